@@ -1,0 +1,2 @@
+find_library(LIBCSV csv REQUIRED)
+dlavp_library(support USES fmt::fmt PRIVATE_USES Threads::Threads ${LIBCSV})

@@ -1,0 +1,74 @@
+#include "dlavp/support/csv.h"
+
+#include <csv.h>
+
+#include <algorithm>
+
+#include "dlavp/support/error.h"
+#include "dlavp/support/files.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp {
+namespace {
+
+struct CsvProgress {
+    std::vector<CsvRow> rows{};
+    CsvRow row{};
+};
+
+void add_cell(void* cell, std::size_t size, void* context) {
+    static_cast<CsvProgress*>(context)->row.cells.emplace_back(trim({static_cast<const char*>(cell), size}));
+}
+
+void end_row(int /*terminator*/, void* context) {
+    auto& [rows, row] = *static_cast<CsvProgress*>(context);
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    if (!row.cells.empty()) rows.push_back(row);
+    row.cells.clear();
+}
+
+/// Judged by the last line, because the first may be a title.
+char separator_of(std::string_view text) {
+    const std::string_view body = trim(text);
+    const std::string_view last_line = body.substr(body.rfind('\n') + 1);
+    for (const char separator : {'\t', ';'}) {
+        if (last_line.find(separator) != std::string_view::npos) return separator;
+    }
+    return ',';
+}
+
+}  // namespace
+
+std::vector<CsvRow> read_csv(const std::string& path) {
+    const std::string text = read_text(path, std::uint64_t{256} << 20);
+    csv_parser parser{};
+    csv_init(&parser, CSV_STRICT_FINI | CSV_STRICT);
+    csv_set_delim(&parser, static_cast<unsigned char>(separator_of(text)));
+    CsvProgress progress;
+    for (const std::string& line : split(text, '\n')) {
+        ++progress.row.line;
+        csv_parse(&parser, (line + '\n').data(), line.size() + 1, add_cell, end_row, &progress);
+        if (csv_error(&parser) != CSV_SUCCESS) break;
+    }
+    const bool whole = csv_error(&parser) == CSV_SUCCESS && csv_fini(&parser, add_cell, end_row, &progress) == 0;
+    csv_free(&parser);
+    if (!whole) {
+        refuse(fmt::format("{}:{}", path, progress.row.line),
+               "a stray or missing quote; quote a whole cell, and double the quotes inside it");
+    }
+    return progress.rows;
+}
+
+CsvTable::CsvTable(const std::string& path) : path_(path), rows_(read_csv(path)) {
+    if (rows_.empty()) refuse(path, "the table is empty; its first row must name the columns");
+    header_ = rows_.front().cells;
+    rows_.erase(rows_.begin());
+}
+
+std::string CsvTable::cell(const CsvRow& row, std::string_view column) const {
+    const auto index = static_cast<std::size_t>(std::ranges::find(header_, column) - header_.begin());
+    if (index == header_.size()) refuse(path_, "no column '{}' among: {}", column, join(header_, ", "));
+    return index < row.cells.size() ? row.cells[index] : "";
+}
+
+}  // namespace dlavp

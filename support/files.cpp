@@ -1,0 +1,87 @@
+#include "dlavp/support/files.h"
+
+#include <iconv.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "dlavp/support/error.h"
+
+namespace dlavp {
+namespace {
+
+struct FileCloser {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+std::string from_utf16(const std::string& path, std::string source) {
+    std::string text(source.size() * 2, '\0');
+    char* in = source.data();
+    char* out = text.data();
+    std::size_t in_left = source.size();
+    std::size_t out_left = text.size();
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    iconv(decoder, &in, &in_left, &out, &out_left);
+    iconv_close(decoder);
+    if (in_left != 0) refuse(path, "the file starts as UTF-16 but does not go on so; save it as UTF-8");
+    text.resize(text.size() - out_left);
+    return text;
+}
+
+}  // namespace
+
+Bytes read_file(const std::string& path, std::uint64_t limit) {
+    std::error_code error;
+    const std::uint64_t size = std::filesystem::file_size(path, error);
+    if (error) refuse(path, "cannot read the file: {}", error.message());
+    if (size > limit) refuse(path, "the file has {} bytes, and the limit for its kind is {}", size, limit);
+    const File file(std::fopen(path.c_str(), "rb"));
+    Bytes bytes(size);
+    if (!file || (size != 0 && std::fread(bytes.data(), 1, size, file.get()) != size)) {
+        refuse(path, "cannot read the file: {}", std::strerror(errno));
+    }
+    return bytes;
+}
+
+std::string read_text(const std::string& path, std::uint64_t limit) {
+    const Bytes bytes = read_file(path, limit);
+    std::string raw(bytes.begin(), bytes.end());
+    if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) raw = from_utf16(path, raw);
+    std::string text;
+    text.reserve(raw.size());
+    for (std::size_t i = raw.starts_with("\xef\xbb\xbf") ? 3 : 0; i < raw.size(); ++i) {
+        if (raw[i] != '\r') {
+            text += raw[i];
+        } else if (raw[i + 1] != '\n') {
+            text += '\n';
+        }
+    }
+    return text;
+}
+
+void write_file(const std::string& path, std::span<const std::uint8_t> content) {
+    std::error_code ignored;  // opening the file reports the same cause
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+    // A device such as /dev/null must be written, not replaced.
+    const bool in_place = std::filesystem::is_other(std::filesystem::status(path, ignored));
+    const std::string draft = in_place ? path : fmt::format("{}.{}.partial", path, getpid());
+    const File file(std::fopen(draft.c_str(), "wb"));
+    const bool written =
+        file && (content.empty() || std::fwrite(content.data(), 1, content.size(), file.get()) == content.size()) &&
+        std::fflush(file.get()) == 0;
+    if (written && (in_place || std::rename(draft.c_str(), path.c_str()) == 0)) return;
+    const std::string cause = std::strerror(errno);
+    if (!in_place) std::remove(draft.c_str());
+    refuse(path, "cannot write the file: {}", cause);
+}
+
+void write_file(const std::string& path, std::string_view content) {
+    write_file(path, std::span(reinterpret_cast<const std::uint8_t*>(content.data()), content.size()));
+}
+
+}  // namespace dlavp
