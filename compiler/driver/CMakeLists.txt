@@ -1,0 +1,1 @@
+dlavp_library(driver USES arch support)

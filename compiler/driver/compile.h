@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/support/files.h"
+#include "dlavp/support/tensor.h"
+
+namespace dlavp::compiler {
+
+struct Graph;
+
+struct CompileOptions {
+    enum class Precision { int8, fp16 };
+    enum class Match { rewrite, direct };
+    enum class Search { off, standard, thorough };
+    enum class Objective { cycles, dram_bytes };
+    /// How a tensor's range is chosen from the values seen in calibration.
+    enum class Ranges { least_error, percentile, min_max };
+
+    Precision precision = Precision::int8;
+    Match match = Match::rewrite;
+    Search search = Search::standard;
+    Objective objective = Objective::cycles;
+    Ranges ranges = Ranges::least_error;
+    std::uint64_t sram_bytes = 0;
+    unsigned cores = 1;            ///< that share one inference
+    unsigned threads = 1;          ///< changes no result
+    bool describe_stages = false;  ///< fills CompileResult::stages
+};
+
+/// Without samples the loadable has the right operations and cycles, but its values mean nothing.
+struct CalibrationSource {
+    std::size_t count = 0;
+    /// One tensor for each of the graph's inputs, in order. Called from several threads, and more than once a sample.
+    std::function<std::vector<Tensor>(std::size_t)> sample{};
+};
+
+/// Called by one thread at a time.
+using CompileProgress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
+
+struct CompileResult {
+    /// ONNX nodes left after constant folding. One that became pure layout counts as the accelerator's.
+    struct Offload {
+        std::size_t total = 0;
+        std::size_t accelerator = 0;
+        std::size_t host = 0;
+    };
+    struct Fallback {
+        std::string node{};
+        std::string operator_name{};
+        std::string reason{};
+    };
+    struct Statistic {
+        std::string name{};  ///< in snake case, fit to be a JSON key
+        double value = 0;
+    };
+    /// One of the compiler's representations, printed.
+    struct Stage {
+        std::string name{};
+        std::string text{};
+    };
+
+    Bytes loadable{};
+    Offload offload{};
+    std::vector<Fallback> fallbacks{};
+    std::vector<std::string> warnings{};
+    std::vector<Statistic> statistics{};
+    std::vector<Stage> stages{};
+};
+
+/// Matches, quantises, schedules and emits. Calibration changes constants, never the operations or their order.
+/// Throws InputError for what cannot be compiled.
+CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
+                      const CalibrationSource& calibration, const CompileProgress& progress = {});
+
+}  // namespace dlavp::compiler
