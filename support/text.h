@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,9 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The finite number that the whole of `text` spells, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
 
 /// As "1,234,567".
 std::string with_commas(std::uint64_t number);

@@ -1,0 +1,69 @@
+#include "dlavp/platform/data/picture.h"
+
+#include <stb_image.h>
+#include <stb_image_resize.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+
+#include "dlavp/support/error.h"
+#include "dlavp/support/files.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+
+bool is_image_name(const std::string& path) {
+    constexpr std::array extensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm",
+                                    // Not decoded, but an error serves better than leaving them out in silence.
+                                    ".tif", ".tiff", ".webp", ".heic"};
+    return std::ranges::count(extensions, lower_case(std::filesystem::path(path).extension().string())) != 0;
+}
+
+Picture read_picture(const std::string& path) {
+    constexpr double most_pixels = 1 << 27;
+    const Bytes file = read_file(path, std::uint64_t{1} << 30);
+    const auto size = static_cast<int>(file.size());
+    Picture picture;
+    int stored_channels = 0;
+    stbi_info_from_memory(file.data(), size, &picture.width, &picture.height, &stored_channels);
+    if (static_cast<double>(picture.width) * picture.height > most_pixels) {
+        refuse(path, "{}x{} pixels are more than the limit of {:.0f}", picture.height, picture.width, most_pixels);
+    }
+    picture.channels = stored_channels < 3 ? 1 : 3;
+    const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
+        stbi_load_from_memory(file.data(), size, &picture.width, &picture.height, &stored_channels, picture.channels),
+        stbi_image_free);
+    if (!pixels) refuse(path, "cannot decode the image; save it as JPEG or PNG, or remove it");
+    picture.values.assign(pixels.get(), pixels.get() + picture.index(picture.height, 0, 0));
+    return picture;
+}
+
+Picture resized(const Picture& picture, int height, int width) {
+    if (height == picture.height && width == picture.width) return picture;
+    Picture result{height, width, picture.channels};
+    result.values.resize(result.index(height, 0, 0));
+    stbir_resize_float_generic(picture.values.data(), picture.width, picture.height, 0, result.values.data(), width,
+                               height, 0, picture.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                               STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr);
+    return result;
+}
+
+Picture centred(const Picture& picture, int height, int width, float fill) {
+    Picture result{height, width, picture.channels};
+    result.values.assign(result.index(height, 0, 0), fill);
+    // Odd margins round to even, as in torchvision.
+    const auto top = static_cast<int>(std::nearbyint((picture.height - height) / 2.0));
+    const auto left = static_cast<int>(std::nearbyint((picture.width - width) / 2.0));
+    const int first = std::max(0, -left);
+    const int columns = std::min(width, picture.width);
+    for (int y = std::max(0, -top); y < std::min(height, picture.height - top); ++y) {
+        std::copy_n(&picture.values[picture.index(y + top, first + left, 0)], columns * picture.channels,
+                    &result.values[result.index(y, first, 0)]);
+    }
+    return result;
+}
+
+}  // namespace dlavp::platform

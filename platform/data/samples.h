@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/platform/data/array_file.h"
+#include "dlavp/platform/data/preprocess.h"
+
+namespace dlavp::platform {
+
+/// The data for one input of a model: an array, an image, or a folder of images in the order of their names. Samples
+/// are read when they are asked for, from any thread.
+class Samples {
+public:
+    /// Negative extents in `model_shape` are taken from the data. Throws InputError if the data does not fit.
+    Samples(const std::string& path, std::optional<Preprocess> steps, std::string input_name, Shape model_shape);
+
+    const std::string& path() const { return path_; }
+    std::size_t count() const { return array_ ? array_->count() : images_.size(); }
+    /// The model's shape with every extent fixed.
+    const Shape& shape() const { return shape_; }
+    /// The images' paths below the folder; empty for an array.
+    const std::vector<std::string>& image_names() const { return images_; }
+    Tensor at(std::size_t index) const;
+
+private:
+    std::string place(std::size_t index) const;
+    Tensor prepared(std::size_t index) const;
+    bool fits(const Shape& sample) const;
+
+    std::string path_;
+    std::optional<Preprocess> steps_;
+    std::string input_name_;
+    Shape shape_;
+    std::shared_ptr<const ArrayFile> array_;
+    std::string folder_;
+    std::vector<std::string> images_;
+};
+
+}  // namespace dlavp::platform

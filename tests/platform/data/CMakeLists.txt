@@ -1,0 +1,1 @@
+dlavp_test(data USES data ZLIB::ZLIB PkgConfig::LIBZIP PkgConfig::STB)
