@@ -1,0 +1,1 @@
+dlavp_library(reference USES graph PRIVATE_USES PkgConfig::HIGHWAY)
