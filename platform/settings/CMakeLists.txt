@@ -1,0 +1,1 @@
+dlavp_library(settings GLUE USES support PRIVATE_USES yaml-cpp)
