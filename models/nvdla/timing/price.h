@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/accelerator.h"
+
+// The timing model with a simple memory behind its port, for those who have no platform: the compiler and the tests.
+
+namespace dlavp::timing {
+
+struct SimpleMemory {
+    Cycles latency = 32;
+    double cycles_per_beat = 1;  ///< more than 1 for a memory that is slower than the port
+};
+
+struct Surroundings {
+    SimpleMemory dram{};
+    SimpleMemory sram{.latency = 8};
+    Cycles host_delay = 0;  ///< from the interrupt that a job waits for to its last enable
+    Options options{};
+};
+
+/// One job on an idle core, submitted at cycle 0.
+LayerReport price(const arch::Config& config, const arch::Job& job, const Surroundings& surroundings = {});
+
+struct PricedJob {
+    const arch::Job* job = nullptr;
+    /// Index of the latest job that must have finished before this one is enabled, or -1. Jobs are enabled in order,
+    /// and each also waits for a free register group in its engines.
+    int after = -1;
+};
+
+/// Jobs that overlap as far as their dependencies and the two register groups allow. The first starts at cycle 0.
+std::vector<LayerReport> price(const arch::Config& config, std::span<const PricedJob> jobs,
+                               const Surroundings& surroundings = {});
+
+}  // namespace dlavp::timing
