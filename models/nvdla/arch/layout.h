@@ -1,0 +1,135 @@
+#pragma once
+
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/arch/operation/convolution.h"
+#include "dlavp/models/nvdla/arch/operation/sdp.h"
+#include "dlavp/models/nvdla/arch/pixel_formats.h"
+
+// Where each element of features, weights and SDP operands lies in memory. Offsets are in bytes.
+
+namespace dlavp::arch {
+
+template <typename T>
+constexpr T divide_up(T value, uint32_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+template <typename T>
+constexpr T align_up(T value, uint32_t alignment) {
+    return divide_up(value, alignment) * alignment;
+}
+
+constexpr uint32_t atom_channels(const Config& config, Precision precision) {
+    return config.memory_atom / element_bytes(precision);
+}
+
+constexpr uint32_t surface_count(const Config& config, Precision precision, uint32_t channels) {
+    return divide_up(channels, atom_channels(config, precision));
+}
+
+/// A cube with no gaps between lines, surfaces or batches. Its `batch_stride` is its size in bytes.
+constexpr Cube packed_cube(const Config& config, Precision precision, Size size, Location at = {}) {
+    const uint32_t line = size.width * config.memory_atom;
+    const uint32_t surface = line * size.height;
+    return {at, size, line, surface, surface * surface_count(config, precision, size.channels)};
+}
+
+constexpr uint64_t feature_offset(const Config& config, Precision precision, const Cube& cube, uint32_t c, uint32_t y,
+                                  uint32_t x) {
+    const uint32_t lanes = atom_channels(config, precision);
+    return uint64_t{c / lanes} * cube.surface_stride + uint64_t{y} * cube.line_stride +
+           uint64_t{x} * config.memory_atom + uint64_t{c % lanes} * element_bytes(precision);
+}
+
+/// Kernels that the MAC array takes at once, and that are stored together.
+constexpr uint32_t kernels_per_group(const Config& config, Precision precision) {
+    return config.atomic_k / element_bytes(precision);
+}
+
+/// The order of uncompressed weights, slowest first: kernel group, block of atomic_c channels, y, x, kernel, channel.
+/// Last groups and blocks are short, not padded.
+struct WeightLayout {
+    Size kernel{};
+    uint32_t kernels = 1;
+    uint32_t group_kernels = 8;
+    uint32_t block_channels = 8;
+    uint32_t weight_bytes = 1;
+    /// Image mode: a kernel row counts as one position of width * channels, and this many rows are stored as one.
+    uint32_t image_rows = 0;
+
+    constexpr bool operator==(const WeightLayout&) const = default;
+    constexpr uint64_t kernel_bytes() const { return kernel.positions() * kernel.channels * weight_bytes; }
+    constexpr uint64_t bytes() const { return kernel_bytes() * kernels; }
+
+    constexpr uint64_t offset(uint32_t k, uint32_t c, uint32_t y, uint32_t x) const {
+        const uint32_t first_kernel = k - k % group_kernels;
+        const uint32_t group = at_most(kernels - first_kernel, group_kernels);
+        const uint32_t channels = image_rows ? kernel.width * kernel.channels : kernel.channels;
+        const uint32_t channel = image_rows ? x * kernel.channels + c : c;
+        const uint32_t positions = image_rows ? kernel.height : kernel.height * kernel.width;
+        const uint32_t position = image_rows ? y : y * kernel.width + x;
+
+        const uint32_t first_channel = channel - channel % block_channels;
+        const uint32_t block = at_most(channels - first_channel, block_channels);
+        const uint32_t joined = image_rows ? image_rows : 1;
+        const uint32_t first_position = position - position % joined;
+        const uint32_t rows = at_most(positions - first_position, joined);
+        const uint64_t before = (uint64_t{first_channel} * positions + uint64_t{first_position} * block) * group;
+        const uint32_t within =
+            ((k - first_kernel) * rows + position - first_position) * block + channel - first_channel;
+        return first_kernel * kernel_bytes() + (before + within) * weight_bytes;
+    }
+
+private:
+    static constexpr uint32_t at_most(uint32_t value, uint32_t most) { return value < most ? value : most; }
+};
+
+constexpr WeightLayout direct_weight_layout(const Config& config, Precision precision, Size kernel, uint32_t kernels) {
+    return {kernel, kernels, kernels_per_group(config, precision), config.atomic_c, element_bytes(precision), 0};
+}
+
+/// `kernel.channels` must be the pixel format's.
+constexpr WeightLayout image_weight_layout(const Config& config, Precision precision, Size kernel, uint32_t kernels,
+                                           uint32_t y_extension = 1) {
+    WeightLayout layout = direct_weight_layout(config, precision, kernel, kernels);
+    layout.image_rows = y_extension;
+    return layout;
+}
+
+/// Winograd kernels are stored in cubes of 4 x 4 positions and this many channels.
+inline constexpr uint32_t winograd_block_channels = 4;
+
+constexpr WeightLayout weight_layout(const Config& config, const Convolution& conv) {
+    const Weights& weights = conv.weights;
+    if (conv.from_image) {
+        return image_weight_layout(config, conv.precision, weights.kernel, weights.kernels, conv.image.y_extension);
+    }
+    return direct_weight_layout(config, conv.precision, weights.kernel, weights.kernels);
+}
+
+/// WEIGHT_BYTES is a whole number of CBUF entries; the rest is filled with zeros.
+constexpr uint64_t stored_weight_bytes(const Config& config, const WeightLayout& layout) {
+    return align_up(layout.bytes(), config.cbuf_entry_bytes());
+}
+
+/// Bytes of a per-element stream that go with one atom of data. `precision` is SDP's processing precision.
+constexpr uint32_t operand_atom_bytes(const Config& config, Precision precision, const OperandStream& stream) {
+    return atom_channels(config, precision) * stream.element_bytes();
+}
+
+/// The first of an element's operands. With OperandUse::both, the multiplier's is `operand_bytes` further on.
+constexpr uint64_t operand_offset(const Config& config, Precision precision, const OperandStream& stream, uint32_t c,
+                                  uint32_t y = 0, uint32_t x = 0) {
+    if (!stream.per_element) return uint64_t{c} * stream.element_bytes();
+    const uint32_t lanes = atom_channels(config, precision);
+    return uint64_t{c / lanes} * stream.surface_stride + uint64_t{y} * stream.line_stride +
+           (uint64_t{x} * lanes + c % lanes) * stream.element_bytes();
+}
+
+/// What is read of a per-channel stream: operands for whole atoms of channels.
+constexpr uint32_t per_channel_bytes(const Config& config, Precision precision, const OperandStream& stream,
+                                     uint32_t channels) {
+    return surface_count(config, precision, channels) * operand_atom_bytes(config, precision, stream);
+}
+
+}  // namespace dlavp::arch

@@ -1,0 +1,1 @@
+dlavp_library(datapath USES arch PRIVATE_USES support hwy::hwy)
