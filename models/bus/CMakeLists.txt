@@ -1,0 +1,1 @@
+dlavp_library(bus USES support PkgConfig::SYSTEMC)

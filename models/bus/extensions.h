@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <tlm>
+
+#include "dlavp/models/bus/chunk.h"
+
+namespace dlavp::bus {
+
+/// An ignorable extension that is copied as a value. Its owner keeps it: clear it from a payload before either dies.
+template <typename Derived>
+struct ValueExtension : tlm::tlm_extension<Derived> {
+    tlm::tlm_extension_base* clone() const override { return new Derived(static_cast<const Derived&>(*this)); }
+    void copy_from(const tlm::tlm_extension_base& other) override {
+        static_cast<Derived&>(*this) = static_cast<const Derived&>(other);
+    }
+};
+
+/// Marks a transaction as a run of bursts. A target that understands it fills in `times`, sets `answered`, and
+/// responds at the first beat. Any other target responds when it has finished.
+struct ChunkExtension : ValueExtension<ChunkExtension> {
+    ChunkShape shape{};
+    ChunkTimes times{};
+    bool answered = false;
+};
+
+/// The transaction asks only for its timing: our memories leave the data alone.
+struct TimingOnlyExtension : ValueExtension<TimingOnlyExtension> {};
+
+/// The instruction that caused a transaction, for messages about it.
+struct ProgramCounterExtension : ValueExtension<ProgramCounterExtension> {
+    std::uint32_t program_counter = 0;
+};
+
+}  // namespace dlavp::bus

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <systemc>
+#include <tlm>
+
+namespace dlavp::bus {
+
+/// Every socket has TLM's default width, so that any two bind. Real widths are parameters of the timing.
+using InitiatorSocket = tlm::tlm_initiator_socket<>;
+using TargetSocket = tlm::tlm_target_socket<>;
+using Payload = tlm::tlm_generic_payload;
+
+/// Prepares a payload for a plain access of `bytes` consecutive bytes.
+inline void prepare(Payload& payload, tlm::tlm_command command, std::uint64_t address, void* data, unsigned bytes) {
+    payload.set_command(command);
+    payload.set_address(address);
+    payload.set_data_ptr(static_cast<unsigned char*>(data));
+    payload.set_data_length(bytes);
+    payload.set_streaming_width(bytes);
+    payload.set_byte_enable_ptr(nullptr);
+    payload.set_dmi_allowed(false);
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+}
+
+}  // namespace dlavp::bus

@@ -1,0 +1,1 @@
+dlavp_library(cpu_host USES bus abi PRIVATE_USES PkgConfig::LIBELF)

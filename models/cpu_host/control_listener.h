@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "dlavp/firmware/abi/memory_map.h"
+
+namespace dlavp::cpu_host {
+
+/// The platform's side of the control device in memory_map.h. Calls come at the host's present time, and may read and
+/// write memory. Whatever they throw ends the simulation and is passed on unchanged.
+class ControlListener {
+public:
+    using Arguments = std::array<std::uint32_t, DLAVP_CONTROL_ARGUMENTS>;
+
+    virtual ~ControlListener() = default;
+
+    virtual void inference_started(std::uint32_t /*which*/) {}
+    virtual void inference_ended(std::uint32_t /*which*/) {}
+    virtual void operator_started(std::uint32_t /*which*/) {}
+    virtual void operator_ended(std::uint32_t /*which*/) {}
+    virtual std::uint32_t next_sample(std::uint32_t /*slot*/) { return DLAVP_NO_SAMPLE; }
+    virtual std::uint32_t call(std::uint32_t /*service*/, const Arguments& /*arguments*/) { return 0; }
+};
+
+}  // namespace dlavp::cpu_host

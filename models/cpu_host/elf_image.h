@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dlavp::cpu_host {
+
+/// An executable for the host.
+struct ElfImage {
+    struct Segment {
+        std::uint32_t address = 0;
+        std::uint32_t size = 0;  ///< In memory: zeros follow the content.
+        std::vector<std::uint8_t> content{};
+    };
+
+    struct Symbol {
+        std::string name{};
+        std::uint32_t address = 0;
+        std::uint32_t size = 0;
+    };
+
+    std::string name{};
+    std::uint32_t entry = 0;
+    std::vector<Segment> segments{};
+    std::vector<Symbol> symbols{};  ///< By address.
+
+    /// Throws InputError, placed at `name`, unless the bytes are a 32-bit RISC-V executable that the host can run.
+    static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name);
+
+    std::optional<Symbol> find(std::string_view symbol) const;
+
+    /// The first address after all segments.
+    std::uint64_t end() const;
+
+    /// As "0x80000124 (main+0x24)".
+    std::string describe(std::uint32_t address) const;
+};
+
+}  // namespace dlavp::cpu_host

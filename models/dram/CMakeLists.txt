@@ -1,0 +1,1 @@
+dlavp_library(dram USES bus)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dlavp/models/cpu_host/control_listener.h"
+#include "dlavp/models/cpu_host/elf_image.h"
+#include "dlavp/models/dram/memory_timing.h"
+#include "dlavp/platform/system/system_spec.h"
+
+namespace dlavp::bus {
+class EventLog;
+}
+
+namespace dlavp::platform {
+
+/// Host, cores, interconnect and memories, wired up as memory_map.h says. SystemC allows one in a process, run once.
+class System {
+public:
+    /// Which DRAM is meant where a link gives the cores their own. Without a link they are the same.
+    enum class Side { host, card };
+
+    /// Throws InputError if find_problem(spec) finds one.
+    System(const SystemSpec& spec, cpu_host::ControlListener& listener);
+    ~System();
+
+    /// The bytes of DRAM or SRAM at a bus address, to read or write in no simulated time. Throws SimulationFault if
+    /// they are not all in one memory.
+    std::span<std::uint8_t> memory(std::uint64_t address, std::uint64_t bytes, Side side = Side::host);
+    /// Zeroes a range without making the host allocate it.
+    void zero(std::uint64_t address, std::uint64_t bytes, Side side = Side::host);
+
+    /// Loads the firmware, starts it with `argument` in a0, and simulates until it exits. Returns its status. Throws
+    /// SimulationFault for a trap, illegal programming, a deadlock or runaway firmware.
+    std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint32_t argument);
+
+    /// The present, in cycles of the NVDLA's clock.
+    std::uint64_t cycle() const;
+    std::uint64_t instructions() const;
+    /// What the firmware has printed, up to 1 MiB.
+    const std::string& console() const;
+    /// What the cores have done.
+    bus::EventLog& events();
+
+    /// Of the cores' DRAM, whoever asked.
+    dram::Statistics dram_statistics() const;
+    dram::Statistics sram_statistics() const;
+    /// Bytes that each traffic generator has moved.
+    std::vector<std::uint64_t> traffic_bytes() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace dlavp::platform
