@@ -1,16 +1,11 @@
 #pragma once
 
-#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/arch/operation/convolution.h"
 
 // How much of the convolution buffer a layer needs. A slice is one line of the input, with all its channels.
 
 namespace dlavp::arch {
-
-/// Kernels that the MAC array takes at once.
-constexpr uint32_t kernels_per_group(const Config& config, Precision precision) {
-    return config.atomic_k / element_bytes(precision);
-}
 
 /// Entries that a slice of feature data takes. Each position fills whole entries; where its last atoms take at most
 /// half of one, neighbouring positions share it.

@@ -1,0 +1,1 @@
+dlavp_library(program USES arch graph support)
