@@ -1,0 +1,1 @@
+dlavp_library(scenario GLUE USES settings data system driver)

@@ -1,0 +1,187 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/scenario/keys.h"
+
+namespace dlavp::platform {
+namespace {
+
+using Keys = std::vector<Key>;
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+
+bus::Clock clock_of(const Entry& e) { return bus::Clock::from_hertz(std::llround(e.hertz(1e6, 1e11))); }
+
+std::uint64_t bandwidth_of(const Entry& e) {
+    const double bandwidth = e.bytes_per_second();
+    if (bandwidth < 1e3 || bandwidth > 1e13) e.refuse("give 1 kB/s to 10000 GB/s");
+    return std::llround(bandwidth);
+}
+
+template <typename Presets>
+std::vector<std::string> names_of(const Presets& presets) {
+    std::vector<std::string> names;
+    names.reserve(std::size(presets));
+    for (const auto& preset : presets) names.emplace_back(preset.name);
+    return names;
+}
+
+void set_parameter(arch::Config& config, const arch::Parameter& parameter, const Entry& e) {
+    const std::uint32_t value = parameter.is_flag() ? e.flag() : e.word(parameter.least, parameter.most);
+    if (!arch::allows(parameter, value)) {
+        e.refuse(fmt::format("it must be a power of two from {} to {}", parameter.least, parameter.most));
+    }
+    config.*parameter.member = value;
+}
+
+void add_nvdla_keys(Keys& keys) {
+    const std::vector<std::string> presets = names_of(arch::presets);
+    keys.push_back({"platform.nvdla.config", form::choice(presets), "the preset to start from (nv_small)",
+                    [=](Scenario& s, const Entry& e) { s.system.config = arch::presets[e.choice(presets)].config; }});
+    for (const arch::Parameter& parameter : arch::parameters) {
+        keys.push_back({std::string("platform.nvdla.") + parameter.name,
+                        parameter.is_flag() ? form::flag : form::integer, parameter.meaning,
+                        [&](Scenario& s, const Entry& e) { set_parameter(s.system.config, parameter, e); }});
+    }
+    keys.insert(keys.end(),
+                {{"platform.nvdla.cores", form::integer, "NVDLA cores, 1 to 8 (1)",
+                  [](Scenario& s, const Entry& e) { s.system.cores = e.word(1, 8); }},
+                 {"platform.nvdla.clock", form::quantity, "the cores' clock, which all reported cycles count (1 GHz)",
+                  [](Scenario& s, const Entry& e) { s.system.interconnect.clock = s.system.clock = clock_of(e); }},
+                 {"platform.nvdla.priority", form::integer, "with priority arbitration, the highest wins (0)",
+                  [](Scenario& s, const Entry& e) { s.system.core_standing.priority = e.word(0, 255); }},
+                 {"platform.nvdla.weight", form::integer, "each core's share under weighted arbitration (1)",
+                  [](Scenario& s, const Entry& e) { s.system.core_standing.weight = e.word(1, 255); }}});
+}
+
+void add_host_keys(Keys& keys) {
+    keys.insert(keys.end(),
+                {{"platform.host.clock", form::quantity, "the host's clock (1 GHz)",
+                  [](Scenario& s, const Entry& e) { s.system.host.clock = clock_of(e); }},
+                 {"platform.host.ideal", form::flag, "a host that costs only its register accesses (false)",
+                  [](Scenario& s, const Entry& e) { s.system.host.ideal = e.flag(); }},
+                 {"platform.host.operator_speedup", form::quantity, "divides the time of host operators (1)",
+                  [](Scenario& s, const Entry& e) { s.system.host.operator_speedup = e.number(); }},
+                 {"platform.host.instruction_limit", form::integer, "firmware that runs longer counts as runaway",
+                  [](Scenario& s, const Entry& e) { s.system.host.instruction_limit = e.integer(1, 1LL << 52); }}});
+}
+
+void set_dram_latency(Scenario& s, const Entry& e) {
+    s.system.dram.latency = e.word(1, 100'000);
+    if (!s.settings.find("platform.dram.model")) s.system.dram.dram.reset();
+    if (s.system.dram.dram) {
+        s.warnings.emplace_back("platform.dram.latency has no effect on a DRAM preset; set 'model: fixed' to use it");
+    }
+}
+
+void add_memory_keys(Keys& keys) {
+    std::vector<std::string> models = names_of(dram::dram_presets());
+    models.emplace_back("fixed");
+    keys.push_back({"platform.dram.model", form::choice(models), "a DRAM preset, or a fixed latency (lpddr4-3200)",
+                    [=](Scenario& s, const Entry& e) {
+                        const dram::DramSpec* preset = dram::find_dram_preset(models[e.choice(models)]);
+                        s.system.dram.dram = preset ? std::optional(*preset) : std::nullopt;
+                    }});
+    keys.push_back(
+        {"platform.dram.latency", form::integer, "of the fixed model, in NVDLA cycles (32)", set_dram_latency});
+    for (const dram::DramField& field : dram::dram_fields) {
+        keys.push_back({std::string("platform.dram.") + field.name, form::integer, field.meaning,
+                        [&](Scenario& s, const Entry& e) {
+                            if (!s.system.dram.dram) e.refuse("the fixed model has only a latency; name a DRAM preset");
+                            (*s.system.dram.dram).*field.member = e.word(field.least, field.most);
+                        }});
+    }
+    keys.insert(keys.end(),
+                {{"platform.dram.size", form::quantity, "costs only what is touched (2 GiB)",
+                  [](Scenario& s, const Entry& e) { s.system.dram.size = e.bytes(mebibyte, 2048 * mebibyte); }},
+                 {"platform.sram.size", form::quantity, "more than 0 needs a configuration with an SRAM port (0)",
+                  [](Scenario& s, const Entry& e) { s.system.sram.size = e.bytes(0, 1024 * mebibyte); }},
+                 {"platform.sram.latency", form::integer, "in NVDLA cycles (8)",
+                  [](Scenario& s, const Entry& e) { s.system.sram.latency = e.word(1, 100'000); }},
+                 {"platform.sram.width", form::integer, "bytes a cycle each way (that of the core's port)",
+                  [](Scenario& s, const Entry& e) { s.system.sram.width = e.word(0, 1024); }}});
+}
+
+interconnect::LinkSpec& link_of(Scenario& s) {
+    if (!s.system.link) s.system.link = interconnect::LinkSpec{};
+    return *s.system.link;
+}
+
+void add_interconnect_keys(Keys& keys) {
+    const std::vector<std::string> policies{"round-robin", "priority", "weighted"};
+    keys.insert(
+        keys.end(),
+        {{"platform.interconnect.clock", form::quantity, "the interconnect's clock (the cores')",
+          [](Scenario& s, const Entry& e) { s.system.interconnect.clock = clock_of(e); }},
+         {"platform.interconnect.width", form::integer, "bytes a cycle to each target and back (0: no limit)",
+          [](Scenario& s, const Entry& e) { s.system.interconnect.width = e.word(0, 1024); }},
+         {"platform.interconnect.latency", form::integer, "its cycles added to a round trip (0)",
+          [](Scenario& s, const Entry& e) { s.system.interconnect.latency = e.word(0, 100'000); }},
+         {"platform.interconnect.outstanding", form::integer, "most bursts in flight for each initiator (0: no limit)",
+          [](Scenario& s, const Entry& e) { s.system.interconnect.outstanding = e.word(0, 65536); }},
+         {"platform.interconnect.arbitration", form::choice(policies), "who wins a contested target (round-robin)",
+          [=](Scenario& s, const Entry& e) {
+              s.system.interconnect.arbitration = static_cast<interconnect::Arbitration>(e.choice(policies));
+          }},
+         {"platform.interconnect.chunk", form::quantity, "most bytes in one transaction; 1 makes each burst one",
+          [](Scenario& s, const Entry& e) { s.system.chunk_bytes = e.bytes(0, mebibyte); }},
+         {"platform.link.bandwidth", form::quantity, "puts the cores on a card behind a link this fast (4 GB/s)",
+          [](Scenario& s, const Entry& e) { link_of(s).bytes_per_second = bandwidth_of(e); }},
+         {"platform.link.latency", form::quantity, "of that link, one way (500 ns)", [](Scenario& s, const Entry& e) {
+              if (e.seconds() > 1) e.refuse("give at most 1 s");
+              link_of(s).latency = std::llround(e.seconds() * bus::second);
+          }}});
+}
+
+void add_traffic_keys(Keys& keys) {
+    const auto add = [&](const char* name, const Form& form, const char* meaning,
+                         const std::function<void(GeneratorSpec&, const Entry&)>& apply) {
+        keys.push_back({std::string("platform.traffic.#.") + name, form, meaning, [=](Scenario& s, const Entry& e) {
+                            if (s.system.traffic.size() <= e.index) s.system.traffic.resize(e.index + 1);
+                            apply(s.system.traffic[e.index], e);
+                        }});
+    };
+    const std::vector<std::string> directions{"read", "write"};
+    const std::vector<std::string> patterns{"sequential", "strided", "random"};
+    add("name", form::text, "a traffic generator, which stands for the rest of the chip",
+        [](GeneratorSpec& g, const Entry& e) { g.name = e.text(); });
+    add("bandwidth", form::quantity, "what it asks for (1 GB/s)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.bytes_per_second = bandwidth_of(e); });
+    add("direction", form::choice(directions), "of its transfers (read)",
+        [=](GeneratorSpec& g, const Entry& e) { g.traffic.write = e.choice(directions) == 1; });
+    add("pattern", form::choice(patterns), "of its addresses (sequential)", [=](GeneratorSpec& g, const Entry& e) {
+        g.traffic.pattern = static_cast<interconnect::TrafficPattern>(e.choice(patterns));
+    });
+    add("request", form::quantity, "consecutive bytes at each address (1 KiB)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.request_bytes = e.bytes(1, mebibyte); });
+    add("stride", form::quantity, "between requests of the strided pattern (4 KiB)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.stride = e.bytes(1, 1024 * mebibyte); });
+    add("burst", form::quantity, "bytes in a burst (64)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.burst_bytes = e.bytes(1, 4096); });
+    add("outstanding", form::integer, "most bursts in flight (16)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.outstanding = e.word(1, 65536); });
+    add("footprint", form::quantity, "its addresses wrap after this many bytes (8 MiB)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.footprint = e.bytes(1, 2048 * mebibyte); });
+    add("seed", form::integer, "of the random pattern (1)",
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.seed = e.word(0, UINT32_MAX); });
+    add("priority", form::integer, "with priority arbitration, the highest wins (0)",
+        [](GeneratorSpec& g, const Entry& e) { g.standing.priority = e.word(0, 255); });
+    add("weight", form::integer, "its share under weighted arbitration (1)",
+        [](GeneratorSpec& g, const Entry& e) { g.standing.weight = e.word(1, 255); });
+}
+
+}  // namespace
+
+void add_platform_keys(Keys& keys) {
+    add_nvdla_keys(keys);
+    add_host_keys(keys);
+    add_memory_keys(keys);
+    add_interconnect_keys(keys);
+    add_traffic_keys(keys);
+    keys.push_back({"platform.technology", form::text, "a YAML file of figures that replace those for power and area",
+                    [](Scenario& s, const Entry& e) { s.technology = e.path(); }});
+}
+
+}  // namespace dlavp::platform

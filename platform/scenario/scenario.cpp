@@ -1,0 +1,140 @@
+#include "dlavp/platform/scenario/scenario.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/scenario/keys.h"
+#include "dlavp/support/error.h"
+
+namespace dlavp::platform {
+namespace {
+
+bool is_under(std::string_view key, std::string_view section) {
+    return key.starts_with(section) && (key.size() == section.size() || key[section.size()] == '.');
+}
+
+bool has_section(const Settings& settings, const std::string& section) {
+    return std::ranges::any_of(settings.all(), [&](const Setting& setting) {
+        return is_under(setting.key, section) && setting.value.kind != Node::Kind::null;
+    });
+}
+
+void apply_settings(Scenario& scenario, const std::function<bool(const Key&)>& wanted) {
+    std::vector<KeyMatch> matches;
+    for (const Setting& setting : scenario.settings.all()) {
+        KeyMatch match = match_key(setting);
+        const bool unset = setting.value.kind == Node::Kind::null;
+        if (match.key != nullptr && !unset && wanted(*match.key)) matches.push_back(std::move(match));
+    }
+    std::ranges::stable_sort(matches, {}, &KeyMatch::key);
+    for (const KeyMatch& match : matches) match.key->apply(scenario, match.entry);
+}
+
+/// Someone who narrows the MAC array means the rest of the preset to follow, unless they say otherwise.
+void fit_dependent_parameters(Scenario& scenario) {
+    arch::Config& config = scenario.system.config;
+    const auto limit = [&](const char* name, std::uint32_t& value, std::uint32_t most) {
+        if (!has_section(scenario.settings, std::string("platform.nvdla.") + name)) value = std::min(value, most);
+    };
+    limit("memory_atom", config.memory_atom, std::min(config.atomic_c, config.atomic_k));
+    limit("sdp_throughput", config.sdp_throughput, config.memory_atom);
+    limit("pdp_throughput", config.pdp_throughput, config.memory_atom);
+    limit("cdp_throughput", config.cdp_throughput, config.memory_atom);
+    limit("sdp_ew_throughput", config.sdp_ew_throughput, config.sdp_throughput);
+    if (config.sdp_lut && !has_section(scenario.settings, "platform.nvdla.sdp_ew")) config.sdp_ew = 1;
+    limit("sdp_lut", config.sdp_lut, config.sdp_ew);
+}
+
+void check_platform(const Scenario& scenario) {
+    if (const char* rule = arch::broken_rule(scenario.system.config)) {
+        scenario.refuse("platform.nvdla", "this NVDLA cannot be built", rule);
+    }
+    if (const std::optional<SpecProblem> problem = find_problem(scenario.system)) {
+        scenario.refuse(problem->key, fmt::format("'{}' is impossible", problem->key), problem->message);
+    }
+    if (scenario.compile.precision == compiler::CompileOptions::Precision::fp16 && !scenario.system.config.full) {
+        scenario.refuse("compile.precision", "this NVDLA has no fp16", "set platform.nvdla.config to nv_full");
+    }
+}
+
+void check_workloads(Scenario& scenario) {
+    const bool listed = has_section(scenario.settings, "workloads");
+    if (listed && has_section(scenario.settings, "workload")) {
+        scenario.refuse("workloads", "both 'workload' and 'workloads' are given", "keep one");
+    }
+    if (scenario.workloads.empty()) scenario.workloads.emplace_back();
+    for (std::size_t i = 0; i < scenario.workloads.size(); ++i) {
+        WorkloadSpec& workload = scenario.workloads[i];
+        if (listed) workload.key = fmt::format("workloads.{}", i);
+        if (workload.model.empty() && workload.loadable.empty()) {
+            scenario.refuse(workload.key, "there is nothing to run",
+                            fmt::format("give '{0}.model' (ONNX) or '{0}.loadable'", workload.key));
+        }
+    }
+}
+
+/// Listed cores are taken first, then counted ones; the workloads that ask for nothing share the rest.
+void assign_cores(Scenario& scenario) {
+    std::vector<std::uint32_t> free;
+    for (std::uint32_t core = 0; core < scenario.system.cores; ++core) free.push_back(core);
+    const auto take = [&](const WorkloadSpec& workload, std::uint32_t core) {
+        if (std::erase(free, core) == 1) return;
+        scenario.refuse(workload.key, fmt::format("'{}' needs a core that is taken or missing", workload.key),
+                        fmt::format("platform.nvdla.cores is {}, and each serves one workload", scenario.system.cores));
+    };
+    const auto take_next = [&](WorkloadSpec& workload, std::size_t count) {
+        while (workload.cores.size() < count) {
+            workload.cores.push_back(free.empty() ? scenario.system.cores : free.front());
+            take(workload, workload.cores.back());
+        }
+    };
+    for (const WorkloadSpec& workload : scenario.workloads) {
+        for (const std::uint32_t core : workload.cores) take(workload, core);
+    }
+    for (WorkloadSpec& workload : scenario.workloads) take_next(workload, workload.core_count);
+    auto waiting = std::ranges::count_if(scenario.workloads, [](const WorkloadSpec& w) { return w.cores.empty(); });
+    for (WorkloadSpec& workload : scenario.workloads) {
+        if (workload.cores.empty()) take_next(workload, std::max<std::size_t>(free.size() / waiting--, 1));
+        if (scenario.cores_per_inference > workload.cores.size()) {
+            scenario.refuse("compile.cores", fmt::format("'{}' has too few cores to share", workload.key),
+                            fmt::format("give at most {}, or raise platform.nvdla.cores", workload.cores.size()));
+        }
+    }
+}
+
+}  // namespace
+
+void Scenario::refuse(const std::string& key, const std::string& message, const std::string& advice) const {
+    const std::vector<Setting> all = settings.all();
+    for (auto setting = all.rbegin(); setting != all.rend(); ++setting) {
+        if (is_under(setting->key, key)) setting->value.place.refuse(message, advice);
+    }
+    dlavp::refuse(settings.origin(), "{}; {}", message, advice);
+}
+
+Settings load_settings(const std::string& path, const std::vector<std::string>& assignments) {
+    Settings settings = Settings::load(path);
+    for (const std::string& assignment : assignments) settings.set(assignment);
+    return settings;
+}
+
+Scenario read_scenario(const Settings& settings) {
+    Scenario scenario{.settings = settings};
+    scenario.system.dram.dram = *dram::find_dram_preset("lpddr4-3200");
+    apply_settings(scenario, [](const Key&) { return true; });
+    fit_dependent_parameters(scenario);
+    check_platform(scenario);
+    check_workloads(scenario);
+    assign_cores(scenario);
+    return scenario;
+}
+
+SweepSpec read_sweep(const Settings& settings) {
+    Scenario scenario{.settings = settings};
+    apply_settings(scenario,
+                   [](const Key& key) { return is_under(key.pattern, "sweep") || key.pattern.ends_with("mize"); });
+    return scenario.sweep;
+}
+
+}  // namespace dlavp::platform

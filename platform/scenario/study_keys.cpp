@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+
+#include "dlavp/platform/scenario/keys.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+namespace {
+
+/// A key whose words name the members of an enumeration, in order.
+template <typename Select>
+Key choice_key(const char* pattern, const std::vector<std::string>& names, const char* meaning, Select select) {
+    return {pattern, form::choice(names), meaning, [=](Scenario& s, const Entry& e) {
+                select(s) = static_cast<std::remove_reference_t<decltype(select(s))>>(e.choice(names));
+            }};
+}
+
+void add_compile_keys(std::vector<Key>& keys) {
+    keys.insert(keys.end(),
+                {choice_key(
+                     "compile.precision", {"int8", "fp16"}, "fp16 needs nv_full (int8)",
+                     [](Scenario & s) -> auto& { return s.compile.precision; }),
+                 choice_key(
+                     "compile.match", {"rewrite", "direct"}, "direct turns the semantic rewrites off (rewrite)",
+                     [](Scenario & s) -> auto& { return s.compile.match; }),
+                 choice_key(
+                     "compile.search", {"off", "default", "thorough"}, "effort spent on the schedule (default)",
+                     [](Scenario & s) -> auto& { return s.compile.search; }),
+                 choice_key(
+                     "compile.objective", {"cycles", "dram_bytes"}, "what the search lowers (cycles)",
+                     [](Scenario & s) -> auto& { return s.compile.objective; }),
+                 choice_key(
+                     "compile.ranges", {"least_error", "percentile", "min_max"},
+                     "how calibration chooses each tensor's range (least_error)",
+                     [](Scenario & s) -> auto& { return s.compile.ranges; }),
+                 {"compile.cores", form::integer, "cores that share one inference (all if there is one sample, else 1)",
+                  [](Scenario& s, const Entry& e) { s.cores_per_inference = e.word(1, 8); }}});
+}
+
+void add_expectation(Scenario& s, const Entry& e) {
+    const std::vector<std::string> bounds{"min", "max", "equals"};
+    const std::size_t dot = e.name.rfind('.');
+    const auto bound = std::ranges::find(bounds, e.name.substr(dot + 1));
+    if (dot == std::string::npos || bound == bounds.end()) {
+        s.expectations.push_back({e.name, Expectation::Bound::equals, e});
+    } else {
+        s.expectations.push_back({e.name.substr(0, dot), static_cast<Expectation::Bound>(bound - bounds.begin()), e});
+    }
+    if (s.expectations.back().bound != Expectation::Bound::equals) static_cast<void>(e.number());
+}
+
+/// The keys that a sweep sets are checked now, their values at each point.
+void check_swept_keys(const Setting& swept) {
+    Settings settings;
+    settings.set(swept);
+    for (const Setting& setting : settings.all()) {
+        if (setting.key.starts_with("sweep")) setting.refuse("a sweep cannot change itself");
+        static_cast<void>(match_key(setting));
+    }
+}
+
+void add_axis(Scenario& s, const Entry& e) {
+    Setting axis{e.name, e.value, {e.key_places.begin() + 1, e.key_places.end()}};
+    for (const Setting& value : axis.items()) check_swept_keys(value);
+    s.sweep.axes.push_back(std::move(axis));
+}
+
+void add_points(Scenario& s, const Entry& e) {
+    for (const Setting& point : e.items()) {
+        if (point.value.kind != Node::Kind::map || point.value.items.empty()) {
+            point.refuse("write each point like {platform.nvdla.atomic_k: 16}");
+        }
+        s.sweep.points.push_back({"", point.value});
+        check_swept_keys(s.sweep.points.back());
+    }
+}
+
+Key objective_key(const char* pattern, const char* meaning, bool maximise) {
+    return {pattern, form::list, meaning, [=](Scenario& s, const Entry& e) {
+                for (const Setting& item : e.items()) s.sweep.objectives.push_back({item.text(), maximise, item});
+            }};
+}
+
+void add_sweep_keys(std::vector<Key>& keys) {
+    keys.insert(
+        keys.end(),
+        {{"sweep.points", form::list, "a list of points, each a map of keys; crossed with any axes", add_points},
+         {"sweep.sample", form::integer, "runs only this many points, drawn at random",
+          [](Scenario& s, const Entry& e) { s.sweep.sample = e.word(1, 1'000'000); }},
+         {"sweep.seed", form::integer, "of that draw (1)",
+          [](Scenario& s, const Entry& e) { s.sweep.seed = e.word(0, UINT32_MAX); }},
+         {"sweep.timeout", form::quantity, "the longest that one point may take (3600 s)",
+          [](Scenario& s, const Entry& e) {
+              if (e.seconds() <= 0 || e.seconds() > 1e7) e.refuse("give 1 s to 10000000 s");
+              s.sweep.timeout_seconds = static_cast<unsigned>(std::ceil(e.seconds()));
+          }},
+         {"sweep.*", form::list, "an axis of the grid: any key, and a list of its values", add_axis},
+         objective_key("minimize", "result fields that a sweep lowers, in order (cycles.total)", false),
+         objective_key("maximize", "result fields that a sweep raises", true)});
+}
+
+}  // namespace
+
+void add_study_keys(std::vector<Key>& keys) {
+    add_compile_keys(keys);
+    keys.push_back(choice_key(
+        "mode", {"full", "functional", "timing"}, "values and cycles, or only one of them (full)",
+        [](Scenario & s) -> auto& { return s.system.mode; }));
+    keys.push_back({"expect.*", form::list, "any field of result.json, with {min: A, max: B} or its exact value",
+                    add_expectation});
+    add_sweep_keys(keys);
+}
+
+}  // namespace dlavp::platform
