@@ -86,7 +86,7 @@ struct Graph {
     void add_output(const std::string& output_name, ValueId value);
 };
 
-/// The attributes that an operator reads, as "axis=1".
+/// The attributes that differ from their defaults, as "axis=1".
 std::string to_string(Opcode opcode, const Attributes& attributes);
 
 /// One line for each input, node and output.

@@ -13,6 +13,8 @@ inline constexpr int32_t largest_rank = 8;
 inline constexpr int32_t largest_spatial_rank = 3;
 /// The most elements in one tensor, and the longest axis.
 inline constexpr int32_t largest_tensor = 1 << 28;
+/// A float holds every whole number up to this one.
+inline constexpr int32_t largest_whole_number = 1 << 24;
 
 enum class Opcode : uint32_t {
 #define OPERATOR(name, family, instructions) name,
