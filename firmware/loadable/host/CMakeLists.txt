@@ -1,0 +1,1 @@
+dlavp_library(loadable_host USES loadable support)

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/firmware/loadable/view.h"
+#include "dlavp/firmware/operators/attributes.h"
+#include "dlavp/support/files.h"
+#include "dlavp/support/tensor.h"
+
+// What a loadable says, as plain data. Its addresses are nominal: each lies in one of the program's regions, and moves
+// with that region when it is loaded.
+namespace dlavp::loadable {
+
+/// Loading keeps addresses the same modulo this.
+inline constexpr std::uint32_t region_alignment = 256;
+
+struct Region {
+    /// Inferences that run at the same time share constants, and have their own copies of the rest. Scratch memory
+    /// starts with its content, then zeros, and is not reset between inferences.
+    enum class Use { constant, scratch, input, output };
+
+    Use use = Use::scratch;
+    arch::Location at{};  ///< aligned, and clear of the other regions in the same RAM
+    std::uint64_t size = 0;
+    Bytes content{};  ///< its first bytes; may be empty
+
+    bool operator==(const Region&) const = default;
+};
+
+/// A tensor of the network, or some of it, in memory.
+struct StoredTensor {
+    std::string name{};
+    Shape shape{};              ///< as the model has it
+    std::vector<View> views{};  ///< usually one; more for a batch, or for channels with gaps between
+
+    bool operator==(const StoredTensor&) const = default;
+};
+
+/// One hardware layer.
+struct Layer {
+    std::string name{};
+    std::vector<std::string> nodes{};  ///< the ONNX nodes that it computes, wholly or in part
+    arch::Job job{};
+    /// Earlier layers of the same task, by position, that must be complete before this one starts: every writer of what
+    /// it reads or writes, and every reader of what it writes. Each engine takes its layers in the task's order.
+    std::vector<std::uint32_t> after{};
+    /// The part of a tensor of the float graph that this layer writes, for comparing the two. May have no views.
+    StoredTensor result{};
+
+    bool operator==(const Layer&) const = default;
+};
+
+/// Dense floats in DRAM.
+struct FloatTensor {
+    arch::Location at{};
+    operators::Extents shape{};
+
+    bool operator==(const FloatTensor&) const = default;
+};
+
+/// One piece of work for the host.
+struct HostStep {
+    enum class Kind : std::uint32_t {
+        unpack,  ///< from `view` to its elements of `output`
+        pack,    ///< from its elements of `inputs[0]` to `view`
+        call,    ///< `opcode` with `attributes`, from `inputs` to `output`
+        /// NVIDIA's CPU operations, from `view` to `result`. They are read, and never written.
+        power,
+        softmax,
+    };
+
+    std::string name{};
+    std::vector<std::string> nodes{};
+    Kind kind = Kind::call;
+    operators::Opcode opcode = operators::Opcode::identity;
+    operators::Attributes attributes{};
+    std::vector<FloatTensor> inputs{};
+    FloatTensor output{};
+    View view{};
+    View result{};
+
+    bool operator==(const HostStep&) const = default;
+};
+
+/// Layers for one core, or steps for the host, but not both. It may be of any length.
+struct Task {
+    std::uint32_t core = 0;  ///< counted among the program's cores
+    std::vector<Layer> layers{};
+    std::vector<HostStep> steps{};
+
+    bool operator==(const Task&) const = default;
+};
+
+/// Tasks that run at the same time, at most one on each core and one on the host. A barrier follows.
+using Stage = std::vector<Task>;
+
+/// ONNX nodes left after constant folding, by where they run.
+struct Offload {
+    std::uint64_t total = 0;
+    std::uint64_t accelerator = 0;
+    std::uint64_t host = 0;
+
+    bool operator==(const Offload&) const = default;
+};
+
+struct Program {
+    arch::Config config{};
+    std::uint32_t cores = 1;  ///< that share one inference
+    std::vector<Region> regions{};
+    std::vector<Stage> stages{};
+    /// NVIDIA's runtime wants each of these in an input or output region of its own. Ours takes any but a constant one
+    /// for inputs, and any at all for outputs.
+    std::vector<StoredTensor> inputs{};
+    std::vector<StoredTensor> outputs{};
+    std::optional<Offload> offload{};  ///< unknown in NVIDIA's loadables
+
+    bool operator==(const Program&) const = default;
+};
+
+}  // namespace dlavp::loadable

@@ -1,0 +1,1 @@
+dlavp_library(simulation USES loadable_host system timing support)
