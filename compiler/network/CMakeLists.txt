@@ -1,0 +1,1 @@
+dlavp_library(network USES arch graph PRIVATE_USES reference)

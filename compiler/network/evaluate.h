@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "dlavp/compiler/network/network.h"
+
+// Tensors of the network have the shape 1 x C x H x W here.
+namespace dlavp::compiler::net {
+
+struct Observer {
+    /// Sees each input, constant and layer output, while it exists.
+    std::function<void(TensorId, const Tensor&)> tensor{};
+    /// Sees what enters the activation of an `Sdp` layer that has a table, by the layer's output.
+    std::function<void(TensorId, const Tensor&)> table_input{};
+};
+
+/// Runs one sample. Inputs and outputs are the user's data, as for `run_reference`. Keeps no state, so threads may
+/// share a network, and frees each tensor after its last use.
+std::vector<Tensor> run_network(const Network& network, std::vector<Tensor> inputs, const Observer& observer = {});
+
+/// Computes one layer from the values of `layer.inputs`.
+Tensor run_layer(const Network& network, const Layer& layer, const std::vector<const Tensor*>& inputs,
+                 const Observer& observer = {});
+
+/// A tensor of the view's shape as a network tensor of `size`, and back.
+Tensor to_cube(const Tensor& tensor, const View& view, const arch::Size& size);
+Tensor from_cube(const Tensor& cube, const View& view, const arch::Size& size);
+
+}  // namespace dlavp::compiler::net
