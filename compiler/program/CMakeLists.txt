@@ -1,1 +1,1 @@
-dlavp_library(program USES arch graph support)
+dlavp_library(program USES arch network support)

@@ -11,9 +11,12 @@ namespace {
 
 std::string tensor_text(const Program& program, TensorId id) {
     const Tensor& tensor = program.tensors[id];
-    if (tensor.floats) return fmt::format("%{}:float[{}]", id, dlavp::to_string(tensor.shape));
-    return fmt::format("%{}:[{}x{}x{} scale {:.4g} zero {}]", id, tensor.size.channels, tensor.size.height,
-                       tensor.size.width, tensor.scale, tensor.zero_point);
+    const net::Placement& place = tensor.placement;
+    if (tensor.dense) return fmt::format("%{}:[{} floats]", id, tensor.size.positions());
+    const std::string within =
+        place.root == id ? "" : fmt::format(" in %{} at {},{}", place.root, place.channel, place.position);
+    return fmt::format("%{}:[{}x{}x{} scale {:.4g} zero {}{}]", id, tensor.size.channels, tensor.size.height,
+                       tensor.size.width, tensor.scale, tensor.zero_point, within);
 }
 
 std::string padding_text(const arch::Padding& pad) {
@@ -65,18 +68,6 @@ std::string operation_text(const CdpLayer& layer) {
     return layer.cdp->sum_squares ? fmt::format("lrn {}", layer.cdp->window) : "cdp table";
 }
 
-std::string operation_text(const ConcatLayer& concat) {
-    static constexpr std::array axis_names{"channels", "height", "width"};
-    return fmt::format("concat {}", axis_names.at(static_cast<std::size_t>(concat.axis)));
-}
-
-std::string operation_text(const SliceLayer& slice) {
-    return fmt::format("slice from {},{},{} step {}x{}", slice.channel, slice.line, slice.column, slice.step.y,
-                       slice.step.x);
-}
-
-std::string operation_text(const ReshapeLayer& /*reshape*/) { return "reshape"; }
-
 std::string operation_text(const HostLayer& host) {
     return "host " + compiler::to_string(host.opcode, host.attributes);
 }
@@ -97,7 +88,7 @@ std::vector<TensorId> tensors_read(const Layer& layer) {
 std::string to_string(const Program& program) {
     std::string text;
     for (const Port& port : program.inputs) {
-        text += fmt::format("input {} {}\n", port.name, tensor_text(program, port.tensor));
+        text += fmt::format("input {} {}\n", port.port.name, tensor_text(program, port.tensor));
     }
     for (const Layer& layer : program.layers) {
         text += tensor_text(program, layer.output) + " = ";
@@ -105,7 +96,7 @@ std::string to_string(const Program& program) {
         for (const TensorId input : layer.inputs) text += fmt::format(" %{}", input);
         text += fmt::format("  # {}\n", layer.name);
     }
-    for (const Port& port : program.outputs) text += fmt::format("output {} %{}\n", port.name, port.tensor);
+    for (const Port& port : program.outputs) text += fmt::format("output {} %{}\n", port.port.name, port.tensor);
     return text;
 }
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/network/placement.h"
 #include "dlavp/models/nvdla/arch/operation.h"
 #include "dlavp/support/files.h"
 
@@ -16,31 +16,19 @@
 // calibration; only their constants may.
 namespace dlavp::compiler::program {
 
-/// An index into `Program::tensors`.
-using TensorId = std::uint32_t;
-
-/// Where element (c, y, x) of a cube lies in the model's row-major tensor: at c * channel + y * line + x * column.
-struct ElementStrides {
-    std::uint32_t channel = 1;
-    std::uint32_t line = 1;
-    std::uint32_t column = 1;
-
-    bool operator==(const ElementStrides&) const = default;
-};
+using net::TensorId;
 
 struct Tensor {
     std::string name{};
-    /// Dense row-major floats, which only host layers and ports may use. Otherwise a cube in the program's precision.
-    bool floats = false;
-    Shape shape{};  ///< as the model sees it
     arch::Size size{};
-    ElementStrides strides{};
+    /// Row-major floats, which only host layers and ports touch. Otherwise feature data in the program's precision.
+    bool dense = false;
+    /// As `net::place_tensors` gives it. That is all that remains of the layout layers.
+    net::Placement placement{};
     /// real = (code - zero_point) * scale. In fp16 the zero point is 0.
     float scale = 1;
     std::int32_t zero_point = 0;
-    /// If not empty, channel c has the scale `scale * channel_scales[c]`. Ports and host layers need it empty.
-    std::vector<float> channel_scales{};
-    /// The content of a constant, which no layer writes: floats, or else codes in the order channel, line, column.
+    /// The content of a constant, which is its own root: floats, or else codes in the order channel, line, column.
     std::shared_ptr<const Bytes> constant{};
 };
 
@@ -78,8 +66,7 @@ struct SdpLayer {
     arch::Converter converter{};
 };
 
-/// The descriptor's precision, cubes and strips are left to the scheduler. The output's size decides how much of the
-/// right and bottom padding is used.
+/// The descriptor's precision, cubes and strips are left to the scheduler.
 struct PoolLayer {
     arch::Pdp pdp{};
 };
@@ -89,33 +76,10 @@ struct CdpLayer {
     std::shared_ptr<const arch::Cdp> cdp{};
 };
 
-enum class Axis : std::uint8_t { channels, height, width };
+/// A float operator in firmware, which converts the feature data among its inputs and output.
+using HostLayer = net::Host;
 
-// The three layout layers move codes and never change them, so their tensors share one scale. They take any sizes and
-// offsets; the scheduler turns them into addresses where it can, and into exact copies where it cannot.
-
-struct ConcatLayer {
-    Axis axis = Axis::channels;
-};
-
-/// Output (c, y, x) is input (channel + c, line + y * step.y, column + x * step.x).
-struct SliceLayer {
-    std::uint32_t channel = 0;
-    std::uint32_t line = 0;
-    std::uint32_t column = 0;
-    arch::Pair step{};
-};
-
-/// The same channels and the same positions in row-major order, with another width and height.
-struct ReshapeLayer {};
-
-/// A float operator in firmware, which converts the cubes among its inputs and output.
-struct HostLayer {
-    Opcode opcode = Opcode::identity;
-    Attributes attributes{};
-};
-
-using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, ConcatLayer, SliceLayer, ReshapeLayer, HostLayer>;
+using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, HostLayer>;
 
 struct Layer {
     std::string name{};
@@ -125,16 +89,9 @@ struct Layer {
     TensorId output = 0;
 };
 
-/// As compiler::Port.
-struct Port {
-    std::string name{};
-    TensorId tensor = 0;
-    float scale = 1;
-    std::int32_t zero_point = 0;
-    bool coded = false;
-};
+using Port = net::Boundary;
 
-/// Layers are in topological order, and each tensor is written once.
+/// Layers are in topological order, and no two write the same element.
 struct Program {
     std::string name{};  ///< the file that it came from, for messages
     arch::Precision precision = arch::Precision::int8;
