@@ -27,4 +27,7 @@ Tensor run_layer(const Network& network, const Layer& layer, const std::vector<c
 Tensor to_cube(const Tensor& tensor, const View& view, const arch::Size& size);
 Tensor from_cube(const Tensor& cube, const View& view, const arch::Size& size);
 
+/// As ONNX's QuantizeLinear and DequantizeLinear in turn.
+void round_to_grid(Tensor& tensor, const Grid& grid);
+
 }  // namespace dlavp::compiler::net

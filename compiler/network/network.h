@@ -42,7 +42,7 @@ struct Layer {
     std::vector<OriginId> origins{};  ///< The ONNX nodes that it computes, wholly or in part.
 };
 
-/// An input or output of the model, in the graph's order. An input that is also an output has one tensor for both.
+/// An input or output of the model, in the graph's order.
 struct Boundary {
     Port port{};  ///< The name and the coding of the user's data. Its `value` is the graph's.
     TensorId tensor = 0;
@@ -60,6 +60,8 @@ struct Network {
     std::vector<Boundary> outputs{};
     std::vector<Origin> origins{};  ///< The graph's.
 };
+
+inline Shape shape_of(const arch::Size& size) { return {1, size.channels, size.height, size.width}; }
 
 std::string to_string(const Operation& operation);
 

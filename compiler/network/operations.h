@@ -114,6 +114,11 @@ struct Concat {
     bool operator==(const Concat&) const = default;
 };
 
+/// The channels that a tensor takes up in memory.
+constexpr std::uint32_t whole_atoms(std::uint32_t channels, std::uint32_t channel_atom) {
+    return (channels + channel_atom - 1) / channel_atom * channel_atom;
+}
+
 /// Layout: the same channels and the same positions, in rows of another width.
 struct Reshape {
     bool operator==(const Reshape&) const = default;

@@ -20,7 +20,7 @@ struct Placement {
 
 /// Inserts a copy wherever a layout layer could not otherwise be free: a tensor that two Concats take, a Reshape of
 /// rows that are not adjacent, and the like. Ports and constants become roots, as do per-channel operands and run-time
-/// weights, or else lie at the start of a root with the same positions. Matching ends with this.
+/// weights, or else reshape a whole root. No two ports share a root. Matching ends with this.
 void insert_copies(Network& network);
 
 /// One for each tensor, under which no layout layer moves data. `insert_copies` must have nothing left to do.
