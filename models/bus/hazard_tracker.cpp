@@ -1,0 +1,65 @@
+#include "dlavp/models/bus/hazard_tracker.h"
+
+#include <algorithm>
+
+#include "dlavp/support/error.h"
+
+namespace dlavp::bus {
+namespace {
+
+bool same_layer(const HazardTracker::Party& one, const HazardTracker::Party& other) {
+    return one.core == other.core && one.layer == other.layer;
+}
+
+std::string describe_claim(const HazardTracker::Party& party, const Access& access) {
+    return fmt::format("layer {} ({}) on core {} {} its {} at {:#x}..{:#x}", party.layer, party.engine, party.core,
+                       access.write ? "writes" : "reads", access.role, access.range.address, access.range.end() - 1);
+}
+
+}  // namespace
+
+void HazardTracker::claim(const Party& party, std::uint32_t stage, const Access& access) {
+    for (const Claim& open : claims_) {
+        if (same_layer(open.party, party) || !(open.access.write || access.write)) continue;
+        if (const auto address = shared_address(open.access.range, access.range)) {
+            report(describe_claim(party, access), open, *address);
+        }
+    }
+    claims_.push_back({party, stage, access});
+    widen_bounds(access);
+}
+
+void HazardTracker::release(const Party& party, std::uint32_t stage) {
+    const auto ends = [&](const Claim& open) { return same_layer(open.party, party) && open.stage == stage; };
+    if (std::erase_if(claims_, ends) == 0) return;
+    claimed_ = written_ = {};
+    for (const Claim& open : claims_) widen_bounds(open.access);
+}
+
+void HazardTracker::check_host(Space space, std::uint64_t address, std::uint32_t bytes, bool write,
+                               std::uint32_t program_counter) const {
+    for (const Claim& open : claims_) {
+        if (!(open.access.write || write)) continue;
+        if (const auto shared = shared_address(open.access.range, {space, address, bytes})) {
+            report(fmt::format("the host {} it at pc {:#010x}", write ? "writes" : "reads", program_counter), open,
+                   *shared);
+        }
+    }
+}
+
+void HazardTracker::widen_bounds(const Access& access) {
+    const auto widen = [&](Bounds& bounds) {
+        bounds = {std::min(bounds.begin, access.range.address), std::max(bounds.end, access.range.end())};
+    };
+    widen(claimed_);
+    if (access.write) widen(written_);
+}
+
+void HazardTracker::report(const std::string& newcomer, const Claim& holder, std::uint64_t address) const {
+    throw SimulationFault(
+        fmt::format("race on {} at {:#x}: {},\n  while {}.\n  Wait for the done interrupt of layer {} first.{}",
+                    holder.access.range.space == Space::sram ? "SRAM" : "DRAM", address, newcomer,
+                    describe_claim(holder.party, holder.access), holder.party.layer, context_ ? context_() : ""));
+}
+
+}  // namespace dlavp::bus

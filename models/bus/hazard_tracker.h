@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dlavp/models/bus/range.h"
+
+namespace dlavp::bus {
+
+/// Finds races on memory. Values do not travel with the cores' timed transactions, so a race would not show in them.
+/// A hardware layer claims each of its ranges for as long as its DMA may touch it. Two claims, or a claim and a host
+/// access, race if they share a byte and either writes. One layer's own claims never do: it may work in place.
+class HazardTracker {
+public:
+    struct Party {
+        std::uint32_t core = 0;
+        std::uint64_t layer = 0;
+        const char* engine = "";
+    };
+
+    /// What to add to the message of a race, such as the last register accesses.
+    void set_context(std::function<std::string()> context) { context_ = std::move(context); }
+
+    /// Throws SimulationFault, naming both parties, if the claim races with an open one. `stage` groups the claims
+    /// that end together.
+    void claim(const Party& party, std::uint32_t stage, const Access& access);
+    void release(const Party& party, std::uint32_t stage);
+
+    /// Quick enough for every load and store: false means that `check_host` would find nothing.
+    bool may_race(std::uint64_t address, std::uint32_t bytes, bool write) const {
+        const Bounds& bounds = write ? claimed_ : written_;
+        return address < bounds.end && address + bytes > bounds.begin;
+    }
+    /// Throws SimulationFault if the access races with an open claim.
+    void check_host(Space space, std::uint64_t address, std::uint32_t bytes, bool write,
+                    std::uint32_t program_counter) const;
+
+private:
+    struct Claim {
+        Party party{};
+        std::uint32_t stage = 0;
+        Access access{};
+    };
+    struct Bounds {
+        std::uint64_t begin = UINT64_MAX;
+        std::uint64_t end = 0;
+    };
+
+    void widen_bounds(const Access& access);
+    [[noreturn]] void report(const std::string& newcomer, const Claim& holder, std::uint64_t address) const;
+
+    std::vector<Claim> claims_;
+    Bounds claimed_;
+    Bounds written_;
+    std::function<std::string()> context_;
+};
+
+}  // namespace dlavp::bus
