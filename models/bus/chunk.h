@@ -6,26 +6,25 @@
 
 namespace dlavp::bus {
 
-/// How an initiator asks for the bursts of one contiguous transaction. Burst i is asked for at
+/// How an initiator asks for the beats of one contiguous transaction. Beat i is asked for at
 ///
-///     max(start + i * pace, reply to burst (i - window) + turnaround)
+///     max(request(i - 1) + pace, answer(i - window) + turnaround)
 ///
 /// and a write's data goes with its request. Each chunk starts with nothing of its own in flight.
 struct ChunkShape {
-    std::uint32_t id = 0;           ///< The AXI ID: bursts of one ID and direction form a stream.
-    std::uint32_t burst_bytes = 0;  ///< 0: the whole transaction is one burst.
-    std::uint32_t window = 0;       ///< Most bursts in flight; 0 for no limit.
+    std::uint32_t id = 0;          ///< The AXI ID: bursts of one ID and direction form a stream.
+    std::uint32_t beat_bytes = 0;  ///< 0: the whole transaction is asked for at once.
+    std::uint32_t burst_beats = 1;
+    std::uint32_t window = 0;  ///< Most beats in flight; 0 for no limit.
     Time pace = 0;
     Time turnaround = 0;
 };
 
 /// When a chunk's transfers happen. A target reserves them on arrival and never moves them, so they lie in the future.
 struct ChunkTimes {
-    Time first_beat = 0;    ///< For a write, the response to the first burst.
-    Time last_beat = 0;     ///< For a write, the response to the last burst.
-    Time last_request = 0;  ///< When the last burst is asked for, or its data accepted.
-    Time next_request = 0;  ///< When pace and window would let one more burst be asked for.
-    Time occupancy = 0;     ///< How long the chunk alone would keep the target fully busy.
+    Time first_beat = 0;  ///< For a write, its response.
+    Time last_beat = 0;   ///< Likewise.
+    Time occupancy = 0;   ///< How long the chunk alone would keep the target fully busy.
 };
 
 /// A transaction as a memory's timing sees it.
@@ -36,10 +35,10 @@ struct Chunk {
     Time start = 0;
     ChunkShape shape{};
 
-    constexpr std::uint32_t burst_bytes() const {
-        return shape.burst_bytes != 0 && shape.burst_bytes < bytes ? shape.burst_bytes : bytes;
+    constexpr std::uint32_t beat_bytes() const {
+        return shape.beat_bytes != 0 && shape.beat_bytes < bytes ? shape.beat_bytes : bytes;
     }
-    constexpr std::uint32_t bursts() const { return static_cast<std::uint32_t>(divide_up(bytes, burst_bytes())); }
+    constexpr std::uint32_t beats() const { return static_cast<std::uint32_t>(divide_up(bytes, beat_bytes())); }
 };
 
 }  // namespace dlavp::bus

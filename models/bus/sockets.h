@@ -6,7 +6,8 @@
 namespace dlavp::bus {
 
 /// Every socket has TLM's default width, so that any two bind. Real widths are parameters of the timing.
-using InitiatorSocket = tlm::tlm_initiator_socket<>;
+/// An initiator that is left unbound gets a bus error for every access.
+using InitiatorSocket = tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>;
 using TargetSocket = tlm::tlm_target_socket<>;
 using Payload = tlm::tlm_generic_payload;
 

@@ -9,22 +9,20 @@ bus::ChunkTimes FixedLatency::reserve(const bus::Chunk& chunk, bus::Time now) {
     const auto transfer_time = [&](std::uint64_t bytes) {
         return spec_.clock.time(bus::divide_up(bytes, spec_.beat_bytes));
     };
-    const std::uint32_t bursts = chunk.bursts();
-    const Time beat = spec_.clock.period;
+    // An initiator's beat may take several cycles of our port.
+    const std::uint32_t last = chunk.beats() - 1;
+    const Time cycle = spec_.clock.period;
     const Time latency = spec_.clock.time(spec_.latency);
-    const Time burst = transfer_time(chunk.burst_bytes());
-    const Time last_burst = transfer_time(chunk.bytes - (bursts - 1) * chunk.burst_bytes());
-    const Time work = (bursts - 1) * burst + last_burst;
+    const Time beat = transfer_time(chunk.beat_bytes());
+    const Time last_beat = transfer_time(chunk.bytes - last * chunk.beat_bytes());
+    const Time work = last * beat + last_beat;
 
-    // Alone, the bursts leave a window at a time, and each window waits for the round trip of the one before.
-    const Time pace = std::max(chunk.shape.pace, burst);
-    const Time round_trip = latency + burst - beat + chunk.shape.turnaround;
+    // Alone, the beats leave a window at a time, and each window waits for the round trip of the one before.
+    const Time pace = std::max(chunk.shape.pace, beat);
+    const Time round_trip = latency + beat - cycle + chunk.shape.turnaround;
     const std::uint32_t window = chunk.shape.window;
     const bool window_binds = window != 0 && window * pace < round_trip;
-    const auto request = [&](std::uint32_t index) {
-        return window_binds ? index / window * round_trip + index % window * pace : index * pace;
-    };
-    const Time alone = request(bursts - 1) + last_burst;
+    const Time alone = (window_binds ? last / window * round_trip + last % window * pace : last * pace) + last_beat;
 
     bus::Calendar& port = chunk.write && !spec_.single_port ? writes_ : reads_;
     port.forget_before(now);
@@ -33,17 +31,11 @@ bus::ChunkTimes FixedLatency::reserve(const bus::Chunk& chunk, bus::Time now) {
     const Time first_wait = booking.begin - chunk.start;
     const Time last_wait = std::max(booking.end, chunk.start + alone) - (chunk.start + alone);
 
-    // A reader goes on asking while its beats queue, until its window is full. A writer is held up at once.
-    Time hidden_wait = 0;
-    if (!chunk.write) hidden_wait = window == 0 || window > bursts ? last_wait : 0;
-    if (!chunk.write && window != 0 && window <= bursts && !window_binds) hidden_wait = window * pace - round_trip;
-    const Time held = last_wait - std::min(last_wait, hidden_wait);
-
-    count(chunk, bursts * (latency + (first_wait + std::min(last_wait, first_wait + hidden_wait)) / 2));
-    return {.first_beat = booking.begin + latency + (chunk.write ? burst - beat : 0),
-            .last_beat = chunk.start + alone + last_wait - beat + latency,
-            .last_request = chunk.start + request(bursts - 1) + held,
-            .next_request = chunk.start + request(bursts) + held,
+    // Beats queue for as long as the chunk is late, but a full window stops the requests.
+    const Time longest_wait = window == 0 ? last_wait : std::min(last_wait, first_wait + window * pace);
+    count(chunk, chunk.beats() * (latency + (first_wait + longest_wait) / 2));
+    return {.first_beat = booking.begin + latency + beat - cycle,
+            .last_beat = chunk.start + alone + last_wait - cycle + latency,
             .occupancy = work};
 }
 

@@ -10,9 +10,9 @@ namespace dlavp::dram {
 struct Statistics {
     std::uint64_t read_bytes = 0;
     std::uint64_t write_bytes = 0;
-    std::uint64_t read_bursts = 0;  ///< As the initiators count them.
-    std::uint64_t write_bursts = 0;
-    bus::Time read_latency = 0;  ///< From request to first beat, summed over read bursts.
+    std::uint64_t read_beats = 0;  ///< As the initiators count them.
+    std::uint64_t write_beats = 0;
+    bus::Time read_latency = 0;  ///< From request to answer, summed over read beats.
     // DRAM alone has these. Each DRAM burst is one of the three.
     std::uint64_t row_hits = 0;
     std::uint64_t row_misses = 0;     ///< The bank had no open row.
@@ -20,12 +20,12 @@ struct Statistics {
 
     Statistics operator-(const Statistics& earlier) const {
         return {read_bytes - earlier.read_bytes,     write_bytes - earlier.write_bytes,
-                read_bursts - earlier.read_bursts,   write_bursts - earlier.write_bursts,
+                read_beats - earlier.read_beats,     write_beats - earlier.write_beats,
                 read_latency - earlier.read_latency, row_hits - earlier.row_hits,
                 row_misses - earlier.row_misses,     row_conflicts - earlier.row_conflicts};
     }
     double row_hit_rate() const { return ratio(row_hits, row_hits + row_misses + row_conflicts); }
-    double mean_read_latency_ns() const { return ratio(read_latency, read_bursts * bus::nanosecond); }
+    double mean_read_latency_ns() const { return ratio(read_latency, read_beats * bus::nanosecond); }
     double bytes_per_second(bus::Time interval) const {
         return ratio(read_bytes + write_bytes, interval) * static_cast<double>(bus::second);
     }
@@ -49,7 +49,7 @@ public:
 protected:
     void count(const bus::Chunk& chunk, bus::Time summed_latency) {
         (chunk.write ? statistics_.write_bytes : statistics_.read_bytes) += chunk.bytes;
-        (chunk.write ? statistics_.write_bursts : statistics_.read_bursts) += chunk.bursts();
+        (chunk.write ? statistics_.write_beats : statistics_.read_beats) += chunk.beats();
         if (!chunk.write) statistics_.read_latency += summed_latency;
     }
 
