@@ -8,7 +8,7 @@
 #include "dlavp/models/bus/sockets.h"
 #include "dlavp/models/nvdla/core/core_spec.h"
 
-namespace dlavp::nvdla {
+namespace dlavp::core {
 
 /// One NVDLA. Illegal programming, a race or an access outside memory ends the simulation with a SimulationFault.
 class Core final : public sc_core::sc_module {
@@ -36,4 +36,4 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace dlavp::nvdla
+}  // namespace dlavp::core

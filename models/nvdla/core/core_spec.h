@@ -11,7 +11,7 @@ namespace dlavp::bus {
 struct LayerEvent;
 }
 
-namespace dlavp::nvdla {
+namespace dlavp::core {
 
 /// `functional` computes each layer in no time; `timing` takes the time and computes nothing.
 enum class Mode : std::uint8_t { full, functional, timing };
@@ -27,4 +27,4 @@ struct CoreSpec {
     std::uint32_t chunk_bytes = 0;  ///< most bytes in one transaction; 0 leaves it to the timing model
 };
 
-}  // namespace dlavp::nvdla
+}  // namespace dlavp::core
