@@ -41,11 +41,13 @@
 #define DLAVP_CONTROL_INFERENCE_END 0x08
 #define DLAVP_CONTROL_OPERATOR_START 0x0c /* write: a host operator runs from here; the value says which */
 #define DLAVP_CONTROL_OPERATOR_END 0x10
-#define DLAVP_CONTROL_NEXT_SAMPLE 0x14 /* write: store the next sample in this slot's inputs; RESULT is its number */
-#define DLAVP_CONTROL_FAULT 0x18       /* write: ends the simulation as a fault; the address of a C string says why */
-#define DLAVP_CONTROL_CALL 0x1c        /* write: asks the platform for the service of this number, with ARGUMENT */
-#define DLAVP_CONTROL_RESULT 0x20      /* read only: the answer to the last request */
-#define DLAVP_CONTROL_ARGUMENT 0x30    /* the first of DLAVP_CONTROL_ARGUMENTS words */
+#define DLAVP_CONTROL_NEXT_SAMPLE 0x14  /* write: store the next sample in this slot's inputs; RESULT is its number */
+#define DLAVP_CONTROL_FAULT 0x18        /* write: ends the simulation as a fault; the address of a C string says why */
+#define DLAVP_CONTROL_CALL 0x1c         /* write: asks the platform for the service of this number, with ARGUMENT */
+#define DLAVP_CONTROL_RESULT 0x20       /* read only: the answer to the last request */
+#define DLAVP_CONTROL_REGION_START 0x24 /* write: a marker; the address of a C string names the region */
+#define DLAVP_CONTROL_REGION_END 0x28
+#define DLAVP_CONTROL_ARGUMENT 0x30 /* the first of DLAVP_CONTROL_ARGUMENTS words */
 #define DLAVP_CONTROL_ARGUMENTS 4
 #define DLAVP_NO_SAMPLE 0xffffffff
 

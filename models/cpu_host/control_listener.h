@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "dlavp/firmware/abi/memory_map.h"
 
@@ -19,6 +20,8 @@ public:
     virtual void inference_ended(std::uint32_t /*which*/) {}
     virtual void operator_started(std::uint32_t /*which*/) {}
     virtual void operator_ended(std::uint32_t /*which*/) {}
+    virtual void region_started(const std::string& /*name*/) {}
+    virtual void region_ended(const std::string& /*name*/) {}
     virtual std::uint32_t next_sample(std::uint32_t /*slot*/) { return DLAVP_NO_SAMPLE; }
     virtual std::uint32_t call(std::uint32_t /*service*/, const Arguments& /*arguments*/) { return 0; }
 };

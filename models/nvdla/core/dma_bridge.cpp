@@ -4,7 +4,7 @@
 
 #include "dlavp/support/error.h"
 
-namespace dlavp::core {
+namespace dlavp::nvdla {
 namespace {
 
 [[noreturn]] void throw_bus_error(arch::Location at, std::uint64_t bytes, bool write) {
@@ -19,8 +19,8 @@ namespace {
 DmaBridge::DmaBridge(bus::Clock clock, ReplyHandler handler)
     : clock_(clock),
       handler_(std::move(handler)),
-      dram_("dbb", [this](const auto& response) { respond(arch::Ram::dram, response); }),
-      sram_("sram", [this](const auto& response) { respond(arch::Ram::sram, response); }) {}
+      dram_("dma_dbb", [this](const auto& response) { respond(arch::Ram::dram, response); }),
+      sram_("dma_sram", [this](const auto& response) { respond(arch::Ram::sram, response); }) {}
 
 void DmaBridge::issue(const timing::Chunk& chunk, timing::Cycles now) {
     const bus::ChunkShape shape{.id = static_cast<std::uint32_t>(chunk.client),
@@ -60,4 +60,4 @@ void DmaBridge::write(arch::Location at, std::span<const std::uint8_t> bytes) {
     if (!port(at.ram).write(at.address, bytes)) throw_bus_error(at, bytes.size(), true);
 }
 
-}  // namespace dlavp::core
+}  // namespace dlavp::nvdla
