@@ -64,6 +64,12 @@ std::string read_text(const std::string& path, std::uint64_t limit) {
     return text;
 }
 
+void make_folder(const std::string& path) {
+    std::error_code error;
+    std::filesystem::create_directories(path, error);
+    if (error) refuse(path, "cannot make the folder: {}", error.message());
+}
+
 void write_file(const std::string& path, std::span<const std::uint8_t> content) {
     std::error_code ignored;  // opening the file reports the same cause
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);

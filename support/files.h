@@ -19,6 +19,9 @@ Bytes read_file(const std::string& path, std::uint64_t limit = largest_file);
 /// the line ends of Windows or the old Mac OS.
 std::string read_text(const std::string& path, std::uint64_t limit = largest_file);
 
+/// With its parents, unless it exists. Throws InputError on failure.
+void make_folder(const std::string& path);
+
 /// Replaces a file in one step, making its folder if need be: a reader, a crash or a full disk sees the old content
 /// or the new. Throws InputError on failure.
 void write_file(const std::string& path, std::span<const std::uint8_t> content);

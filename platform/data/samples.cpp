@@ -65,6 +65,13 @@ std::string Samples::place(std::size_t index) const {
     return array_ ? path_ : (fs::path(folder_) / images_[index]).string();
 }
 
+std::vector<std::string> Samples::files(std::optional<std::size_t> limit) const {
+    if (array_) return {containing_file(path_)};
+    std::vector<std::string> paths(std::min(count(), limit.value_or(count())));
+    for (std::size_t i = 0; i < paths.size(); ++i) paths[i] = place(i);
+    return paths;
+}
+
 Tensor Samples::prepared(std::size_t index) const {
     if (!array_) return prepare(place(index), read_picture(place(index)), steps_.value_or(Preprocess{}), shape_);
     Tensor sample = array_->sample(index);

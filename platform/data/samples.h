@@ -24,6 +24,8 @@ public:
     const Shape& shape() const { return shape_; }
     /// The images' paths below the folder; empty for an array.
     const std::vector<std::string>& image_names() const { return images_; }
+    /// The files that hold the samples, or the first `limit` of them.
+    std::vector<std::string> files(std::optional<std::size_t> limit) const;
     Tensor at(std::size_t index) const;
 
 private:

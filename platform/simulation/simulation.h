@@ -46,4 +46,7 @@ void check_workloads(const SystemSpec& spec, std::span<const Workload> workloads
 Measurements simulate(const SystemSpec& spec, std::span<const Workload> workloads,
                       const SimulationProgress& progress = {});
 
+/// The ELF file that `simulate` runs.
+std::span<const std::uint8_t> embedded_firmware();
+
 }  // namespace dlavp::platform

@@ -1,0 +1,1 @@
+dlavp_library(analysis USES simulation PRIVATE_USES settings)

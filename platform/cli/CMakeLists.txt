@@ -1,0 +1,6 @@
+dlavp_library(cli GLUE USES run PRIVATE_USES CLI11::CLI11 SOURCES command_line.cpp completion.cpp)
+
+add_executable(dlavp main.cpp)
+target_link_libraries(dlavp PRIVATE dlavp_cli dlavp_options)
+set_target_properties(dlavp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+install(TARGETS dlavp)

@@ -1,0 +1,141 @@
+#include "dlavp/platform/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+#include "dlavp/platform/cli/completion.h"
+#include "dlavp/platform/result/version.h"
+#include "dlavp/platform/run/commands.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/parallel.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+namespace {
+
+enum ExitStatus { bad_input = 2, system_fault = 3, our_fault = 70 };
+
+class CommandLine {
+public:
+    CommandLine() {
+        program_.set_version_flag("--version", std::string("dlavp ") + dlavp_version());
+        program_.require_subcommand(1);
+        program_.footer(
+            "Exit status: 0 success, 1 a check failed, 2 bad input, 3 the simulated system faulted.\n"
+            "'dlavp COMMAND --help' shows a command's options and examples.");
+        add_run();
+        add_compile();
+        add("completion", "Print a completion script for bash", "source <(dlavp completion)",
+            [this] { return print(completion_script(program_)); });
+    }
+
+    int run(int count, const char* const* arguments) {
+        try {
+            if (count > 1 && arguments[1][0] != '-') check_command(arguments[1]);
+            program_.parse(count, arguments);
+        } catch (const CLI::ParseError& error) {
+            if (count == 1) fmt::print(stderr, "{}\n", program_.help());
+            return program_.exit(error) == 0 ? 0 : bad_input;
+        }
+        return actions_.at(program_.get_subcommands().front()->get_name())();
+    }
+
+private:
+    static int print(const std::string& text) {
+        fmt::print("{}", text);
+        return 0;
+    }
+
+    void check_command(const std::string& name) const {
+        std::vector<std::string> names;
+        names.reserve(actions_.size());
+        for (const auto& action : actions_) names.push_back(action.first);
+        if (!actions_.contains(name)) refuse("dlavp", "unknown command '{}'; {}", name, suggest(name, names));
+    }
+
+    CLI::App& add(const char* name, const char* purpose, const char* examples, std::function<int()> action) {
+        actions_[name] = std::move(action);
+        return *program_.add_subcommand(name, purpose)->footer("Examples:\n  " + join(split(examples, '\n'), "\n  "));
+    }
+
+    /// Returns the command, and the arguments that its options should fill in.
+    template <typename Arguments>
+    std::pair<CLI::App&, Arguments&> add(const char* name, const char* purpose, const char* examples,
+                                         int (*command)(const Arguments&)) {
+        const auto arguments = std::make_shared<Arguments>();
+        return {add(name, purpose, examples, [=] { return command(*arguments); }), *arguments};
+    }
+
+    static void add_run_options(CLI::App& command, RunArguments& arguments) {
+        arguments.jobs = available_processors();
+        command.add_option("--set", arguments.assignments, "Override a scenario key; may be repeated")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+        command.add_option("-j,--jobs", arguments.jobs, "Processes and threads; changes no result (all processors)")
+            ->check(CLI::Range(1, 1024));
+        command.add_flag("--json", arguments.json, "Print JSON in place of tables");
+        command.add_flag("-q,--quiet", arguments.quiet, "Print only errors and failures");
+    }
+
+    static void add_scenario_options(CLI::App& command, RunArguments& arguments, const char* default_out) {
+        arguments.out = default_out;
+        command.add_option("SCENARIO", arguments.scenario, "A YAML scenario")->required();
+        command.add_option("-o,--out", arguments.out, "The folder for the results")
+            ->capture_default_str()
+            ->type_name("DIR");
+        add_run_options(command, arguments);
+    }
+
+    void add_run() {
+        auto [command, arguments] = add("run", "Compile a network, run it on the platform, and score it",
+                                        "dlavp run scenarios/demo.yaml\n"
+                                        "dlavp run net.yaml --set platform.nvdla.config=nv_large --set mode=timing",
+                                        run_command);
+        add_scenario_options(command, arguments, "dlavp-out");
+    }
+
+    void add_compile() {
+        auto [command, arguments] =
+            add("compile", "Compile an ONNX model, or a scenario's, into a loadable",
+                "dlavp compile net.onnx --config nv_small --calibration train.npy -o net.nvdla\n"
+                "dlavp compile net.yaml --set compile.search=thorough -o net.nvdla",
+                compile_command);
+        command.add_option("MODEL", arguments.scenario, "An ONNX model or a YAML scenario")->required();
+        command.add_option("-o,--out", arguments.out, "The loadable to write")->required()->type_name("FILE");
+        command.add_option("--config", arguments.config, "The NVDLA preset (nv_small)")->type_name("NAME");
+        command.add_option("--calibration", arguments.calibration, "Data that sets the int8 ranges")->type_name("DATA");
+        command.add_option("--stages", arguments.stages, "Print each stage's result into a folder")->type_name("DIR");
+        add_run_options(command, arguments);
+    }
+
+    CLI::App program_{"A virtual platform for the NVDLA accelerator: the RTL's bytes and the RTL's cycles.", "dlavp"};
+    std::map<std::string, std::function<int()>> actions_;
+};
+
+int report_failure(ExitStatus status, const std::string& message) {
+    std::fflush(stdout);
+    std::fputs((message + "\n").c_str(), stderr);
+    return status;
+}
+
+}  // namespace
+
+int run_command_line(int count, const char* const* arguments) {
+    try {
+        const int status = CommandLine().run(count, arguments);
+        if (std::fflush(stdout) != 0) refuse("dlavp", "cannot write to standard output: {}", std::strerror(errno));
+        return status;
+    } catch (const InputError& error) {
+        return report_failure(bad_input, error.what());
+    } catch (const SimulationFault& fault) {
+        return report_failure(system_fault, fault.what());
+    } catch (const std::bad_alloc&) {
+        return report_failure(bad_input, "dlavp: error: out of memory; try a smaller network or fewer --jobs");
+    } catch (const std::exception& error) {
+        return report_failure(our_fault, std::string("dlavp: internal error: ") + error.what());
+    }
+}
+
+}  // namespace dlavp::platform

@@ -1,0 +1,1 @@
+dlavp_library(report GLUE USES result)

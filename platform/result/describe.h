@@ -1,0 +1,26 @@
+#pragma once
+
+#include "dlavp/platform/analysis/estimates.h"
+#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/scenario/scenario.h"
+#include "dlavp/platform/simulation/measurements.h"
+
+// Turns what was set and measured into sections of the result.
+namespace dlavp::platform {
+
+/// The scenario's settings after `extends` and --set, by dotted key.
+Json describe_settings(const Settings& settings);
+
+/// The hardware, with defaults and presets filled in.
+Json describe_platform(const SystemSpec& system);
+
+/// The sections cycles, frames, macs, memory, stalls, time and layers. `rate` is in frames a second, or 0.
+Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate);
+
+/// What concerns all workloads together: the sections dram, traffic and estimates.
+Json describe_system(const Scenario& scenario, const Measurements& measured, const Technology& technology);
+
+/// The content of graph.json.
+Json describe_graph(const WorkloadMeasurements& measured);
+
+}  // namespace dlavp::platform

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace dlavp::platform {
+
+const char* dlavp_version();
+
+}  // namespace dlavp::platform

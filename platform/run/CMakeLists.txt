@@ -1,0 +1,1 @@
+dlavp_library(run USES result report simulation PRIVATE_USES import reference driver)

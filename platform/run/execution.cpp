@@ -1,0 +1,116 @@
+#include "dlavp/platform/run/execution.h"
+
+#include <cmath>
+
+#include "dlavp/platform/result/describe.h"
+#include "dlavp/support/processes.h"
+#include "dlavp/support/progress.h"
+
+namespace dlavp::platform {
+namespace {
+
+/// After the first inference, each core times this many more, which is enough for a steady rate.
+constexpr std::size_t timed_samples_per_core = 4;
+/// Fewer samples do not repay the start of another process.
+constexpr std::size_t least_samples_per_process = 4;
+
+/// Consecutive samples of one workload.
+struct Slice {
+    const ReadyWorkload* workload = nullptr;
+    std::size_t first = 0;
+    std::size_t count = 0;
+};
+
+/// Deadlines and workloads that disturb each other need every frame timed.
+std::size_t timed_samples(const Scenario& scenario, const ReadyWorkload& workload) {
+    if (scenario.system.mode == Mode::functional) return 0;
+    if (workload.spec.rate > 0 || scenario.workloads.size() > 1) return workload.samples;
+    return std::min(workload.samples, 1 + timed_samples_per_core * workload.spec.cores.size());
+}
+
+Workload workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
+    const ReadyWorkload& ready = *slice.workload;
+    Workload workload{.loadable = ready.loadable.get(), .cores = ready.spec.cores, .samples = slice.count};
+    if (timed && ready.spec.rate > 0) workload.period = std::llround(bus::second / ready.spec.rate);
+    if (ready.outputs && (!ready.inputs.empty() || !ready.raw_inputs.empty())) {
+        workload.inputs = [&ready, slice](std::uint64_t sample) {
+            return SampleData{sample_at(ready.inputs, slice.first + sample), ready.raw_inputs};
+        };
+    }
+    workload.outputs = [&ready, &bar, slice](std::uint64_t sample, const SampleData& data) {
+        if (ready.outputs) ready.outputs->write(slice.first + sample, data);
+        bar.advance();
+    };
+    return workload;
+}
+
+Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology) {
+    Json workloads = Json::array();
+    for (const WorkloadMeasurements& workload : measured.workloads) {
+        workloads.push_back(describe_timing(scenario.system, workload, scenario.workloads[workloads.size()].rate));
+    }
+    return {{"system", describe_system(scenario, measured, technology)},
+            {"workloads", workloads},
+            {"graph", describe_graph(measured.workloads.front())},
+            {"warnings", measured.warnings}};
+}
+
+/// Each plan is one process. The timed one, if there is any, comes first.
+std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads,
+                                               unsigned jobs) {
+    std::vector<std::vector<Slice>> plans(scenario.system.mode == Mode::functional ? 0 : 1);
+    for (const ReadyWorkload& workload : workloads) {
+        const std::size_t timed = timed_samples(scenario, workload);
+        if (timed > 0) plans.front().push_back({&workload, 0, timed});
+        const std::size_t rest = scenario.system.mode == Mode::timing ? 0 : workload.samples - timed;
+        const std::size_t parts = std::min<std::size_t>(jobs, bus::divide_up(rest, least_samples_per_process));
+        for (std::size_t part = 0; part < parts; ++part) {
+            const std::size_t first = rest * part / parts;
+            plans.push_back({{&workload, timed + first, rest * (part + 1) / parts - first}});
+        }
+    }
+    return plans;
+}
+
+}  // namespace
+
+Json blank_execution(const Scenario& scenario) {
+    const std::size_t count = scenario.workloads.size();
+    if (scenario.system.mode == Mode::functional) {
+        return {{"system", Json::object()}, {"workloads", Json(count, Json::object())}, {"warnings", Json::array()}};
+    }
+    return describe_execution(scenario,
+                              {.workloads = std::vector<WorkloadMeasurements>(count),
+                               .traffic_bytes = std::vector<std::uint64_t>(scenario.system.traffic.size())},
+                              {});
+}
+
+Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
+             const Effort& effort) {
+    const std::vector<std::vector<Slice>> plans = plan_processes(scenario, workloads, effort.jobs);
+    std::size_t samples = 0;
+    for (const std::vector<Slice>& plan : plans) {
+        for (const Slice& slice : plan) samples += slice.count;
+    }
+    const ProgressBar bar(effort.progress, "simulating", samples);
+    const auto simulate_plan = [&](std::size_t index) {
+        const bool timed = index == 0 && scenario.system.mode != Mode::functional;
+        SystemSpec system = scenario.system;
+        if (!timed) system.mode = Mode::functional;
+        std::vector<Workload> list;
+        for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
+        const Measurements measured = simulate(system, list);
+        const Json answer =
+            timed ? describe_execution(scenario, measured, technology) : Json{{"warnings", measured.warnings}};
+        return answer.dump(-1, ' ', false, Json::error_handler_t::replace);
+    };
+    Json execution = blank_execution(scenario);
+    run_in_children(plans.size(), {.jobs = effort.jobs}, simulate_plan,
+                    [&](std::size_t index, const ChildOutcome& outcome) {
+                        const std::string& answer = outcome.value();
+                        if (index == 0) execution.update(Json::parse(answer));
+                    });
+    return execution;
+}
+
+}  // namespace dlavp::platform

@@ -1,0 +1,44 @@
+#include "dlavp/support/digest.h"
+
+#include <openssl/evp.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "dlavp/support/error.h"
+
+namespace dlavp {
+
+Digest::Digest() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) { EVP_DigestInit(state_.get(), EVP_sha256()); }
+
+Digest& Digest::add(std::span<const std::uint8_t> bytes) {
+    EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size());
+    return *this;
+}
+
+Digest& Digest::add(std::string_view text) {
+    EVP_DigestUpdate(state_.get(), text.data(), text.size());
+    return *this;
+}
+
+Digest& Digest::add_file(const std::string& path) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+    std::array<std::uint8_t, 65536> block{};
+    while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
+        add(std::span(block).first(std::fread(block.data(), 1, block.size(), file.get())));
+    }
+    if (!file || std::ferror(file.get())) refuse(path, "cannot read the file: {}", std::strerror(errno));
+    return *this;
+}
+
+std::string Digest::finish() {
+    std::array<unsigned char, 32> bytes{};
+    EVP_DigestFinal(state_.get(), bytes.data(), nullptr);
+    std::string text;
+    for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
+    return text;
+}
+
+}  // namespace dlavp
