@@ -55,6 +55,8 @@ struct EarlyEnables {
 struct Options {
     /// The longest chunk. Short layers use shorter ones; 1 makes every burst a chunk.
     std::uint32_t chunk_bytes = 16384;
+    /// False lets a chunk run on across gaps in its addresses, which is quicker if the memory ignores them.
+    bool exact_addresses = true;
 };
 
 /// The time that one NVDLA core takes. It acts at events only: call `advance` whenever `next_event` comes due, and ask

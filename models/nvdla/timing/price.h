@@ -18,7 +18,7 @@ struct Surroundings {
     SimpleMemory dram{};
     SimpleMemory sram{.latency = 8};
     Cycles host_delay = 0;  ///< from the interrupt that a job waits for to its last enable
-    Options options{};
+    Options options{.exact_addresses = false};
 };
 
 /// One job on an idle core, submitted at cycle 0.

@@ -1,0 +1,112 @@
+#include "dlavp/models/nvdla/timing/accelerator.h"
+
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/dma/memory_interface.h"
+#include "dlavp/models/nvdla/timing/layer.h"
+
+namespace dlavp::timing {
+
+class Accelerator::Model {
+public:
+    Model(const arch::Config& config, MemoryPort& memory, Listener& listener, const Options& options)
+        : config_(config), options_(options), listener_(listener), interface_(memory) {}
+
+    void submit(JobId id, const arch::Job& job, Cycles now, const EarlyEnables& early) {
+        jobs_.push_back({id, std::make_unique<Layer>(config_, options_, job, now, early, units_)});
+        for (DmaClient* client : jobs_.back().layer->clients()) interface_.add(*client);
+        now_ = std::max(now_, now);
+        stale_ = true;
+    }
+
+    void reply(std::uint64_t tag, const Reply& reply) {
+        interface_.reply(tag, reply);
+        stale_ = true;
+    }
+
+    Cycles next_event() {
+        if (stale_) look_ahead();
+        return next_;
+    }
+
+    void advance(Cycles now) {
+        while (next_event() <= now) {
+            now_ = std::max(now_, next_);
+            stale_ = true;
+            if (next_job_ == jobs_.size()) {
+                interface_.issue(now_);
+            } else {
+                pass_milestone();
+            }
+        }
+    }
+
+    bool idle() const { return jobs_.empty(); }
+
+private:
+    struct Job {
+        JobId id = 0;
+        std::unique_ptr<Layer> layer{};
+    };
+
+    void look_ahead() {
+        for (const Job& job : jobs_) job.layer->advance();
+        // A chunk leaves in the cycle in which it falls due, and a milestone shows at the end of its cycle.
+        const Time chunk = interface_.schedule();
+        next_ = chunk == unknown ? never : static_cast<Cycles>(chunk);
+        next_job_ = jobs_.size();
+        for (std::size_t index = 0; index < jobs_.size(); ++index) {
+            const Time time = jobs_[index].layer->next().time;
+            if (time == unknown || whole_cycles(time) >= next_) continue;
+            next_ = whole_cycles(time);
+            next_job_ = index;
+        }
+        stale_ = false;
+    }
+
+    void pass_milestone() {
+        const JobId id = jobs_[next_job_].id;
+        Layer& layer = *jobs_[next_job_].layer;
+        const Milestone milestone = layer.next().milestone;
+        const Cycles now = now_;
+        if (layer.one_left()) {
+            const LayerReport report = layer.report(now);
+            for (const DmaClient* client : layer.clients()) interface_.remove(*client);
+            jobs_.erase(jobs_.begin() + static_cast<std::ptrdiff_t>(next_job_));
+            listener_.finished(id, report);
+        } else {
+            layer.pass_next();
+        }
+        listener_.reached(id, milestone, now);
+    }
+
+    arch::Config config_;
+    Options options_;
+    Listener& listener_;
+    MemoryInterface interface_;
+    Units units_;
+    std::vector<Job> jobs_;
+    Cycles now_ = 0;
+    bool stale_ = false;  ///< something has happened since the last look ahead
+    Cycles next_ = never;
+    std::size_t next_job_ = 0;  ///< whose milestone is next, or the number of jobs if a chunk is
+};
+
+Accelerator::Accelerator(const arch::Config& config, MemoryPort& memory, Listener& listener, const Options& options)
+    : model_(std::make_unique<Model>(config, memory, listener, options)) {}
+
+Accelerator::~Accelerator() = default;
+
+void Accelerator::submit(JobId id, const arch::Job& job, Cycles now, const EarlyEnables& early) {
+    model_->submit(id, job, now, early);
+}
+
+void Accelerator::reply(std::uint64_t tag, const Reply& reply) { model_->reply(tag, reply); }
+
+Cycles Accelerator::next_event() const { return model_->next_event(); }
+
+void Accelerator::advance(Cycles now) { model_->advance(now); }
+
+bool Accelerator::idle() const { return model_->idle(); }
+
+}  // namespace dlavp::timing

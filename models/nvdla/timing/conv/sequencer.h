@@ -1,0 +1,47 @@
+#pragma once
+
+#include "dlavp/models/nvdla/timing/conv/fetcher.h"
+#include "dlavp/models/nvdla/timing/ledger.h"
+
+namespace dlavp::timing {
+
+/// CSC and CMAC: issues stripes once their input and weights are in CBUF, and their last pass once CACC has room.
+class Sequencer {
+public:
+    /// The layer counts from `start`, and had all its units enabled at `enabled`. It fills in its part of `after`.
+    Sequencer(const arch::Config& config, const ConvShape& shape, Time start, Time enabled, const ConvHandover& before,
+              ConvHandover& after);
+
+    /// When CSC takes up the layer.
+    Time started() const { return std::max(enabled_, before_.csc_free); }
+    /// Issues stripes as far as is known. Returns whether it issued any.
+    bool advance(const Fetcher& fetcher);
+    bool finished() const { return group_ == shape_.groups; }
+    /// When the last results left the MAC array.
+    Time mac_done() const { return finished() ? after_.delivery.ready.last() : unknown; }
+
+    Ledger& ledger() { return ledger_; }
+
+private:
+    bool begin_group(const Fetcher& fetcher);
+    bool issue_stripe();
+    void end_group(const Fetcher& fetcher);
+    Time credit_for(Count positions) const;
+    Time weight_load_cycles() const;
+
+    ConvShape shape_;
+    Count credits_;
+    Time enabled_;
+    const ConvHandover& before_;
+    ConvHandover& after_;
+    Ledger ledger_;
+
+    Count group_ = 0;
+    Count lines_left_ = 0;  ///< 0 between groups
+    Count positions_left_ = 0;
+    Time last_pass_ = 0;         ///< the start of the latest pass
+    Time last_weight_load_ = 0;  ///< and of the load of its weights
+    Count last_stripe_ = 0;
+};
+
+}  // namespace dlavp::timing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "dlavp/models/nvdla/timing/dma/walk.h"
+
+namespace dlavp::timing {
+
+/// The loops in which CSC works through a convolution, outermost first: kernel groups, lines, stripes, passes.
+struct ConvShape {
+    ConvShape(const arch::Config& config, const arch::Convolution& conv);
+
+    Count groups = 1;
+    Count group_kernels = 1;
+    Count kernels = 1;
+    Count lines = 1;           ///< only an image's stripes end with the output line; other outputs count as one line
+    Count line_positions = 1;  ///< atomic operations in each pass over a line
+    Count passes = 1;
+    Count results = 1;  ///< output positions of an atomic operation: more than one in Winograd mode
+    Count shortest_pass = 1;
+    Count short_stripe = 1;
+    Count long_stripe = 1;
+    Count pass_multiple = 1;  ///< a pass is rounded up to this many cycles
+
+    /// The next stripe of a line that has `left` positions to go.
+    Count stripe(Count left) const {
+        return left >= 2 * long_stripe ? long_stripe : left > long_stripe ? short_stripe : left;
+    }
+    Count pass_cycles(Count stripe) const {
+        return std::max(shortest_pass, pass_multiple == 1 ? stripe : divide_up(stripe, pass_multiple) * pass_multiple);
+    }
+    /// Positions of one kernel group that pass through CACC, over the whole layer.
+    Count positions() const { return groups * lines * line_positions * results; }
+    /// About how long the layer keeps the MAC array busy.
+    Count rough_cycles() const { return groups * lines * pass_cycles(line_positions) * passes; }
+};
+
+/// How CDMA reads a layer's input.
+struct InputFetch {
+    Regions regions{};
+    Time pace = 1;  ///< cycles a beat, on average
+    Count window = 1;
+    Count grain = 1;  ///< slices for which CBUF must have room before they are fetched
+    Time path = 0;    ///< from the port to CBUF
+};
+
+InputFetch input_fetch(const arch::Config& config, const arch::Convolution& conv);
+Regions weight_regions(const arch::Config& config, const arch::Convolution& conv);
+
+}  // namespace dlavp::timing

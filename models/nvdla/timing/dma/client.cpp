@@ -1,0 +1,64 @@
+#include "dlavp/models/nvdla/timing/dma/client.h"
+
+#include <utility>
+
+namespace dlavp::timing {
+
+DmaClient::DmaClient(const DmaSetup& setup, Client id, Regions regions)
+    : longest_chunk_(setup.longest_chunk),
+      chunk_beats_(setup.options.chunk_bytes / setup.config.bus_bytes()),
+      id_(id),
+      walk_(std::move(regions), setup.config.bus_bytes(), setup.options.exact_addresses),
+      beat_bytes_(setup.config.bus_bytes()),
+      dram_burst_(setup.config.max_burst),
+      sram_burst_(setup.config.sram_max_burst) {
+    if (beats() > 0) port_ = walk_.at().ram;
+}
+
+void DmaClient::add_traffic(LayerReport& report) const {
+    (writes_ ? report.sram.write_beats : report.sram.read_beats) += sram_beats_;
+    (writes_ ? report.dram.write_beats : report.dram.read_beats) += requested_ - sram_beats_;
+}
+
+Count DmaClient::beats_within(Time cycles, Time pace) const {
+    return std::max(burst_beats(), static_cast<Count>(cycles / pace));
+}
+
+Chunk DmaClient::issue(Cycles now, const Grant& grant) {
+    const Time start = due();
+    Transfer transfer = plan(start, std::min(walk_.contiguous(), std::max(chunk_beats_, burst_beats())), grant);
+    transfer.issued = start;
+    transfer.sent = now;
+    const Chunk chunk{.tag = static_cast<std::uint32_t>(erased_tags_ + in_flight_.size()),
+                      .client = id_,
+                      .write = writes_,
+                      .at = walk_.at(),
+                      .beats = static_cast<std::uint32_t>(transfer.beats),
+                      .beat_bytes = beat_bytes_,
+                      .burst_beats = static_cast<std::uint32_t>(burst_beats()),
+                      .window = static_cast<std::uint32_t>(transfer.window),
+                      .turnaround = static_cast<Cycles>(transfer.turnaround),
+                      .pace = transfer.pace};
+    in_flight_.push_back(transfer);
+    requested_ += transfer.beats;
+    if (port_ == arch::Ram::sram) sram_beats_ += transfer.beats;
+    walk_.advance(transfer.beats);
+    if (requested_ < beats()) port_ = walk_.at().ram;
+    return chunk;
+}
+
+void DmaClient::reply(std::uint32_t tag, const Reply& reply) {
+    Transfer& transfer = in_flight_.at(tag - erased_tags_);
+    transfer.first = transfer.issued + static_cast<Time>(reply.first - transfer.sent);
+    transfer.last = transfer.issued + static_cast<Time>(reply.last - transfer.sent);
+    // Replies come in whole cycles. One that kept the pace gets its fraction back, or the errors would add up.
+    const Time on_pace = transfer.first + static_cast<Time>(transfer.beats - 1) * transfer.pace;
+    if (transfer.last < on_pace + 1 && transfer.last > on_pace - 1) transfer.last = on_pace;
+
+    while (oldest_ < in_flight_.size() && in_flight_[oldest_].first != unknown) answered(in_flight_[oldest_++]);
+    if (2 * oldest_ < in_flight_.size()) return;
+    in_flight_.erase(in_flight_.begin(), in_flight_.begin() + static_cast<std::ptrdiff_t>(oldest_));
+    erased_tags_ += static_cast<std::uint32_t>(std::exchange(oldest_, 0));
+}
+
+}  // namespace dlavp::timing

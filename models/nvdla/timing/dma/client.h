@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/accelerator.h"
+#include "dlavp/models/nvdla/timing/dma/walk.h"
+
+namespace dlavp::timing {
+
+/// What the DMA clients of one layer have in common.
+struct DmaSetup {
+    arch::Config config{};
+    Options options{};
+    /// A chunk's pace is fixed when it leaves, so none may last long compared with its layer.
+    Time longest_chunk = 0;
+};
+
+/// The part of a port that the arbiter gives to a chunk.
+struct Grant {
+    double rate = 1;       ///< beats a cycle
+    double portion = 1;    ///< of all that the port carries
+    Time until = unknown;  ///< when a rival will stop, and a better rate is to be had
+};
+
+/// Cuts one stream of beats into chunks, and takes their replies in order.
+class DmaClient {
+public:
+    DmaClient(const DmaSetup& setup, Client id, Regions regions);
+    DmaClient(const DmaClient&) = delete;
+    DmaClient& operator=(const DmaClient&) = delete;
+    virtual ~DmaClient() = default;
+
+    Client id() const { return id_; }
+    bool writes() const { return writes_; }
+    Count beats() const { return walk_.beats(); }
+    /// When each beat arrives at the port, or is acknowledged.
+    const Timeline& answers() const { return answers_; }
+    bool finished() const { return answers_.size() == beats(); }
+    void add_traffic(LayerReport& report) const;
+
+    /// When the next chunk wants to leave.
+    Time due() const { return requested_ < beats() ? std::max(paced_until_, permitted_at()) : unknown; }
+    /// The port of the next chunk, or else of the last.
+    arch::Ram port() const { return port_; }
+    /// The next chunk, which the memory gets in cycle `now`. Its tag counts this client's chunks.
+    Chunk issue(Cycles now, const Grant& grant);
+    void reply(std::uint32_t tag, const Reply& reply);
+
+protected:
+    /// A chunk as the client sees it, on a time scale in which it left exactly when it was due.
+    struct Transfer {
+        Count beats = 1;
+        Count window = 1;
+        Time turnaround = 0;
+        Time pace = 1;
+        Time issued = 0;
+        Time first = unknown;
+        Time last = unknown;
+        Cycles sent = 0;  ///< when the memory got it
+    };
+
+    /// The earliest time for the next request, pace aside.
+    virtual Time permitted_at() const = 0;
+    /// Chooses the length, at most `most`, the window and the pace of a chunk that leaves at `start`.
+    virtual Transfer plan(Time start, Count most, const Grant& grant) = 0;
+    /// Appends the transfer's beats to `answers_`.
+    virtual void answered(const Transfer& transfer) = 0;
+
+    Count burst_beats() const { return port_ == arch::Ram::dram ? dram_burst_ : sram_burst_; }
+    /// Beats that take so many cycles at this pace, but at least a burst.
+    Count beats_within(Time cycles, Time pace) const;
+
+    Timeline answers_;
+    Count requested_ = 0;
+    Time paced_until_ = 0;
+    Time longest_chunk_;
+    Count chunk_beats_;
+    bool writes_ = false;
+
+private:
+    Client id_;
+    Walk walk_;
+    arch::Ram port_ = arch::Ram::dram;
+    std::uint32_t beat_bytes_;
+    Count dram_burst_;
+    Count sram_burst_;
+    Count sram_beats_ = 0;
+    std::vector<Transfer> in_flight_;
+    std::size_t oldest_ = 0;         ///< in `in_flight_`, without a reply
+    std::uint32_t erased_tags_ = 0;  ///< the tag of `in_flight_[0]`
+};
+
+}  // namespace dlavp::timing

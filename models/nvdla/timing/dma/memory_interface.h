@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/dma/reader.h"
+
+namespace dlavp::timing {
+
+/// MCIF and CVIF: sends the clients' chunks to the memory, and shares each port's read channel evenly among the readers
+/// that want it.
+class MemoryInterface {
+public:
+    explicit MemoryInterface(MemoryPort& memory) : memory_(memory) {}
+
+    /// The client must stay where it is until it is removed.
+    void add(DmaClient& client);
+    void remove(const DmaClient& client);
+
+    /// Finds the client whose chunk is due first, and returns the time. Call it after anything has changed.
+    Time schedule();
+    /// Issues the chunk that `schedule` found.
+    void issue(Cycles now);
+    void reply(std::uint64_t tag, const Reply& reply);
+
+private:
+    struct Entry {
+        DmaClient* client = nullptr;
+        std::uint32_t number = 0;  ///< the upper half of its chunks' tags
+    };
+    struct Rival {
+        Reader* reader = nullptr;
+        double demand = 0;
+    };
+
+    Grant arbitrate(Reader& reader, Time now);
+    double fair_share(double newcomer) const;
+    void charge_rivals(double demand, Time now, Time until);
+
+    MemoryPort& memory_;
+    std::vector<Entry> clients_;
+    std::vector<Rival> rivals_;
+    Entry next_{};
+    std::uint32_t added_ = 0;
+};
+
+}  // namespace dlavp::timing

@@ -1,0 +1,130 @@
+#include "dlavp/models/nvdla/timing/dma/reader.h"
+
+#include <utility>
+
+#include "dlavp/models/nvdla/timing/hardware.h"
+
+namespace dlavp::timing {
+
+Reader::Reader(const DmaSetup& setup, Client id, Regions regions, Time pace)
+    : DmaClient(setup, id, std::move(regions)), pace_(std::max<Time>(1, pace)) {}
+
+double Reader::demand(Time now) const {
+    if (mid_chunk(now)) return rate_;
+    return due() < now + 1 ? full_demand() : 0;
+}
+
+Time Reader::stops_at(Time now, double rate) const {
+    if (!mid_chunk(now) && backlog() == 0) return now + longest_chunk_;
+    return std::max(now, busy_until_) + static_cast<Time>(backlog()) / rate;
+}
+
+void Reader::lose(double rate, Time now, Time until) {
+    const Time delay = rate * (std::min(until, busy_until_) - now) / rate_;
+    paced_until_ += delay;
+    busy_until_ += delay;
+}
+
+Reader::Transfer Reader::reserve(Time start, Count most, Count window, const Grant& grant) {
+    const Time pace = grant.rate < full_demand() ? 1 / grant.rate : pace_;
+    Count count = std::min(most, beats_within(std::min(longest_chunk_, grant.until - start), pace));
+    // Whole windows let the next chunk carry on where the sliding window stands.
+    count -= count > window ? count % window : count > burst_beats() && count < most ? count % burst_beats() : 0;
+    rate_ = 1 / pace;
+    busy_until_ = paced_until_ = start + static_cast<Time>(count) * pace;
+    return {.beats = count, .window = window, .pace = pace};
+}
+
+void Reader::settle(const Transfer& transfer) {
+    const Time length = transfer.last - transfer.first + transfer.pace;
+    if (answers_.size() < requested_ || transfer.issued + length <= busy_until_) return;
+    busy_until_ = transfer.issued + length;
+    rate_ = static_cast<Time>(transfer.beats) / length;
+}
+
+BufferReader::BufferReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window)
+    : Reader(setup, id, std::move(regions), pace), full_window_(window), window_(window) {}
+
+Time BufferReader::permitted_at() const {
+    const Count replaced = requested_ - window_;
+    if (replaced < 0) return Reader::permitted_at();
+    if (replaced >= answers_.size()) return unknown;
+    return std::max(Reader::permitted_at(), answers_.at(replaced) + mcif::outstanding_turnaround);
+}
+
+Count BufferReader::backlog() const {
+    if (requested_ == permitted() || room_.at(requested_) > paced_until_ + longest_chunk_) return 0;
+    return room_.even_until(requested_) - requested_;
+}
+
+BufferReader::Transfer BufferReader::plan(Time start, Count most, const Grant& grant) {
+    Count end = requested_;
+    while (end < requested_ + most && end < permitted() && room_.at(end) <= start) end = room_.even_until(end);
+    const auto share = static_cast<Count>(grant.portion * mcif::outstanding_beats);
+    window_ = std::clamp(share, burst_beats(), full_window_);
+    Transfer transfer = reserve(start, std::min(most, end - requested_), window_, grant);
+    transfer.turnaround = mcif::outstanding_turnaround;
+    return transfer;
+}
+
+void BufferReader::answered(const Transfer& transfer) {
+    least_latency_ = std::min(least_latency_, transfer.first - transfer.issued);
+    const Count begin = answers_.size();
+    const Time first = begin == 0 ? transfer.first : std::max(transfer.first, answers_.last() + pace_);
+    Time last = std::max(transfer.last, first + static_cast<Time>(transfer.beats - 1) * pace_);
+    // The memory sees one chunk at a time, but the window slides across them.
+    const Count replaced = begin + transfer.beats - 1 - transfer.window;
+    if (replaced >= 0 && replaced < begin) {
+        last = std::max(last, answers_.at(replaced) + transfer.turnaround + least_latency_);
+    }
+    answers_.append_between(transfer.beats, transfer.beats == 1 ? last : first, last);
+    settle(transfer);
+}
+
+FifoReader::FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth)
+    : Reader(setup, id, std::move(regions), pace), depth_(depth), tops_up_(pace == 0) {}
+
+FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant) {
+    Transfer transfer = reserve(start, tops_up_ ? std::min(most, depth_) : most, depth_, grant);
+    transfer.turnaround = std::floor(mcif::read_path + burst_delay());
+    return transfer;
+}
+
+// The memory solves the window for an engine that never pauses. What is kept of its answer is the latency that it
+// implies, so that `available` can slide the window over the times at which the engine really takes the beats.
+void FifoReader::answered(const Transfer& transfer) {
+    const Time covered = static_cast<Time>(depth_) * pace_ - transfer.turnaround;
+    const Count windows = (transfer.beats - 1) / depth_;
+    Time latency = transfer.first - transfer.issued;
+    if (latency > covered && windows > 0) {
+        const Time rest = static_cast<Time>((transfer.beats - 1) % depth_) * transfer.pace;
+        latency = (transfer.last - transfer.first - rest) / static_cast<Time>(windows) - transfer.turnaround;
+        answers_.append(transfer.beats, transfer.first, transfer.pace);
+    } else {
+        answers_.append_between(transfer.beats, transfer.first, transfer.last);
+    }
+    latency_.append(transfer.beats, latency > covered ? latency + burst_delay() : 0, 0);
+    settle(transfer);
+}
+
+Count FifoReader::known_until(Count beat) const {
+    if (beat >= answers_.size()) return beat;
+    const Count end = std::min(answers_.even_until(beat), latency_.even_until(beat));
+    return latency_.at(beat) > 0 ? std::min(end, room_.even_until(beat)) : end;
+}
+
+Time FifoReader::available(Count beat) const {
+    const Time latency = latency_.at(beat);
+    const Time arrival = answers_.at(beat);
+    return (latency > 0 && beat < room_.size() ? std::max(arrival, room_.at(beat) + latency) : arrival) +
+           mcif::read_path;
+}
+
+void FifoReader::take(Count count, Time first, Time spacing) {
+    room_.append(count, first, spacing);
+    room_.forget_before(taken());
+    answers_.forget_before(taken());
+    latency_.forget_before(taken());
+}
+
+}  // namespace dlavp::timing

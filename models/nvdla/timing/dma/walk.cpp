@@ -1,0 +1,46 @@
+#include "dlavp/models/nvdla/timing/dma/walk.h"
+
+#include <utility>
+
+namespace dlavp::timing {
+namespace {
+
+/// Joins lines, and then surfaces, that follow each other without a gap.
+arch::Region joined(arch::Region region) {
+    for (int level = 0; level < 2 && (region.lines == 1 || region.line_stride == region.line_bytes); ++level) {
+        region = {region.at, region.line_bytes * region.lines, region.surfaces, region.surface_stride};
+    }
+    return region;
+}
+
+}  // namespace
+
+Walk::Walk(Regions regions, std::uint32_t beat_bytes, bool exact_addresses)
+    : regions_(std::move(regions)), beat_bytes_(beat_bytes) {
+    std::erase_if(regions_, [](const arch::Region& region) { return region.bytes() == 0; });
+    for (arch::Region& region : regions_) {
+        region = joined(region);
+        region.line_bytes = arch::align_up(region.line_bytes, beat_bytes);
+        if (!exact_addresses) region = {region.at, region.bytes()};
+        beats_ += static_cast<Count>(region.bytes() / beat_bytes);
+    }
+}
+
+arch::Location Walk::at() const {
+    const arch::Region& region = regions_[region_];
+    return region.at + (surface_ * region.surface_stride + line_ * region.line_stride + beat_ * beat_bytes_);
+}
+
+void Walk::advance(Count beats) {
+    const arch::Region& region = regions_[region_];
+    beat_ += beats;
+    if (beat_ < line_beats(region)) return;
+    beat_ = 0;
+    if (++line_ < region.lines) return;
+    line_ = 0;
+    if (++surface_ < region.surfaces) return;
+    surface_ = 0;
+    ++region_;
+}
+
+}  // namespace dlavp::timing

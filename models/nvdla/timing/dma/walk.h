@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "dlavp/models/nvdla/arch/footprint.h"
+#include "dlavp/models/nvdla/timing/timeline.h"
+
+namespace dlavp::timing {
+
+/// What a client reads or writes, in the order in which it does so.
+using Regions = std::vector<arch::Region>;
+
+/// A client's place in its regions, counted in beats.
+class Walk {
+public:
+    /// Without `exact_addresses`, each region counts as contiguous.
+    Walk(Regions regions, std::uint32_t beat_bytes, bool exact_addresses);
+
+    Count beats() const { return beats_; }
+    /// Beats from here to the next gap in the addresses.
+    Count contiguous() const { return line_beats(regions_[region_]) - beat_; }
+    arch::Location at() const;
+    /// Moves on by no more than `contiguous`.
+    void advance(Count beats);
+
+private:
+    Count line_beats(const arch::Region& region) const { return static_cast<Count>(region.line_bytes / beat_bytes_); }
+
+    Regions regions_;
+    std::uint32_t beat_bytes_;
+    Count beats_ = 0;
+    std::size_t region_ = 0;
+    std::uint32_t surface_ = 0;
+    std::uint32_t line_ = 0;
+    Count beat_ = 0;
+};
+
+}  // namespace dlavp::timing

@@ -1,0 +1,198 @@
+#include "dlavp/models/nvdla/timing/engine/plan.h"
+
+#include "dlavp/models/nvdla/timing/hardware.h"
+
+namespace dlavp::timing {
+namespace {
+
+/// PDP's and CDP's throughputs count bytes, and SDP's elements.
+Time atom_cycles(Count per_atom, Count per_cycle) { return static_cast<Time>(per_atom) / static_cast<Time>(per_cycle); }
+
+Regions regions_of(const arch::Config& config, const arch::Job& job, arch::Role wanted) {
+    Regions regions;
+    arch::for_each_region(config, job, [&](arch::Role role, const arch::Region& region) {
+        if (role == wanted) regions.push_back(region);
+    });
+    return regions;
+}
+
+Time stage_depth(const arch::SdpStage& stage) {
+    if (!stage.enabled) return 0;
+    return sdp::stage_depth + (stage.alu.enabled ? sdp::alu_depth : 0) +
+           (stage.mul.enabled ? sdp::multiplier_depth : 0) + (stage.use_lut ? sdp::lut_depth : 0);
+}
+
+EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
+    const arch::Sdp& op = job.sdp;
+    const bool uses_ew = op.ew.enabled && config.sdp_ew;
+    const Count throughput = uses_ew ? config.sdp_ew_throughput : config.sdp_throughput;
+    const Count atoms = static_cast<Count>(op.input.size.positions()) * op.batches *
+                        arch::surface_count(config, op.precision, op.input.size.channels);
+    const Time stages = stage_depth(op.bs) + stage_depth(op.bn);
+    const Time ew_depth = uses_ew ? stage_depth(op.ew) : 0;
+
+    EnginePlan plan;
+    plan.phases = {{atoms, atom_cycles(arch::atom_channels(config, op.precision), throughput)}};
+    plan.writes = regions_of(config, job, arch::Role::output);
+    plan.depth = sdp::depth + stages + ew_depth;
+    plan.sdp_depth = sdp::depth_to_pdp + stages + ew_depth;
+    if (job.sdp_reads_memory()) {
+        plan.reads.push_back({Client::sdp, regions_of(config, job, arch::Role::input),
+                              mcif::read_fifo_beats(config, config.sdp_throughput)});
+    }
+    const auto operands = [&](const arch::SdpStage& stage, Client client, arch::Role role, Count elements) {
+        if (!stage.stream.enabled) return;
+        plan.reads.push_back({client, regions_of(config, job, role),
+                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements),
+                              !stage.stream.per_element && op.input.size.positions() > 1, true});
+    };
+    operands(op.bs, Client::sdp_bs, arch::Role::bs_operands, config.sdp_throughput);
+    operands(op.bn, Client::sdp_bn, arch::Role::bn_operands, config.sdp_throughput);
+    if (config.sdp_ew) operands(op.ew, Client::sdp_ew, arch::Role::ew_operands, config.sdp_ew_throughput);
+    return plan;
+}
+
+/// Results that lie so far into the padding that they come out only after the input has ended.
+struct Flush {
+    Count results = 0;
+    Count exposed = 0;  ///< those that do not fit into the start of the next line or surface, which has no results
+
+    Flush(Count size, Count kernel, Count stride, Count pad_before, Count pad_after) {
+        const bool small = size + pad_before < kernel;
+        results = pad_after < stride ? 0 : (small ? size + pad_before + pad_after - kernel : pad_after) / stride;
+        exposed = std::max<Count>(0, results - (small ? size : kernel - pad_before) + 1);
+    }
+};
+
+/// PDP pools one strip after another, each through all its surfaces. `least_cycles` is for an atom from SDP.
+void plan_strips(const arch::Config& config, const arch::Pdp& op, Time least_cycles, EnginePlan& plan, Regions& reads) {
+    const Time own_cycles = atom_cycles(config.memory_atom, config.pdp_throughput);
+    const arch::Size size = op.input.size;
+    const Flush right(size.width, op.kernel.x, op.stride.x, op.strips > 1 ? 0 : op.padding.left, op.padding.right);
+    const Flush bottom(size.height, op.kernel.y, op.stride.y, op.padding.top, op.padding.bottom);
+    arch::Region input = arch::cube_region(config, op.precision, op.input);
+    arch::Region output = arch::cube_region(config, op.precision, op.output);
+
+    for (std::uint32_t strip = 0; strip < op.strips; ++strip) {
+        const bool last = strip + 1 == op.strips;
+        const Count overlap = strip == 0 ? 0 : Count{op.kernel.x} - op.stride.x;
+        const Count width =
+            std::max<Count>(1, op.strips == 1 ? size.width : op.input_widths.of(strip, op.strips) + overlap);
+        const Count out_width = op.strips == 1 ? op.output.size.width : op.output_widths.of(strip, op.strips);
+        input.at.address += input.line_bytes * (strip > 0) - overlap * config.memory_atom;
+        output.at.address += output.line_bytes * (strip > 0);
+        input.line_bytes = width * config.memory_atom;
+        output.line_bytes = out_width * config.memory_atom;
+        reads.push_back(input);
+        plan.writes.push_back(output);
+
+        const Time out_line =
+            static_cast<Time>(out_width) * own_cycles + (out_width == 1 ? pdp::one_position_pause : 0);
+        const Time line = std::max({static_cast<Time>(width + (last ? right.exposed : 0)) * own_cycles, out_line,
+                                    static_cast<Time>(width) * least_cycles});
+        const Phase surface{width * size.height, line / static_cast<Time>(width),
+                            static_cast<Time>(bottom.exposed) * out_line, input.surfaces - 1};
+        if (surface.repeats > 0) plan.phases.push_back(surface);
+        const Time last_line = last ? static_cast<Time>(right.results - right.exposed) * own_cycles : 0;
+        plan.phases.push_back(
+            {surface.atoms, surface.cycles_per_atom, static_cast<Time>(bottom.results) * out_line + last_line});
+    }
+}
+
+EnginePlan plan_pdp(const arch::Config& config, const arch::Pdp& op) {
+    EnginePlan plan{.writer = Client::pdp, .depth = pdp::depth};
+    Regions reads;
+    plan_strips(config, op, 0, plan, reads);
+    plan.reads = {{Client::pdp, reads, mcif::read_fifo_beats(config, config.pdp_throughput)}};
+    return plan;
+}
+
+EnginePlan plan_sdp_pdp(const arch::Config& config, const arch::Job& job) {
+    EnginePlan plan = plan_sdp(config, job);
+    const Time sdp_cycles = plan.phases.front().cycles_per_atom;
+    plan.phases.clear();
+    plan.writes.clear();
+    plan.writer = Client::pdp;
+    plan.depth += pdp::depth_after_sdp;
+    Regions unread;
+    plan_strips(config, job.pdp, sdp_cycles, plan, unread);
+    if (plan.cycles() > static_cast<Time>(plan.atoms()) * sdp_cycles) plan.back_pressure = Stall::pdp_back_pressure;
+    return plan;
+}
+
+/// A cube as CDP goes through it: line by line, a block of positions at a time.
+Regions cdp_blocks(const arch::Config& config, const arch::Cdp& op, const arch::Cube& cube) {
+    const arch::Region whole = arch::cube_region(config, op.precision, cube);
+    const std::uint64_t block = cdp::block_positions * config.memory_atom;
+    const auto blocks = static_cast<std::uint32_t>(whole.line_bytes / block);
+    Regions regions;
+    for (std::uint32_t line = 0; line < whole.lines; ++line) {
+        const arch::Location at = whole.at + line * whole.line_stride;
+        regions.push_back({at, block, whole.surfaces, whole.surface_stride, blocks, block});
+        regions.push_back({at + blocks * block, whole.line_bytes % block, whole.surfaces, whole.surface_stride});
+    }
+    return regions;
+}
+
+// The last channels of a block are summed while the first of the next come in. If that block is narrower, its input
+// waits for the positions that it lacks.
+EnginePlan plan_cdp(const arch::Config& config, const arch::Cdp& op) {
+    const arch::Size size = op.input.size;
+    const Count line_atoms = Count{size.width} * arch::surface_count(config, op.precision, size.channels);
+    const Count last_block = (size.width - 1) % cdp::block_positions + 1;
+    const Count lag = op.sum_squares ? divide_up(cdp::lag_channels, config.cdp_throughput) : 0;
+    const Count waits = size.width > cdp::block_positions ? (cdp::block_positions - last_block) * lag : 0;
+    const Time cycles = atom_cycles(config.memory_atom, config.cdp_throughput) + atom_cycles(waits, line_atoms);
+    return {.phases = {{line_atoms * size.height, std::max(cycles, cdp::write_cycles_per_atom)}},
+            .reads = {{Client::cdp, cdp_blocks(config, op, op.input),
+                       mcif::read_fifo_beats(config, config.cdp_throughput)}},
+            .writer = Client::cdp,
+            .writes = cdp_blocks(config, op, op.output),
+            .depth = cdp::depth + (op.sum_squares ? cdp::sum_depth : 0) +
+                     static_cast<Time>(last_block) * (static_cast<Time>(lag) + cdp::write_cycles_per_atom)};
+}
+
+EnginePlan plan_mover(const arch::Config& config, const arch::Job& job, Client client) {
+    EnginePlan plan{.reads = {{client, regions_of(config, job, arch::Role::input), mcif::outstanding_beats}},
+                    .writer = client,
+                    .writes = regions_of(config, job, arch::Role::output),
+                    .depth = mover::depth};
+    const auto beats = [&](const Regions& regions) { return Walk(regions, config.bus_bytes(), false).beats(); };
+    plan.phases = {{std::max<Count>({1, beats(plan.reads[0].regions), beats(plan.writes)})}};
+    return plan;
+}
+
+}  // namespace
+
+Count EnginePlan::atoms() const {
+    Count total = 0;
+    for (const Phase& phase : phases) total += phase.atoms * phase.repeats;
+    return total;
+}
+
+Time EnginePlan::cycles() const {
+    Time total = 0;
+    for (const Phase& phase : phases) {
+        total +=
+            (static_cast<Time>(phase.atoms) * phase.cycles_per_atom + phase.pause) * static_cast<Time>(phase.repeats);
+    }
+    return total;
+}
+
+EnginePlan plan_engine(const arch::Config& config, const arch::Job& job) {
+    if (job.pipeline == arch::Pipeline::pdp) return plan_pdp(config, job.pdp);
+    if (job.pipeline == arch::Pipeline::cdp) return plan_cdp(config, job.cdp);
+    if (job.pipeline == arch::Pipeline::bdma) return plan_mover(config, job, Client::bdma);
+    if (job.pipeline == arch::Pipeline::rubik) return plan_mover(config, job, Client::rubik);
+
+    EnginePlan plan = job.sdp_feeds_pdp() ? plan_sdp_pdp(config, job) : plan_sdp(config, job);
+    // Behind a slow stage the registers before it fill up, each with as much as SDP's input takes in a cycle.
+    const Time beat_cycles =
+        plan.phases.front().cycles_per_atom * config.sdp_throughput / arch::atom_channels(config, job.sdp.precision);
+    const Time registers = plan.sdp_depth;
+    if (beat_cycles > 1) plan.slack = registers * (beat_cycles - 1);
+    if (job.sdp_reads_memory() && plan.reads.size() > 1) plan.depth += sdp::operand_unpacking;
+    return plan;
+}
+
+}  // namespace dlavp::timing

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/dma/walk.h"
+#include "dlavp/models/nvdla/timing/report.h"
+
+namespace dlavp::timing {
+
+/// A stretch of an engine's input, taken at an even rate, after which the engine may stop taking any for a while.
+struct Phase {
+    Count atoms = 1;
+    Time cycles_per_atom = 1;
+    Time pause = 0;
+    Count repeats = 1;
+};
+
+struct StreamPlan {
+    Client client = Client::sdp;
+    Regions regions{};
+    Count fifo_beats = 1;
+    bool per_channel = false;
+    bool operand = false;
+};
+
+/// What SDP, PDP, CDP, BDMA or RUBIK, or SDP and PDP together, do for one job.
+struct EnginePlan {
+    std::vector<Phase> phases{};
+    std::vector<StreamPlan> reads{};
+    Client writer = Client::sdp;
+    Regions writes{};
+    Time depth = 0;      ///< from the end of the input to the last write request
+    Time sdp_depth = 0;  ///< and to SDP's last result, if PDP follows
+    Time slack = 0;      ///< cycles' worth of input that the pipeline takes in before its slowest stage holds CACC up
+    Stall back_pressure = Stall::sdp_back_pressure;
+
+    Count atoms() const;
+    Time cycles() const;
+};
+
+EnginePlan plan_engine(const arch::Config& config, const arch::Job& job);
+
+}  // namespace dlavp::timing

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <algorithm>
+
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/timing/timeline.h"
+
+// The pipeline depths, queue sizes and rates that the timing model is made of. docs/timing.md says where each comes
+// from. Depths are in cycles and are the same in every configuration.
+
+namespace dlavp::timing {
+
+/// The memory interface, MCIF or CVIF.
+namespace mcif {
+/// Beats that a port may have in flight, in each direction: CFG_OUTSTANDING_CNT as it is after reset.
+inline constexpr Count outstanding_beats = 256;
+/// From a beat on the port to the request that takes its place in that count.
+inline constexpr Time outstanding_turnaround = 3;
+/// From a beat on the port, through the client's FIFO, to its engine. The FIFO's credit travels back meanwhile, and
+/// lets a new request out in the same cycle.
+inline constexpr Time read_path = 14;
+/// From the acknowledgement of the last write to the done bit.
+inline constexpr Time completion_path = 6;
+/// From the enable of an RDMA to its first request.
+inline constexpr Time rdma_start = 20;
+
+/// Beats in the FIFO of a client that takes `bytes_per_cycle`: enough for the design latency, at no more than a
+/// quarter of the port's rate.
+constexpr Count read_fifo_beats(const arch::Config& config, Count bytes_per_cycle) {
+    const Count bus = config.bus_bytes();
+    return std::max<Count>(4, config.design_latency * std::min(bytes_per_cycle, bus / 4) / bus);
+}
+}  // namespace mcif
+
+/// From the end of a layer in one unit, through the switch of register groups, to its start on the next.
+inline constexpr Time group_switch = 4;
+
+namespace cdma {
+/// From the enable to the first request.
+inline constexpr Time start = 22;
+/// The handshake in which CDMA and CSC empty CBUF before its banks are divided anew.
+inline constexpr Time bank_change = 6;
+/// CDMA asks for at most this many atoms at a time, and remembers this many requests.
+inline constexpr Count request_atoms = 8;
+inline constexpr Count request_queue = 128;
+/// From a beat on the port to CSC's knowing that it is in CBUF.
+inline constexpr Time weight_path = 12;
+inline constexpr Time feature_path = 24;
+/// Pixels pass through the packer too.
+inline constexpr Time image_path = 42;
+/// From then to the done bit.
+inline constexpr Time weight_done = 9;
+inline constexpr Time input_done = 0;
+/// From the enable to the done bit of a fetch that reuses what is in CBUF.
+inline constexpr Time reuse_done = 10;
+}  // namespace cdma
+
+namespace csc {
+/// From the enable to the first stripe's place in the sequence queue.
+inline constexpr Time start = 10;
+/// From the arrival of data or weights to the start of a weight load.
+inline constexpr Time sequence_queue = 4;
+/// From the last read of weights or data to the first request for the entries that it frees.
+inline constexpr Time release_path = 24;
+/// From the issue of the last stripe's end to the end of the layer: CSC_SG_DONE_FLUSH.
+inline constexpr Time done_flush = 48;
+
+/// Cycles that the MAC array takes to load a full set of weights. No pass over a stripe is shorter.
+constexpr Count shortest_stripe(const arch::Config& config) {
+    return config.full ? config.atomic_k / 2 : config.atomic_k;
+}
+
+/// A stripe of an image must start on a CBUF entry, so it is longer where entries are wide.
+constexpr Count image_stripe(const arch::Config& config) {
+    return config.atomic_k * (config.atomic_c >= 4 * config.atomic_k ? 4 : 2);
+}
+}  // namespace csc
+
+namespace cacc {
+/// From CSC's issue of an atomic operation, through CBUF, CMAC and the delivery buffer, to SDP.
+inline constexpr Time result_path = 36;
+/// From a position's leaving to CSC's use of its credit.
+inline constexpr Time credit_path = 2;
+inline constexpr Time done_path = 1;
+
+/// Finished positions that the delivery buffer holds.
+constexpr Count positions(const arch::Config& config) { return csc::image_stripe(config); }
+/// No configuration and mode has more.
+inline constexpr Count most_positions = 256;
+
+/// The buffer is read only once the position before has left, which costs a cycle for each.
+constexpr Time cycles_per_position(const arch::Config& config, Count kernels_per_group) {
+    return static_cast<Time>(divide_up(kernels_per_group, config.sdp_throughput) + (config.full ? 0 : 1));
+}
+}  // namespace cacc
+
+namespace sdp {
+/// From the input to a write request, with every stage bypassed.
+inline constexpr Time depth = 14;
+/// The part of that before the results go on to PDP and SDP is done.
+inline constexpr Time depth_to_pdp = 9;
+/// What a stage and its parts add.
+inline constexpr Time stage_depth = 4;
+inline constexpr Time alu_depth = 2;
+inline constexpr Time multiplier_depth = 1;
+inline constexpr Time lut_depth = 8;
+/// Operands take this much longer than the input to get from their FIFO to their stage.
+inline constexpr Time operand_unpacking = 3;
+/// Each pipeline register has a skid buffer, so a blocked pipeline holds twice its depth.
+inline constexpr Time held_per_stage = 2;
+/// Bytes that a stage's stream can carry for each element: two 16-bit operands.
+inline constexpr Count operand_bytes = 4;
+}  // namespace sdp
+
+namespace pdp {
+/// From the input to a write request, for input from memory, and what PDP adds to SDP's depth.
+inline constexpr Time depth = 19;
+inline constexpr Time depth_after_sdp = 14;
+/// The line buffer cannot be read again so soon after a write, which shows when a line has one position.
+inline constexpr Time one_position_pause = 3;
+}  // namespace pdp
+
+namespace cdp {
+inline constexpr Time depth = 24;
+/// What the sum of squares adds.
+inline constexpr Time sum_depth = 10;
+/// CDP works through all the channels of this many positions before it moves on.
+inline constexpr Count block_positions = 8;
+/// The sum lags the input by half of the widest window.
+inline constexpr Count lag_channels = 4;
+/// WDMA gathers a block, and then writes it at this many cycles an atom.
+inline constexpr Time write_cycles_per_atom = 2;
+}  // namespace cdp
+
+/// BDMA and RUBIK, from the documents: a beat a cycle.
+namespace mover {
+inline constexpr Time depth = 8;
+}  // namespace mover
+
+}  // namespace dlavp::timing

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "dlavp/models/nvdla/timing/conv/sequencer.h"
+#include "dlavp/models/nvdla/timing/engine/engine.h"
+
+namespace dlavp::timing {
+
+inline constexpr std::size_t milestone_count = static_cast<std::size_t>(Milestone::rubik) + 1;
+
+/// What the newest job of each unit will leave behind, for the next job of that unit.
+struct Units {
+    std::shared_ptr<const ConvHandover> conv = std::make_shared<ConvHandover>();
+    /// When each other unit is free, by the milestone that ends its part. Null until it has had a job.
+    std::array<std::shared_ptr<const Time>, milestone_count> free{};
+};
+
+/// One job on its way through the units.
+class Layer {
+public:
+    struct Event {
+        Milestone milestone = Milestone::sdp;
+        Time time = unknown;
+    };
+
+    /// Queues the job behind those in `units`, and takes their place.
+    Layer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
+          const EarlyEnables& early, Units& units);
+    Layer(const Layer&) = delete;
+    Layer& operator=(const Layer&) = delete;
+
+    /// Works out all that follows from what is known. Layers must be advanced in the order of their submission.
+    void advance();
+
+    /// The earliest milestone that has not been passed.
+    Event next() const { return next_; }
+    void pass_next();
+    bool one_left() const { return ahead_.size() == 1; }
+
+    std::vector<DmaClient*> clients();
+    /// Call it once, when the last milestone is due.
+    LayerReport report(Cycles now);
+
+private:
+    /// A unit behind the convolution pipeline.
+    struct Turn {
+        Milestone unit = Milestone::sdp;
+        std::shared_ptr<const Time> begins{};
+        std::shared_ptr<Time> ends{};
+    };
+
+    void queue_up(const arch::Job& job, Units& units);
+    void start_engine();
+    Time time_of(Milestone milestone) const;
+    void find_next();
+
+    bool validated_;
+    bool sdp_feeds_pdp_;
+    Time enabled_;
+    Time rdma_enabled_;
+    std::shared_ptr<const ConvHandover> before_;
+    std::shared_ptr<ConvHandover> after_;
+    std::optional<Fetcher> fetcher_;
+    std::optional<Sequencer> sequencer_;
+    std::optional<Engine> engine_;
+    std::vector<Turn> turns_;
+    bool reading_ = false;
+    bool working_ = false;
+    std::vector<Milestone> ahead_;
+    Event next_{};
+};
+
+}  // namespace dlavp::timing
