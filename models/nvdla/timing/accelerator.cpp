@@ -57,11 +57,18 @@ private:
         next_job_ = jobs_.size();
         for (std::size_t index = 0; index < jobs_.size(); ++index) {
             const Time time = jobs_[index].layer->next().time;
-            if (time == unknown || whole_cycles(time) >= next_) continue;
+            if (time == unknown || whole_cycles(time) >= next_ || overtakes(index)) continue;
             next_ = whole_cycles(time);
             next_job_ = index;
         }
         stale_ = false;
+    }
+
+    /// A unit reports its jobs in order, even if an earlier one's writes are acknowledged late.
+    bool overtakes(std::size_t index) const {
+        const Milestone milestone = jobs_[index].layer->next().milestone;
+        return std::any_of(jobs_.begin(), jobs_.begin() + static_cast<std::ptrdiff_t>(index),
+                           [&](const Job& earlier) { return earlier.layer->awaits(milestone); });
     }
 
     void pass_milestone() {

@@ -43,14 +43,18 @@ inline constexpr Time bank_change = 6;
 /// CDMA asks for at most this many atoms at a time, and remembers this many requests.
 inline constexpr Count request_atoms = 8;
 inline constexpr Count request_queue = 128;
+/// Atoms that the weight reader asks for beyond the room in its banks. They wait in a FIFO of one request.
+constexpr Count weight_overshoot(const arch::Config& config) {
+    return config.memory_atom == config.atomic_c ? request_atoms : 0;
+}
 /// From a beat on the port to CSC's knowing that it is in CBUF.
 inline constexpr Time weight_path = 12;
 inline constexpr Time feature_path = 24;
 /// Pixels pass through the packer too.
-inline constexpr Time image_path = 42;
+inline constexpr Time image_path = 28;
 /// From then to the done bit.
 inline constexpr Time weight_done = 9;
-inline constexpr Time input_done = 0;
+inline constexpr Time input_done = 2;
 /// From the enable to the done bit of a fetch that reuses what is in CBUF.
 inline constexpr Time reuse_done = 10;
 }  // namespace cdma
@@ -61,7 +65,7 @@ inline constexpr Time start = 10;
 /// From the arrival of data or weights to the start of a weight load.
 inline constexpr Time sequence_queue = 4;
 /// From the last read of weights or data to the first request for the entries that it frees.
-inline constexpr Time release_path = 24;
+inline constexpr Time release_path = 25;
 /// From the issue of the last stripe's end to the end of the layer: CSC_SG_DONE_FLUSH.
 inline constexpr Time done_flush = 48;
 
@@ -99,6 +103,8 @@ namespace sdp {
 inline constexpr Time depth = 14;
 /// The part of that before the results go on to PDP and SDP is done.
 inline constexpr Time depth_to_pdp = 9;
+/// The part before EW.
+inline constexpr Time depth_to_ew = 5;
 /// What a stage and its parts add.
 inline constexpr Time stage_depth = 4;
 inline constexpr Time alu_depth = 2;
@@ -106,16 +112,20 @@ inline constexpr Time multiplier_depth = 1;
 inline constexpr Time lut_depth = 8;
 /// Operands take this much longer than the input to get from their FIFO to their stage.
 inline constexpr Time operand_unpacking = 3;
-/// Each pipeline register has a skid buffer, so a blocked pipeline holds twice its depth.
-inline constexpr Time held_per_stage = 2;
+/// The registers of the ALU and the multiplier have skid buffers, so each holds this many beats when it is blocked.
+inline constexpr Time beats_per_skid_register = 2;
 /// Bytes that a stage's stream can carry for each element: two 16-bit operands.
 inline constexpr Count operand_bytes = 4;
 }  // namespace sdp
 
 namespace pdp {
 /// From the input to a write request, for input from memory, and what PDP adds to SDP's depth.
-inline constexpr Time depth = 19;
+inline constexpr Time depth = 18;
 inline constexpr Time depth_after_sdp = 14;
+/// PDP_RDMA has one register more before its FIFO than the other RDMAs.
+inline constexpr Time extra_read_path = 1;
+/// Beats from SDP that wait at PDP's input when PDP is the slower: a FIFO of four, and a skid register.
+inline constexpr Time input_queue = 6;
 /// The line buffer cannot be read again so soon after a write, which shows when a line has one position.
 inline constexpr Time one_position_pause = 3;
 }  // namespace pdp

@@ -39,6 +39,7 @@ public:
     /// The earliest milestone that has not been passed.
     Event next() const { return next_; }
     void pass_next();
+    bool awaits(Milestone milestone) const { return std::count(ahead_.begin(), ahead_.end(), milestone) != 0; }
     bool one_left() const { return ahead_.size() == 1; }
 
     std::vector<DmaClient*> clients();

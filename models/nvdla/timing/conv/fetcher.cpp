@@ -41,7 +41,8 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
     // enough.
     const Count at_once = conv.buffer.keep_weights ? after.weight_beats : weight_beats(0) + 1;
     weight_capacity_ =
-        std::max(at_once, Count{conv.buffer.weight_banks} * config.cbuf_bank_bytes() / config.bus_bytes());
+        std::max(at_once, Count{conv.buffer.weight_banks} * config.cbuf_bank_bytes() / config.bus_bytes() +
+                              cdma::weight_overshoot(config));
 }
 
 Count Fetcher::weight_beats(Count group) const {

@@ -39,8 +39,7 @@ InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& co
     return fetch;
 }
 
-/// The packer takes a cycle for each atom of the padded line, and one more to align it. With two planes it takes two
-/// atoms of the second for each of the first.
+/// The packer takes a cycle for each atom of the padded line, and one more to align it.
 InputFetch image_fetch(const arch::Config& config, const arch::Convolution& conv) {
     InputFetch fetch{.window = mcif::outstanding_beats, .path = cdma::image_path};
     const arch::PixelLayout& layout = arch::pixel_layout(conv.image.format);
@@ -53,7 +52,7 @@ InputFetch image_fetch(const arch::Config& config, const arch::Convolution& conv
         const Count skipped = conv.image.x_offset * pixel;
         const Count read = divide_up((plane == 0 ? skipped : skipped % atom) + width * pixel, atom);
         const Count packed = (conv.padding.left + width + conv.padding.right - 1) * pixel / atom + 2;
-        cycles += plane == 0 ? packed : 2 * cycles - packed % 2;
+        cycles += packed;
         atoms += read;
         arch::Region region = arch::image_region(conv, plane);
         region.at.address -= skipped;

@@ -5,6 +5,7 @@
 
 #include "dlavp/models/nvdla/timing/accelerator.h"
 #include "dlavp/models/nvdla/timing/dma/walk.h"
+#include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
 
@@ -18,9 +19,9 @@ struct DmaSetup {
 
 /// The part of a port that the arbiter gives to a chunk.
 struct Grant {
-    double rate = 1;       ///< beats a cycle
-    double portion = 1;    ///< of all that the port carries
-    Time until = unknown;  ///< when a rival will stop, and a better rate is to be had
+    double rate = 1;                         ///< beats a cycle
+    Count window = mcif::outstanding_beats;  ///< its part of the beats that the port may have in flight
+    Time until = unknown;                    ///< when a rival will stop, and a better rate is to be had
 };
 
 /// Cuts one stream of beats into chunks, and takes their replies in order.

@@ -50,13 +50,16 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
 
     const double share = fair_share(grant.rate);
     const bool held_back = share < grant.rate;
+    Count rivals_windows = 0;
     double total = grant.rate = std::min(grant.rate, share);
     for (const Rival& rival : rivals_) {
         const double rate = std::min(rival.demand, share);
         total += rate;
+        rivals_windows += rival.reader->full_window();
         if (held_back) grant.until = std::min(grant.until, rival.reader->stops_at(now, rate));
     }
-    grant.portion = grant.rate / total;
+    grant.window =
+        std::max(grant.window - rivals_windows, static_cast<Count>(mcif::outstanding_beats * grant.rate / total));
     return grant;
 }
 

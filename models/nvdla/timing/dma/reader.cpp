@@ -6,8 +6,8 @@
 
 namespace dlavp::timing {
 
-Reader::Reader(const DmaSetup& setup, Client id, Regions regions, Time pace)
-    : DmaClient(setup, id, std::move(regions)), pace_(std::max<Time>(1, pace)) {}
+Reader::Reader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window)
+    : DmaClient(setup, id, std::move(regions)), pace_(std::max<Time>(1, pace)), full_window_(window) {}
 
 double Reader::demand(Time now) const {
     if (mid_chunk(now)) return rate_;
@@ -43,7 +43,7 @@ void Reader::settle(const Transfer& transfer) {
 }
 
 BufferReader::BufferReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window)
-    : Reader(setup, id, std::move(regions), pace), full_window_(window), window_(window) {}
+    : Reader(setup, id, std::move(regions), pace, window), window_(window) {}
 
 Time BufferReader::permitted_at() const {
     const Count replaced = requested_ - window_;
@@ -60,8 +60,7 @@ Count BufferReader::backlog() const {
 BufferReader::Transfer BufferReader::plan(Time start, Count most, const Grant& grant) {
     Count end = requested_;
     while (end < requested_ + most && end < permitted() && room_.at(end) <= start) end = room_.even_until(end);
-    const auto share = static_cast<Count>(grant.portion * mcif::outstanding_beats);
-    window_ = std::clamp(share, burst_beats(), full_window_);
+    window_ = std::clamp(grant.window, burst_beats(), full_window_);
     Transfer transfer = reserve(start, std::min(most, end - requested_), window_, grant);
     transfer.turnaround = mcif::outstanding_turnaround;
     return transfer;
@@ -81,23 +80,26 @@ void BufferReader::answered(const Transfer& transfer) {
     settle(transfer);
 }
 
-FifoReader::FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth)
-    : Reader(setup, id, std::move(regions), pace), depth_(depth), tops_up_(pace == 0) {}
+FifoReader::FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth, Time path)
+    : Reader(setup, id, std::move(regions), 1, depth), engine_pace_(pace), path_(path) {}
 
+// An empty FIFO fills as fast as the port allows. After that the engine sets the pace.
 FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant) {
-    Transfer transfer = reserve(start, tops_up_ ? std::min(most, depth_) : most, depth_, grant);
-    transfer.turnaround = std::floor(mcif::read_path + burst_delay());
+    const Count fill = requested_ < full_window_ ? full_window_ - requested_ : engine_pace_ == 0 ? full_window_ : most;
+    Transfer transfer = reserve(start, std::min(most, fill), full_window_, grant);
+    transfer.turnaround = std::floor(path_ + burst_delay());
+    if (requested_ + transfer.beats >= full_window_) pace_ = std::max<Time>(1, engine_pace_);
     return transfer;
 }
 
 // The memory solves the window for an engine that never pauses. What is kept of its answer is the latency that it
 // implies, so that `available` can slide the window over the times at which the engine really takes the beats.
 void FifoReader::answered(const Transfer& transfer) {
-    const Time covered = static_cast<Time>(depth_) * pace_ - transfer.turnaround;
-    const Count windows = (transfer.beats - 1) / depth_;
+    const Time covered = static_cast<Time>(full_window_) * std::max<Time>(1, engine_pace_) - transfer.turnaround;
+    const Count windows = (transfer.beats - 1) / full_window_;
     Time latency = transfer.first - transfer.issued;
     if (latency > covered && windows > 0) {
-        const Time rest = static_cast<Time>((transfer.beats - 1) % depth_) * transfer.pace;
+        const Time rest = static_cast<Time>((transfer.beats - 1) % full_window_) * transfer.pace;
         latency = (transfer.last - transfer.first - rest) / static_cast<Time>(windows) - transfer.turnaround;
         answers_.append(transfer.beats, transfer.first, transfer.pace);
     } else {
@@ -116,8 +118,7 @@ Count FifoReader::known_until(Count beat) const {
 Time FifoReader::available(Count beat) const {
     const Time latency = latency_.at(beat);
     const Time arrival = answers_.at(beat);
-    return (latency > 0 && beat < room_.size() ? std::max(arrival, room_.at(beat) + latency) : arrival) +
-           mcif::read_path;
+    return (latency > 0 && beat < room_.size() ? std::max(arrival, room_.at(beat) + latency) : arrival) + path_;
 }
 
 void FifoReader::take(Count count, Time first, Time spacing) {

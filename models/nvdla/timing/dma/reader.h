@@ -8,7 +8,10 @@ namespace dlavp::timing {
 class Reader : public DmaClient {
 public:
     /// `pace` is the least number of cycles a beat.
-    Reader(const DmaSetup& setup, Client id, Regions regions, Time pace);
+    Reader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window);
+
+    /// The most beats that it has in flight.
+    Count full_window() const { return full_window_; }
 
     /// Beats a cycle that it asks of the port at `now`.
     double demand(Time now) const;
@@ -32,6 +35,7 @@ protected:
 
     Timeline room_;  ///< when there is room for each beat
     Time pace_;
+    Count full_window_;
 
 private:
     double rate_ = 0;
@@ -53,7 +57,6 @@ private:
     Transfer plan(Time start, Count most, const Grant& grant) override;
     void answered(const Transfer& transfer) override;
 
-    Count full_window_;
     Count window_;
     Time least_latency_ = unknown;
 };
@@ -61,15 +64,17 @@ private:
 /// The RDMAs. They keep no more beats in flight than their FIFO holds, so a long round trip sets their pace.
 class FifoReader final : public Reader {
 public:
-    /// A `pace` of 0 is for a stream so thin that it only ever tops up its FIFO.
-    FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth);
+    /// `pace` is the engine's, or 0 for a stream so thin that it only ever tops up its FIFO. `path` is from the port to
+    /// the
+    /// engine.
+    FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth, Time path);
 
-    void start(Time time) { room_.append(depth_, time, 0); }
+    void start(Time time) { room_.append(full_window_, time, 0); }
     /// The end of the beats, from `beat` on, whose arrival is known and evenly spaced.
     Count known_until(Count beat) const;
     /// When the engine can have the beat.
     Time available(Count beat) const;
-    Count taken() const { return room_.size() - depth_; }
+    Count taken() const { return room_.size() - full_window_; }
     /// The engine takes the next `count` beats.
     void take(Count count, Time first, Time spacing);
 
@@ -77,10 +82,10 @@ private:
     Transfer plan(Time start, Count most, const Grant& grant) override;
     void answered(const Transfer& transfer) override;
     /// A request waits until there is room for its whole burst.
-    Time burst_delay() const { return static_cast<Time>(burst_beats() - 1) * pace_; }
+    Time burst_delay() const { return static_cast<Time>(burst_beats() - 1) * engine_pace_; }
 
-    Count depth_;
-    bool tops_up_;
+    Time engine_pace_;
+    Time path_;
     Timeline latency_;  ///< of each beat, or 0 where the FIFO covers it
 };
 

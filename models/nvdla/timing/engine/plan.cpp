@@ -22,6 +22,25 @@ Time stage_depth(const arch::SdpStage& stage) {
            (stage.mul.enabled ? sdp::multiplier_depth : 0) + (stage.use_lut ? sdp::lut_depth : 0);
 }
 
+/// Beats that a stage holds when what follows it is blocked.
+Time stage_capacity(const arch::SdpStage& stage) {
+    if (!stage.enabled) return 0;
+    return sdp::stage_depth + (stage_depth(stage) - sdp::stage_depth) * sdp::beats_per_skid_register;
+}
+
+/// Cycles that an engine of `cycles_per_atom` takes for what SDP's input takes in one.
+Time beat_cycles(const arch::Config& config, const arch::Sdp& op, Time cycles_per_atom) {
+    return cycles_per_atom * config.sdp_throughput / arch::atom_channels(config, op.precision);
+}
+
+/// How far CACC may run ahead of a slow stage, beyond the time that results take to get there anyway. `depth` is the
+/// number of registers before that stage, apart from BS and BN.
+Time slack_before(const arch::Sdp& op, Time depth, Time cycles_per_beat) {
+    if (cycles_per_beat <= 1) return 0;
+    return (depth + stage_capacity(op.bs) + stage_capacity(op.bn)) * cycles_per_beat -
+           (depth + stage_depth(op.bs) + stage_depth(op.bn));
+}
+
 EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     const arch::Sdp& op = job.sdp;
     const bool uses_ew = op.ew.enabled && config.sdp_ew;
@@ -36,6 +55,7 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     plan.writes = regions_of(config, job, arch::Role::output);
     plan.depth = sdp::depth + stages + ew_depth;
     plan.sdp_depth = sdp::depth_to_pdp + stages + ew_depth;
+    plan.slack = slack_before(op, sdp::depth_to_ew, beat_cycles(config, op, plan.phases[0].cycles_per_atom));
     if (job.sdp_reads_memory()) {
         plan.reads.push_back({Client::sdp, regions_of(config, job, arch::Role::input),
                               mcif::read_fifo_beats(config, config.sdp_throughput)});
@@ -49,6 +69,7 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     operands(op.bs, Client::sdp_bs, arch::Role::bs_operands, config.sdp_throughput);
     operands(op.bn, Client::sdp_bn, arch::Role::bn_operands, config.sdp_throughput);
     if (config.sdp_ew) operands(op.ew, Client::sdp_ew, arch::Role::ew_operands, config.sdp_ew_throughput);
+    if (job.sdp_reads_memory() && plan.reads.size() > 1) plan.depth += sdp::operand_unpacking;
     return plan;
 }
 
@@ -90,12 +111,15 @@ void plan_strips(const arch::Config& config, const arch::Pdp& op, Time least_cyc
             static_cast<Time>(out_width) * own_cycles + (out_width == 1 ? pdp::one_position_pause : 0);
         const Time line = std::max({static_cast<Time>(width + (last ? right.exposed : 0)) * own_cycles, out_line,
                                     static_cast<Time>(width) * least_cycles});
+        // While lines are flushed, the next surface gets as far as its first result.
+        const Time head_start = static_cast<Time>(op.kernel.x - 1) * own_cycles;
+        const auto flush = [&](Count lines) { return static_cast<Time>(lines) * out_line; };
         const Phase surface{width * size.height, line / static_cast<Time>(width),
-                            static_cast<Time>(bottom.exposed) * out_line, input.surfaces - 1};
+                            std::max<Time>(0, flush(bottom.exposed) - head_start), input.surfaces - 1};
         if (surface.repeats > 0) plan.phases.push_back(surface);
-        const Time last_line = last ? static_cast<Time>(right.results - right.exposed) * own_cycles : 0;
+        const Time last_line = last ? static_cast<Time>(right.results - right.exposed) * own_cycles : -head_start;
         plan.phases.push_back(
-            {surface.atoms, surface.cycles_per_atom, static_cast<Time>(bottom.results) * out_line + last_line});
+            {surface.atoms, surface.cycles_per_atom, std::max<Time>(0, flush(bottom.results) + last_line)});
     }
 }
 
@@ -116,7 +140,14 @@ EnginePlan plan_sdp_pdp(const arch::Config& config, const arch::Job& job) {
     plan.depth += pdp::depth_after_sdp;
     Regions unread;
     plan_strips(config, job.pdp, sdp_cycles, plan, unread);
-    if (plan.cycles() > static_cast<Time>(plan.atoms()) * sdp_cycles) plan.back_pressure = Stall::pdp_back_pressure;
+    const Time pdp_cycles = atom_cycles(config.memory_atom, config.pdp_throughput);
+    if (pdp_cycles >= sdp_cycles) plan.back_pressure = Stall::pdp_back_pressure;
+    if (pdp_cycles > sdp_cycles) {
+        const Time cycles_per_beat = beat_cycles(config, job.sdp, pdp_cycles);
+        const Time queued = pdp::input_queue * cycles_per_beat;
+        plan.slack = slack_before(job.sdp, sdp::depth_to_pdp, cycles_per_beat) + queued;
+        plan.sdp_depth -= queued;
+    }
     return plan;
 }
 
@@ -184,15 +215,7 @@ EnginePlan plan_engine(const arch::Config& config, const arch::Job& job) {
     if (job.pipeline == arch::Pipeline::cdp) return plan_cdp(config, job.cdp);
     if (job.pipeline == arch::Pipeline::bdma) return plan_mover(config, job, Client::bdma);
     if (job.pipeline == arch::Pipeline::rubik) return plan_mover(config, job, Client::rubik);
-
-    EnginePlan plan = job.sdp_feeds_pdp() ? plan_sdp_pdp(config, job) : plan_sdp(config, job);
-    // Behind a slow stage the registers before it fill up, each with as much as SDP's input takes in a cycle.
-    const Time beat_cycles =
-        plan.phases.front().cycles_per_atom * config.sdp_throughput / arch::atom_channels(config, job.sdp.precision);
-    const Time registers = plan.sdp_depth;
-    if (beat_cycles > 1) plan.slack = registers * (beat_cycles - 1);
-    if (job.sdp_reads_memory() && plan.reads.size() > 1) plan.depth += sdp::operand_unpacking;
-    return plan;
+    return job.sdp_feeds_pdp() ? plan_sdp_pdp(config, job) : plan_sdp(config, job);
 }
 
 }  // namespace dlavp::timing

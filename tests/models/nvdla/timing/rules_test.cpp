@@ -1,0 +1,141 @@
+#include <catch2/catch.hpp>
+
+#include "dlavp/models/nvdla/timing/price.h"
+#include "jobs.h"
+
+// Each case changes one thing about a layer, and checks the cycles that this costs.
+
+namespace dlavp::timing {
+namespace {
+
+using arch::nv_full;
+using arch::nv_large;
+using arch::nv_small;
+
+Cycles cycles_of(const arch::Config& config, const arch::Job& job, Cycles latency = 32) {
+    return price(config, job, {.dram = {latency}}).cycles();
+}
+
+Stall chief_stall(const arch::Config& config, const arch::Job& job, SimpleMemory memory = {}) {
+    const LayerReport report = price(config, job, {.dram = memory});
+    return static_cast<Stall>(std::max_element(report.stalls.begin(), report.stalls.end()) - report.stalls.begin());
+}
+
+std::vector<LayerReport> back_to_back(const arch::Job& first, const arch::Job& second) {
+    const std::vector<PricedJob> both{{&first}, {&second}};
+    return price(nv_small, both);
+}
+
+}  // namespace
+
+TEST_CASE("an engine takes an atom at its throughput while its FIFO covers the round trip, and no longer") {
+    const auto eight_more_atoms = [](Cycles latency) {
+        return cycles_of(nv_small, jobs::sdp(nv_small, {8, 9, 8}), latency) -
+               cycles_of(nv_small, jobs::sdp(nv_small, {8, 8, 8}), latency);
+    };
+    CHECK(eight_more_atoms(50) == 64);
+    CHECK(eight_more_atoms(51) == 65);
+    CHECK(eight_more_atoms(200) == 214);
+}
+
+TEST_CASE("a full stripe with little arithmetic waits for CACC to drain") {
+    const auto one_more_stripe = [](const arch::Config& config) {
+        const std::uint32_t stripe = 2 * config.atomic_k;
+        const auto drain = [&](std::uint32_t stripes) {
+            return price(config, jobs::conv(config, {stripe, stripes, 8}, 1, 8)).stall(Stall::accumulator_drain) +
+                   stripe * stripes;
+        };
+        return drain(9) - drain(8);
+    };
+    CHECK(one_more_stripe(nv_small) == 182);
+    CHECK(one_more_stripe(nv_large) == 230);
+}
+
+TEST_CASE("a pass over a short stripe takes as long as loading its weights") {
+    const LayerReport report = price(nv_small, jobs::conv(nv_small, {1, 1, 512}, 1, 8));
+    CHECK(report.work == 64);
+    CHECK(report.stall(Stall::weight_load) >= 63 * 7);
+}
+
+TEST_CASE("pooling flushes the lines that lie in the bottom padding") {
+    const Cycles unpadded = cycles_of(nv_small, jobs::pool(nv_small, {16, 16, 8}, 3, 1));
+    CHECK(cycles_of(nv_small, jobs::pool(nv_small, {16, 16, 8}, 3, 1, 1)) - unpadded == (16 + 1) * 8);
+}
+
+TEST_CASE("each bottleneck is named") {
+    arch::Job residual = jobs::conv(nv_small, {16, 16, 8}, 1, 64);
+    CHECK(chief_stall(nv_small, residual) == Stall::accumulator_drain);
+    CHECK(chief_stall(nv_small, residual, {32, 64}) == Stall::write_back);
+    jobs::add_operand(nv_small, residual, &arch::Sdp::bn, true, 2);
+    CHECK(chief_stall(nv_small, residual, {400}) == Stall::operand_fetch);
+
+    CHECK(chief_stall(nv_small, jobs::pool(nv_small, {16, 16, 8}, 2, 2), {200}) == Stall::input_fetch);
+    CHECK(chief_stall(nv_small, jobs::conv(nv_small, {4, 2, 256}, 1, 256), {32, 4}) == Stall::weight_fetch);
+
+    arch::Config slow_pool = nv_large;
+    slow_pool.pdp_throughput = 1;
+    arch::Job pooled = jobs::conv(nv_large, {16, 16, 32}, 1, 128);
+    jobs::fuse_pool(nv_large, pooled, 2, 2);
+    CHECK(chief_stall(slow_pool, pooled) == Stall::pdp_back_pressure);
+
+    arch::Job element_wise = jobs::conv(nv_large, {16, 16, 32}, 1, 128);
+    jobs::add_operand(nv_large, element_wise, &arch::Sdp::ew, true, 1);
+    CHECK(chief_stall(nv_large, element_wise) == Stall::sdp_back_pressure);
+}
+
+TEST_CASE("the next layer is fetched early only if the banks stay as they are and have room") {
+    arch::Job job = jobs::conv(nv_small, {16, 16, 32}, 3, 32);
+    const auto second_fetch_stall = [&](const arch::Job& second) {
+        return back_to_back(job, second)[1].stall(Stall::input_fetch);
+    };
+    job.conv.buffer.weight_banks = 8;
+    CHECK(second_fetch_stall(job) > 1024);
+    job.conv.buffer.data_banks *= 2;
+    CHECK(second_fetch_stall(job) == 0);
+    arch::Job other_banks = job;
+    other_banks.conv.buffer.data_banks += 1;
+    CHECK(second_fetch_stall(other_banks) > 1024);
+}
+
+TEST_CASE("reused weights are not read again") {
+    arch::Job first = jobs::conv(nv_small, {8, 8, 32}, 3, 32);
+    arch::Job second = first;
+    first.conv.buffer.keep_weights = second.conv.buffer.reuse_weights = true;
+    const std::vector<LayerReport> reports = back_to_back(first, second);
+    CHECK(reports[0].dram.read_beats - reports[1].dram.read_beats == 3 * 3 * 32 * 32 / 8);
+}
+
+TEST_CASE("different engines run side by side, and one engine's jobs in turn") {
+    const arch::Job scale = jobs::sdp(nv_small, {16, 16, 16});
+    const Cycles alone = cycles_of(nv_small, scale);
+    CHECK(back_to_back(jobs::pool(nv_small, {16, 16, 16}, 2, 2), scale)[1].end < alone + 16);
+    CHECK(back_to_back(scale, scale)[1].stall(Stall::earlier_layer) > 16 * 16 * 16);
+}
+
+TEST_CASE("nv_full's own features save what the documents say") {
+    const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
+    const LayerReport plain = price(nv_full, direct);
+    CHECK_FALSE(plain.validated);
+
+    arch::Job winograd = direct;
+    winograd.conv.winograd = true;
+    winograd.conv.weights.kernel = {4, 4, 64};
+    winograd.conv.weights.bytes = 4 * 4 * 64 * 64;
+    winograd.conv.extended_input = {20, 20, 64};
+    CHECK(price(nv_full, winograd).work * 9 == plain.work * 4);
+
+    arch::Job compressed = direct;
+    compressed.conv.weights.compressed = true;
+    compressed.conv.weights.mask_bytes = direct.conv.weights.bytes / 8;
+    compressed.conv.weights.bytes /= 2;
+    CHECK(plain.dram.read_beats - price(nv_full, compressed).dram.read_beats == 3 * 3 * 64 * 3 / 8 - 1);
+
+    arch::Job copy{.pipeline = arch::Pipeline::bdma};
+    copy.bdma = {1, {{.destination = {.at = {arch::Ram::sram}}, .line_bytes = 64000}}};
+    const LayerReport copied = price(nv_full, copy);
+    CHECK(copied.dram == Traffic{1000, 0});
+    CHECK(copied.sram == Traffic{0, 1000});
+    CHECK(copied.work == 1000);
+}
+
+}  // namespace dlavp::timing
