@@ -20,7 +20,7 @@ constexpr ElementType element_type(arch::Precision precision) { return static_ca
 struct Layout {
     ElementType type = ElementType::int8;
     float scale = 1;  ///< real = (stored - zero_point) * scale
-    int32_t zero_point = 0;
+    float zero_point = 0;
 
     /// Element (c, y, x) is at (c / lanes) * surface_stride + y * line_stride + x * position_stride, in lane c % lanes.
     arch::Size size{};
@@ -82,7 +82,23 @@ constexpr View dense_view(arch::Location at, uint32_t count) {
     return {at, {.type = ElementType::fp32, .size = {count, 1, 1}, .position_stride = sizeof(float)}};
 }
 
-/// Rounds to nearest, ties to even, and saturates; NaN becomes the zero point. Leaves unused lanes as they are.
+/// Calls visit(offset in bytes, index in the tensor) for each element, in C, H, W order.
+template <typename Visit>
+constexpr void for_each_element(const Layout& layout, Visit visit) {
+    for (uint32_t c = 0; c < layout.size.channels; ++c) {
+        const uint32_t plane = c / layout.lanes * layout.surface_stride + c % layout.lanes * bytes_of(layout.type);
+        for (uint32_t y = 0; y < layout.size.height; ++y) {
+            const uint32_t line = plane + y * layout.line_stride;
+            const uint32_t first = layout.first + c * layout.channel_step + y * layout.line_step;
+            for (uint32_t x = 0; x < layout.size.width; ++x) {
+                visit(line + x * layout.position_stride, first + x * layout.position_step);
+            }
+        }
+    }
+}
+
+/// Rounds to nearest, ties to even, and saturates; as an integer NaN becomes the zero point. Leaves unused lanes as
+/// they are.
 void pack(const Layout& layout, const float* tensor, uint8_t* stored);
 void unpack(const Layout& layout, const uint8_t* stored, float* tensor);
 

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/firmware/loadable/view.h"
-#include "dlavp/firmware/operators/attributes.h"
+#include "dlavp/firmware/loadable/task.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/tensor.h"
 
@@ -53,24 +52,9 @@ struct Layer {
     bool operator==(const Layer&) const = default;
 };
 
-/// Dense floats in DRAM.
-struct FloatTensor {
-    arch::Location at{};
-    operators::Extents shape{};
-
-    bool operator==(const FloatTensor&) const = default;
-};
-
 /// One piece of work for the host.
 struct HostStep {
-    enum class Kind : std::uint32_t {
-        unpack,  ///< from `view` to its elements of `output`
-        pack,    ///< from its elements of `inputs[0]` to `view`
-        call,    ///< `opcode` with `attributes`, from `inputs` to `output`
-        /// NVIDIA's CPU operations, from `view` to `result`. They are read, and never written.
-        power,
-        softmax,
-    };
+    using Kind = StepKind;
 
     std::string name{};
     std::vector<std::string> nodes{};

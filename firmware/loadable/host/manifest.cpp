@@ -1,0 +1,114 @@
+#include "dlavp/firmware/loadable/host/manifest.h"
+
+namespace dlavp::loadable {
+namespace {
+
+/// Lists the manifest's members once, for reading and for writing. They go core by core, so that splitting a stage
+/// leaves the order as it is.
+template <typename Archive, typename AnyProgram>
+void exchange_manifest(Archive& archive, AnyProgram& program) {
+    const auto text = [&](auto& string) { archive.list(string, [&](auto& letter) { archive.plain(letter); }); };
+    const auto tensor = [&](auto& stored) {
+        text(stored.name);
+        archive.list(stored.shape, [&](auto& extent) { archive.plain(extent); });
+        archive.list(stored.views, [&](auto& view) {
+            archive.location(view.at);
+            archive.plain(view.layout);
+        });
+    };
+    archive.list(program.inputs, tensor);
+    archive.list(program.outputs, tensor);
+    archive.optional(program.offload);
+    const auto for_each_task = [&](auto visit) {
+        for (auto& stage : program.stages) {
+            for (auto& task : stage) visit(task);
+        }
+    };
+    for (std::uint32_t core = 0; core < program.cores; ++core) {
+        for_each_task([&](auto& task) {
+            if (task.core != core) return;
+            for (auto& layer : task.layers) {
+                text(layer.name);
+                archive.list(layer.nodes, text);
+                tensor(layer.result);
+            }
+        });
+    }
+    for_each_task([&](auto& task) {
+        for (auto& step : task.steps) {
+            text(step.name);
+            archive.list(step.nodes, text);
+        }
+    });
+}
+
+struct ManifestWriter {
+    const std::function<arch::Location(arch::Location)>& relocate;
+    Bytes bytes{};
+
+    template <typename T>
+    void plain(const T& value) {
+        const auto* first = reinterpret_cast<const std::uint8_t*>(&value);
+        bytes.insert(bytes.end(), first, first + sizeof value);
+    }
+    template <typename Items, typename Each>
+    void list(const Items& items, Each each) {
+        plain(static_cast<std::uint32_t>(items.size()));
+        for (const auto& item : items) each(item);
+    }
+    void location(arch::Location at) {
+        plain(at.ram);
+        plain(relocate(at).address);
+    }
+    void optional(const std::optional<Offload>& offload) {
+        plain(static_cast<std::uint8_t>(offload.has_value()));
+        if (offload) plain(*offload);
+    }
+};
+
+struct ManifestReader {
+    ByteSpan rest{};
+
+    template <typename T>
+    T next() {
+        const T value = rest.get<T>();
+        rest = rest.from(sizeof value);
+        return value;
+    }
+    template <typename T>
+    void plain(T& value) {
+        value = next<T>();
+    }
+    /// Grows item by item, so that a false count runs out of bytes before it takes memory.
+    template <typename Items, typename Each>
+    void list(Items& items, Each each) {
+        items.clear();
+        for (auto count = next<std::uint32_t>(); count > 0; --count) {
+            items.push_back({});
+            each(items.back());
+        }
+    }
+    void location(arch::Location& at) {
+        at.ram = next<std::uint8_t>() != 0 ? arch::Ram::dram : arch::Ram::sram;
+        plain(at.address);
+    }
+    void optional(std::optional<Offload>& offload) {
+        if (next<std::uint8_t>() != 0) offload = next<Offload>();
+    }
+};
+
+}  // namespace
+
+Bytes write_manifest(const Program& program, const std::function<arch::Location(arch::Location)>& relocate) {
+    ManifestWriter writer{relocate};
+    exchange_manifest(writer, program);
+    return std::move(writer.bytes);
+}
+
+void read_manifest(ByteSpan manifest, Program& program) {
+    ManifestReader reader{manifest};
+    exchange_manifest(reader, program);
+    require(reader.rest.size == 0, "its manifest does not match its tasks");
+}
+
+}  // namespace dlavp::loadable

@@ -1,0 +1,75 @@
+#include "dlavp/firmware/loadable/view.h"
+
+#include "dlavp/firmware/loadable/half.h"
+#include "dlavp/firmware/operators/maths.h"
+
+namespace dlavp::loadable {
+namespace {
+
+/// Calls visit(stored element, index in the tensor). Strides are multiples of the element's size.
+template <typename Element, typename Byte, typename Visit>
+void for_each_stored(const Layout& layout, Byte* stored, Visit visit) {
+    for_each_element(
+        layout, [&](uint32_t offset, uint32_t index) { visit(*reinterpret_cast<Element*>(stored + offset), index); });
+}
+
+template <typename Integer>
+void pack_integers(const Layout& layout, const float* tensor, uint8_t* stored) {
+    namespace maths = operators::maths;
+    constexpr int32_t most = (1 << (8 * sizeof(Integer) - 1)) - 1;
+    // The whole part of the zero point is added after rounding, as in ONNX, so that it does not decide ties.
+    const int32_t whole = maths::to_integer(layout.zero_point);
+    const float fraction = layout.zero_point - static_cast<float>(whole);
+    const bool fractional = fraction != 0;
+    for_each_stored<Integer>(layout, stored, [&](Integer& element, uint32_t index) {
+        const float steps = tensor[index] / layout.scale;
+        const int64_t nearest = maths::to_integer(maths::round(fractional ? steps + fraction : steps));
+        element = static_cast<Integer>(maths::clamp<int64_t>(nearest + whole, -most - 1, most));
+    });
+}
+
+template <typename Integer>
+void unpack_integers(const Layout& layout, const uint8_t* stored, float* tensor) {
+    for_each_stored<const Integer>(layout, stored, [&](Integer element, uint32_t index) {
+        tensor[index] = (static_cast<float>(element) - layout.zero_point) * layout.scale;
+    });
+}
+
+}  // namespace
+
+void pack(const Layout& layout, const float* tensor, uint8_t* stored) {
+    const bool scaled = layout.scale != 1 || layout.zero_point != 0;
+    const auto real = [&](uint32_t index) {
+        return scaled ? tensor[index] / layout.scale + layout.zero_point : tensor[index];
+    };
+    switch (layout.type) {
+        case ElementType::int8:
+            return pack_integers<int8_t>(layout, tensor, stored);
+        case ElementType::int16:
+            return pack_integers<int16_t>(layout, tensor, stored);
+        case ElementType::fp16:
+            return for_each_stored<uint16_t>(layout, stored, [&](uint16_t& e, uint32_t i) { e = to_half(real(i)); });
+        case ElementType::fp32:
+            return for_each_stored<float>(layout, stored, [&](float& e, uint32_t i) { e = real(i); });
+    }
+}
+
+void unpack(const Layout& layout, const uint8_t* stored, float* tensor) {
+    const bool scaled = layout.scale != 1 || layout.zero_point != 0;
+    const auto store = [&](float element, uint32_t i) {
+        tensor[i] = scaled ? (element - layout.zero_point) * layout.scale : element;
+    };
+    switch (layout.type) {
+        case ElementType::int8:
+            return unpack_integers<int8_t>(layout, stored, tensor);
+        case ElementType::int16:
+            return unpack_integers<int16_t>(layout, stored, tensor);
+        case ElementType::fp16:
+            return for_each_stored<const uint16_t>(layout, stored,
+                                                   [&](uint16_t e, uint32_t i) { store(from_half(e), i); });
+        case ElementType::fp32:
+            return for_each_stored<const float>(layout, stored, store);
+    }
+}
+
+}  // namespace dlavp::loadable
