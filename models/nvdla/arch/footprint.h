@@ -42,27 +42,43 @@ constexpr Region sdp_region(const Config& config, Precision precision, const Cub
     return region;
 }
 
-constexpr Region operand_region(const Config& config, const Sdp& sdp, const OperandStream& stream, uint32_t batch = 0) {
+/// SDP works on whole atoms of its processing precision, and an int8 atom is two surfaces of 16-bit elements.
+constexpr Region sdp_region(const Config& config, const Sdp& sdp, Precision precision, Cube cube, uint32_t batch) {
+    cube.size.channels = align_up(cube.size.channels, atom_channels(config, sdp.precision));
+    return sdp_region(config, precision, cube, batch);
+}
+
+constexpr Region sdp_input_region(const Config& config, const Sdp& sdp, uint32_t batch = 0) {
+    return sdp_region(config, sdp, sdp.input_precision, sdp.input, batch);
+}
+
+constexpr Region sdp_output_region(const Config& config, const Sdp& sdp, uint32_t batch = 0) {
+    return sdp_region(config, sdp, sdp.output_precision, sdp.output, batch);
+}
+
+/// All batches share their operands: the hardware ignores a stream's batch stride.
+constexpr Region operand_region(const Config& config, const Sdp& sdp, const OperandStream& stream) {
     const Size size = sdp.input.size;
     const uint32_t atom = operand_atom_bytes(config, sdp.precision, stream);
     const uint32_t surfaces = surface_count(config, sdp.precision, size.channels);
-    const Location at = stream.at + (stream.per_element ? uint64_t{batch} * stream.batch_stride : 0);
-    if (!stream.per_element || size.positions() == 1) return {at, atom, 1, 0, surfaces, atom};
-    return {at, uint64_t{size.width} * atom, size.height, stream.line_stride, surfaces, stream.surface_stride};
+    if (!stream.per_element || size.positions() == 1) return {stream.at, atom, 1, 0, surfaces, atom};
+    return {stream.at, uint64_t{size.width} * atom, size.height, stream.line_stride, surfaces, stream.surface_stride};
 }
 
-/// The pixels of one plane of an image, without those that `x_offset` skips.
-constexpr Region image_region(const Convolution& conv, uint32_t plane) {
+/// The pixels of one plane of an image, without those that `x_offset` skips. In the second plane, whose pixels are
+/// twice as wide, the offset wraps at an atom.
+constexpr Region image_region(const Config& config, const Convolution& conv, uint32_t plane) {
     const uint64_t pixel = pixel_layout(conv.image.format).plane_bytes[plane];
     const Location line{conv.input.at.ram, plane ? conv.image.uv_address : conv.input.at.address};
-    return {line + conv.image.x_offset * pixel, conv.input.size.width * pixel, conv.input.size.height,
-            plane ? conv.image.uv_line_stride : conv.input.line_stride};
+    const uint64_t skipped = conv.image.x_offset * pixel;
+    return {line + (plane ? skipped % config.memory_atom : skipped), conv.input.size.width * pixel,
+            conv.input.size.height, plane ? conv.image.uv_line_stride : conv.input.line_stride};
 }
 
-/// RUBIK's planar side: a plane for each channel.
-constexpr Region planar_region(Precision precision, const Cube& cube, uint32_t plane_stride) {
+/// RUBIK's planar side: a plane for each channel, each line a whole number of atoms.
+constexpr Region planar_region(const Config& config, Precision precision, const Cube& cube, uint32_t plane_stride) {
     return {cube.at,
-            uint64_t{cube.size.width} * element_bytes(precision),
+            align_up(uint64_t{cube.size.width} * element_bytes(precision), config.memory_atom),
             cube.size.height,
             cube.line_stride,
             cube.size.channels,
@@ -76,8 +92,8 @@ constexpr Region bdma_region(const BdmaTransfer& transfer, const BdmaSide& side)
 template <typename Visit>
 constexpr void for_each_region(const Config& config, const Convolution& conv, Visit visit) {
     if (!conv.buffer.reuse_data && conv.from_image) {
-        visit(Role::conv_input, image_region(conv, 0));
-        if (pixel_layout(conv.image.format).plane_bytes[1]) visit(Role::conv_input, image_region(conv, 1));
+        visit(Role::conv_input, image_region(config, conv, 0));
+        if (pixel_layout(conv.image.format).plane_bytes[1]) visit(Role::conv_input, image_region(config, conv, 1));
     } else if (!conv.buffer.reuse_data) {
         for (uint32_t batch = 0; batch < conv.batches; ++batch) {
             visit(Role::conv_input, cube_region(config, conv.input_precision, conv.input, batch));
@@ -97,25 +113,26 @@ constexpr void for_each_sdp_region(const Config& config, const Job& job, Visit v
     const Sdp& sdp = job.sdp;
     for (uint32_t batch = 0; batch < sdp.batches; ++batch) {
         const auto operands = [&](Role role, const OperandStream& stream) {
-            if (!stream.enabled || (batch > 0 && !stream.per_element)) return;
-            visit(role, operand_region(config, sdp, stream, batch));
+            if (stream.enabled && batch == 0) visit(role, operand_region(config, sdp, stream));
         };
-        if (job.sdp_reads_memory()) visit(Role::input, sdp_region(config, sdp.input_precision, sdp.input, batch));
+        if (job.sdp_reads_memory()) visit(Role::input, sdp_input_region(config, sdp, batch));
         operands(Role::bs_operands, sdp.bs.stream);
         operands(Role::bn_operands, sdp.bn.stream);
         operands(Role::ew_operands, sdp.ew.stream);
-        if (job.sdp_writes_memory()) visit(Role::output, sdp_region(config, sdp.output_precision, sdp.output, batch));
+        if (job.sdp_writes_memory()) visit(Role::output, sdp_output_region(config, sdp, batch));
     }
 }
 
 constexpr Region rubik_input_region(const Config& config, const Rubik& rubik) {
-    return rubik.mode == RubikMode::merge ? planar_region(rubik.precision, rubik.input, rubik.input_plane_stride)
-                                          : cube_region(config, rubik.precision, rubik.input);
+    return rubik.mode == RubikMode::merge
+               ? planar_region(config, rubik.precision, rubik.input, rubik.input_plane_stride)
+               : cube_region(config, rubik.precision, rubik.input);
 }
 
 constexpr Region rubik_output_region(const Config& config, const Rubik& rubik) {
-    return rubik.mode == RubikMode::split ? planar_region(rubik.precision, rubik.output, rubik.output_plane_stride)
-                                          : cube_region(config, rubik.precision, rubik.output);
+    return rubik.mode == RubikMode::split
+               ? planar_region(config, rubik.precision, rubik.output, rubik.output_plane_stride)
+               : cube_region(config, rubik.precision, rubik.output);
 }
 
 /// Calls visit(Role, Region) for all that the job reads or writes. Only Role::output is written.

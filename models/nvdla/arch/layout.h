@@ -46,6 +46,9 @@ constexpr uint32_t kernels_per_group(const Config& config, Precision precision) 
     return config.atomic_k / element_bytes(precision);
 }
 
+/// Winograd kernels are stored, and multiplied, in cubes of 4 x 4 positions and this many channels.
+inline constexpr uint32_t winograd_block_channels = 4;
+
 /// The order of uncompressed weights, slowest first: kernel group, block of atomic_c channels, y, x, kernel, channel.
 /// Last groups and blocks are short, not padded.
 struct WeightLayout {
@@ -54,8 +57,8 @@ struct WeightLayout {
     uint32_t group_kernels = 8;
     uint32_t block_channels = 8;
     uint32_t weight_bytes = 1;
-    /// Image mode: a kernel row counts as one position of width * channels, and this many rows are stored as one.
-    uint32_t image_rows = 0;
+    bool image = false;             ///< a kernel row counts as one position of width * channels
+    uint32_t joined_positions = 1;  ///< consecutive positions that go into one atomic operation, and are stored as one
 
     constexpr bool operator==(const WeightLayout&) const = default;
     constexpr uint64_t kernel_bytes() const { return kernel.positions() * kernel.channels * weight_bytes; }
@@ -64,16 +67,15 @@ struct WeightLayout {
     constexpr uint64_t offset(uint32_t k, uint32_t c, uint32_t y, uint32_t x) const {
         const uint32_t first_kernel = k - k % group_kernels;
         const uint32_t group = at_most(kernels - first_kernel, group_kernels);
-        const uint32_t channels = image_rows ? kernel.width * kernel.channels : kernel.channels;
-        const uint32_t channel = image_rows ? x * kernel.channels + c : c;
-        const uint32_t positions = image_rows ? kernel.height : kernel.height * kernel.width;
-        const uint32_t position = image_rows ? y : y * kernel.width + x;
+        const uint32_t channels = image ? kernel.width * kernel.channels : kernel.channels;
+        const uint32_t channel = image ? x * kernel.channels + c : c;
+        const uint32_t positions = image ? kernel.height : kernel.height * kernel.width;
+        const uint32_t position = image ? y : y * kernel.width + x;
 
         const uint32_t first_channel = channel - channel % block_channels;
         const uint32_t block = at_most(channels - first_channel, block_channels);
-        const uint32_t joined = image_rows ? image_rows : 1;
-        const uint32_t first_position = position - position % joined;
-        const uint32_t rows = at_most(positions - first_position, joined);
+        const uint32_t first_position = position - position % joined_positions;
+        const uint32_t rows = at_most(positions - first_position, joined_positions);
         const uint64_t before = (uint64_t{first_channel} * positions + uint64_t{first_position} * block) * group;
         const uint32_t within =
             ((k - first_kernel) * rows + position - first_position) * block + channel - first_channel;
@@ -85,22 +87,30 @@ private:
 };
 
 constexpr WeightLayout direct_weight_layout(const Config& config, Precision precision, Size kernel, uint32_t kernels) {
-    return {kernel, kernels, kernels_per_group(config, precision), config.atomic_c, element_bytes(precision), 0};
+    return {kernel, kernels, kernels_per_group(config, precision), config.atomic_c, element_bytes(precision)};
 }
 
 /// `kernel.channels` must be the pixel format's.
 constexpr WeightLayout image_weight_layout(const Config& config, Precision precision, Size kernel, uint32_t kernels,
                                            uint32_t y_extension = 1) {
     WeightLayout layout = direct_weight_layout(config, precision, kernel, kernels);
-    layout.image_rows = y_extension;
+    layout.image = true;
+    layout.joined_positions = y_extension;
     return layout;
 }
 
-/// Winograd kernels are stored in cubes of 4 x 4 positions and this many channels.
-inline constexpr uint32_t winograd_block_channels = 4;
+/// `channels` counts the input's whole atoms, once for each position in a stride.
+constexpr WeightLayout winograd_weight_layout(const Config& config, Precision precision, uint32_t channels,
+                                              uint32_t kernels) {
+    WeightLayout layout = direct_weight_layout(config, precision, {4, 4, channels}, kernels);
+    layout.block_channels = winograd_block_channels;
+    layout.joined_positions = 16;
+    return layout;
+}
 
 constexpr WeightLayout weight_layout(const Config& config, const Convolution& conv) {
     const Weights& weights = conv.weights;
+    if (conv.winograd) return winograd_weight_layout(config, conv.precision, weights.kernel.channels, weights.kernels);
     if (conv.from_image) {
         return image_weight_layout(config, conv.precision, weights.kernel, weights.kernels, conv.image.y_extension);
     }

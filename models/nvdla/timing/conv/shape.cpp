@@ -54,8 +54,8 @@ InputFetch image_fetch(const arch::Config& config, const arch::Convolution& conv
         const Count packed = (conv.padding.left + width + conv.padding.right - 1) * pixel / atom + 2;
         cycles += packed;
         atoms += read;
-        arch::Region region = arch::image_region(conv, plane);
-        region.at.address -= skipped;
+        arch::Region region = arch::image_region(config, conv, plane);
+        region.at.address -= plane == 0 ? skipped : skipped % atom;
         region.line_bytes = read * atom;
         fetch.regions.push_back(region);
     }

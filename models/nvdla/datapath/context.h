@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/datapath/memory.h"
+#include "dlavp/models/nvdla/datapath/scratch.h"
+#include "dlavp/models/nvdla/datapath/simd/kernels.h"
+
+namespace dlavp::datapath {
+
+/// What every engine works with. The scratch memory carries nothing from one job to the next.
+struct Context {
+    arch::Config config;
+    Memory& memory;
+    const simd::KernelTable* simd = nullptr;  ///< null to use only the plain kernels
+
+    Scratch<std::uint8_t> input{};
+    Scratch<std::uint8_t> output{};
+    Scratch<std::uint8_t> pooled{};
+    std::array<Scratch<std::uint8_t>, 3> operands{};
+    Scratch<double> channel_operands{};
+    Scratch<std::int16_t> padded_input{};
+    Scratch<std::int16_t> weight_panel{};
+    Scratch<std::int32_t> sums{};
+};
+
+}  // namespace dlavp::datapath

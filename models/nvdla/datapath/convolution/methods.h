@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "dlavp/models/nvdla/arch/layout.h"
+#include "dlavp/models/nvdla/datapath/arithmetic/fp16_mac.h"
+#include "dlavp/models/nvdla/datapath/convolution/convolve.h"
+
+// The ways in which `convolve` works, and what they share.
+
+namespace dlavp::datapath {
+
+void convolve_int8_with_vectors(const ConvolutionTask& task);
+void convolve_floats(const ConvolutionTask& task, const PaddedShape& shape, std::span<const std::int16_t> padded);
+void convolve_winograd(const ConvolutionTask& task, const PaddedShape& shape, std::span<const std::int16_t> padded);
+
+/// CACC's last step for integers.
+std::int32_t clip_sum(const ConvolutionTask& task, std::int64_t sum);
+
+/// One fp16 atomic operation, before its products are added.
+struct AlignedProducts {
+    static constexpr std::size_t most = 64;
+
+    std::array<std::int32_t, most> products{};
+    std::uint32_t coarse_exponent = 0;
+    Fp16 nan{};  ///< the first among the weights or, failing that, the data
+};
+
+AlignedProducts multiply_floats(std::span<const Fp16> weights, std::span<const Fp16> data);
+
+/// Calls fill(first kernel, kernels, zeroed sums) for each output surface, and delivers the sums.
+template <typename Fill>
+void for_each_output_surface(const ConvolutionTask& task, Fill fill) {
+    const std::uint32_t lanes = atom_channels(task.context.config, task.conv.precision);
+    const std::uint32_t kernels = task.conv.weights.kernels;
+    for (std::uint32_t first = 0; first < kernels; first += lanes) {
+        const std::span<std::int32_t> sums = task.context.sums.take(task.conv.output.positions() * lanes);
+        std::fill(sums.begin(), sums.end(), 0);
+        fill(first, std::min(lanes, kernels - first), sums);
+        task.deliver(first / lanes, sums.data());
+    }
+}
+
+}  // namespace dlavp::datapath

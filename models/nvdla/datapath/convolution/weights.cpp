@@ -1,0 +1,158 @@
+#include "dlavp/models/nvdla/datapath/convolution/weights.h"
+
+#include "dlavp/models/nvdla/datapath/elements.h"
+#include "dlavp/models/nvdla/datapath/transfer.h"
+
+namespace dlavp::datapath {
+namespace {
+
+/// Of stored weights; their rearranged copies take about as much again. Layers beyond it are not kept.
+constexpr std::uint64_t weight_cache_bytes = std::uint64_t{256} << 20;
+
+/// The vector kernel's 32-bit sums cannot overflow with fewer int8 products than this.
+constexpr std::uint64_t most_vector_products = 1U << 17;
+
+/// Every kernel group holds a multiple of this many kernels, but for the last.
+constexpr std::uint32_t least_group_kernels = 8;
+
+/// Each set bit of the mask, from the lowest up, takes the next stored weight.
+std::span<const std::uint8_t> decompress(Context& context, const arch::Weights& weights,
+                                         const arch::WeightLayout& layout) {
+    const auto stored = read_region(context.memory, {weights.at, weights.bytes}, context.operands[0]);
+    const auto mask =
+        read_region(context.memory, {{weights.at.ram, weights.mask_address}, weights.mask_bytes}, context.operands[1]);
+    const std::span<std::uint8_t> expanded = context.input.take(layout.bytes());
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < expanded.size(); ++i) {
+        const std::size_t weight = i / layout.weight_bytes;
+        const bool present = weight / 8 < mask.size() && (mask[weight / 8] >> weight % 8 & 1) && next < stored.size();
+        expanded[i] = present ? stored[next++] : 0;
+    }
+    return expanded;
+}
+
+std::span<const std::uint8_t> stored_weights(Context& context, const arch::Weights& weights,
+                                             const arch::WeightLayout& layout) {
+    if (weights.compressed) return decompress(context, weights, layout);
+    if (const std::uint8_t* in_place = context.memory.direct(weights.at, layout.bytes(), false)) {
+        return {in_place, layout.bytes()};
+    }
+    return read_region(context.memory, {weights.at, layout.bytes()}, context.input);
+}
+
+/// Channels of one kernel position that lie together in memory.
+struct WeightRun {
+    std::uint32_t kernel = 0;
+    std::uint32_t position = 0;
+    std::uint32_t first_channel = 0;
+    std::uint32_t channels = 0;
+    std::uint64_t offset = 0;
+};
+
+/// Visits all of the kernels from `first`, a multiple of `least_group_kernels`, up to `end`.
+template <typename Visit>
+void for_each_weight_run(const arch::WeightLayout& layout, std::uint32_t first, std::uint32_t end, Visit visit) {
+    const arch::Size size = layout.kernel;
+    const std::uint32_t run = layout.image ? 1 : layout.block_channels;
+    for (std::uint32_t k = first; k < end; k += least_group_kernels) {
+        const std::uint32_t kernels = std::min(end - k, least_group_kernels);
+        for (std::uint32_t c = 0; c < size.channels; c += run) {
+            for (std::uint32_t position = 0; position < size.positions(); ++position) {
+                const std::uint32_t y = position / size.width;
+                const std::uint32_t x = position % size.width;
+                const std::uint64_t offset = layout.offset(k, c, y, x);
+                const std::uint64_t step = kernels > 1 ? layout.offset(k + 1, c, y, x) - offset : 0;
+                for (std::uint32_t i = 0; i < kernels; ++i) {
+                    visit(WeightRun{k + i, position, c, std::min(run, size.channels - c), offset + i * step});
+                }
+            }
+        }
+    }
+}
+
+std::vector<std::int16_t> weight_values(const arch::WeightLayout& layout, const std::uint8_t* stored) {
+    std::vector<std::int16_t> values(layout.bytes() / layout.weight_bytes);
+    for_each_weight_run(layout, 0, layout.kernels, [&](const WeightRun& run) {
+        const std::size_t position = run.kernel * layout.kernel.positions() + run.position;
+        for (std::uint32_t i = 0; i < run.channels; ++i) {
+            values[position * layout.kernel.channels + run.first_channel + i] =
+                load_element(stored + run.offset + i * layout.weight_bytes, layout.weight_bytes);
+        }
+    });
+    return values;
+}
+
+template <std::uint32_t depth>
+KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* stored, std::uint32_t first,
+                       std::size_t block_kernels) {
+    const std::size_t position_quads = arch::divide_up(layout.kernel.channels, 4);
+    const std::size_t quad_bytes = 4 * block_kernels;
+    KernelBlock block;
+    block.weights.resize(layout.kernel.positions() * position_quads * quad_bytes);
+    const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(first + block_kernels, layout.kernels));
+    for_each_weight_run(layout, first, end, [=, packed = block.weights.data()](const WeightRun& run) {
+        std::int8_t* column = packed + run.position * position_quads * quad_bytes + (run.kernel - first) * depth;
+        const auto place = [=](std::uint32_t c) { return column + c / depth * depth * block_kernels + c % depth; };
+        const std::uint8_t* source = stored + run.offset;
+        std::uint32_t i = 0;
+        for (; i + depth <= run.channels; i += depth) std::memcpy(place(run.first_channel + i), source + i, depth);
+        for (; i < run.channels; ++i) std::memcpy(place(run.first_channel + i), source + i, 1);
+    });
+
+    for (std::uint32_t quad = 0; quad < block.weights.size() / quad_bytes; ++quad) {
+        const std::int8_t* weights = &block.weights[quad * quad_bytes];
+        if (std::all_of(weights, weights + quad_bytes, [](std::int8_t weight) { return weight == 0; })) continue;
+        if (block.quads.size() != quad)
+            std::copy_n(weights, quad_bytes, &block.weights[block.quads.size() * quad_bytes]);
+        block.quads.push_back(quad);
+    }
+    block.weights.resize(block.quads.size() * quad_bytes);
+    block.weights.shrink_to_fit();
+    return block;
+}
+
+BufferedWeights arrange_weights(const Context& context, const arch::Convolution& conv, const arch::WeightLayout& layout,
+                                const std::uint8_t* stored) {
+    BufferedWeights weights{layout, conv.precision};
+    if (context.simd && conv.precision == arch::Precision::int8 && !conv.winograd &&
+        layout.kernel_bytes() < most_vector_products) {
+        const auto pack = context.simd->weight_depth == 2 ? pack_block<2> : pack_block<4>;
+        const std::uint32_t kernels = arch::align_up(layout.kernels, context.config.memory_atom);
+        for (std::uint32_t first = 0; first < kernels; first += context.simd->block_kernels) {
+            weights.blocks.push_back(pack(layout, stored, first, context.simd->block_kernels));
+        }
+        return weights;
+    }
+    weights.values = weight_values(layout, stored);
+    if (conv.precision == arch::Precision::fp16) {
+        screen_floats({reinterpret_cast<std::uint8_t*>(weights.values.data()), layout.bytes()}, conv.nan_to_zero,
+                      weights.specials);
+    }
+    return weights;
+}
+
+}  // namespace
+
+std::shared_ptr<const BufferedWeights> WeightCache::fetch(Context& context, const arch::Convolution& conv) {
+    const arch::WeightLayout layout = weight_layout(context.config, conv);
+    const std::span<const std::uint8_t> stored = stored_weights(context, conv.weights, layout);
+    const std::tuple key{conv.weights.at.ram, conv.weights.at.address, layout.bytes()};
+    const auto known = entries_.find(key);
+    if (known != entries_.end()) {
+        const Entry& entry = known->second;
+        if (entry.weights->suits(context.config, conv) && entry.nan_to_zero == conv.nan_to_zero &&
+            std::memcmp(entry.stored.data(), stored.data(), stored.size()) == 0) {
+            return entry.weights;
+        }
+        stored_bytes_ -= stored.size();
+        entries_.erase(known);
+    }
+    auto weights = std::make_shared<const BufferedWeights>(arrange_weights(context, conv, layout, stored.data()));
+    if (stored_bytes_ + stored.size() <= weight_cache_bytes) {
+        entries_[key] = {{stored.begin(), stored.end()}, conv.nan_to_zero, weights};
+        stored_bytes_ += stored.size();
+    }
+    return weights;
+}
+
+}  // namespace dlavp::datapath

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "dlavp/models/nvdla/datapath/context.h"
+#include "dlavp/models/nvdla/datapath/sdp/operands.h"
+
+namespace dlavp::datapath {
+
+/// SDP at work on one cube, a surface at a time. It processes an atom's unused channels like the others.
+class SdpLayer {
+public:
+    /// Reads the operands. No integer input will exceed `input_bound` in magnitude.
+    SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts);
+
+    /// `values` holds each position's atom of channels in turn.
+    void process_surface(std::uint32_t surface, const std::int32_t* values);
+    /// Reads and processes the whole input cube.
+    void process_memory(std::uint32_t batch);
+
+    /// A packed cube.
+    std::span<std::uint8_t> output() const { return output_; }
+
+private:
+    void process_plainly(std::uint32_t surface, const std::int32_t* values);
+    simd::SdpSurface vector_task(std::uint32_t surface) const;
+
+    Context& context_;
+    const arch::Sdp& sdp_;
+    EngineCounts& counts_;
+    std::uint32_t lanes_;
+    std::size_t positions_;
+    LayerOperands operands_{};
+    std::optional<std::vector<simd::SdpStep>> program_{};
+    std::span<std::uint8_t> output_{};
+};
+
+}  // namespace dlavp::datapath

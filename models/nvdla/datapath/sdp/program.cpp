@@ -1,0 +1,175 @@
+#include "dlavp/models/nvdla/datapath/sdp/program.h"
+
+#include <cmath>
+
+#include "dlavp/models/nvdla/arch/layout.h"
+
+namespace dlavp::datapath {
+namespace {
+
+using simd::SdpAction;
+using simd::SdpStep;
+
+/// Products up to this are exact in a double, with bits to spare for the nudge.
+constexpr double exact_product_limit = 0x1p48;
+
+/// Multiplying by this and rounding to nearest is a right shift with ties away from zero: the nudge moves a tie
+/// outwards, and is too small to carry any other value across one.
+double rounding_shift(std::uint32_t shift) { return std::ldexp(1 + 0x1p-50, -static_cast<int>(shift)); }
+
+/// Follows the largest magnitude that a value can have, and leaves out the steps that cannot change it.
+class ProgramBuilder {
+public:
+    ProgramBuilder(Context& context, std::size_t channels, double input_bound)
+        : channels_(channels), free_values_(context.channel_operands.take(6 * channels).data()), bound_(input_bound) {}
+
+    void scale_stage(const arch::SdpStage& stage, const FetchedOperands& operands) {
+        if (!stage.enabled) return;
+        if (stage.alu.enabled) alu(stage, operands, false);
+        if (stage.mul.enabled) {
+            if (stage.prelu && may_exceed_32_bits()) exact_ = false;
+            multiply(stage, operands, false);
+        } else {
+            multiply_by_constant(1, stage.mul.shift);
+        }
+        saturate_to_32_bits(stage.relu);
+    }
+
+    void ew_stage(const arch::Sdp& sdp, const FetchedOperands& operands) {
+        if (!sdp.ew.enabled) return;
+        if (sdp.ew.mul.enabled) multiply(sdp.ew, operands, true);
+        saturate_to_32_bits(false);
+        if (sdp.ew.alu.enabled) alu(sdp.ew, operands, true);
+        saturate_to_32_bits(false);
+        if (!sdp.ew.use_lut) return;
+        append({.action = SdpAction::look_up, .lut = &sdp.lut});
+        bound_ = 0x1p31;
+        saturated_ = true;
+    }
+
+    void output_converter(const arch::Converter& converter) {
+        if (converter.offset != 0) {
+            append({.action = SdpAction::add, .constant = -static_cast<double>(converter.offset)});
+            bound_ += std::abs(steps_.back().constant);
+        }
+        multiply_by_constant(converter.scale, converter.shift);
+        saturate_to_32_bits(false);
+    }
+
+    std::optional<std::vector<SdpStep>> finish() { return exact_ ? std::optional(std::move(steps_)) : std::nullopt; }
+
+private:
+    void alu(const arch::SdpStage& stage, const FetchedOperands& operands, bool in_ew) {
+        SdpStep step{.action = stage.alu_op == arch::AluOp::max   ? SdpAction::max
+                               : stage.alu_op == arch::AluOp::min ? SdpAction::min
+                                                                  : SdpAction::add};
+        const double largest = bind_operand(step, stage.alu, operands, true, in_ew);
+        bound_ = step.action == SdpAction::add ? bound_ + largest : std::max(bound_, largest);
+        append(step);
+    }
+
+    void multiply(const arch::SdpStage& stage, const FetchedOperands& operands, bool in_ew) {
+        SdpStep step{.action = stage.prelu ? SdpAction::multiply_negatives : SdpAction::multiply};
+        const double largest = bind_operand(step, stage.mul, operands, false, in_ew);
+        const double before = bound_;
+        note_product(largest, stage.mul.shift);
+        if (stage.prelu) bound_ = std::max(bound_, before);
+        append(step);
+    }
+
+    void multiply_by_constant(double factor, std::uint32_t shift) {
+        if (factor == 1 && shift == 0) return;
+        note_product(std::abs(factor), shift);
+        append({.action = SdpAction::multiply, .constant = factor * rounding_shift(shift)});
+    }
+
+    void note_product(double largest_factor, std::uint32_t shift) {
+        if (bound_ * largest_factor > exact_product_limit) exact_ = false;
+        bound_ = std::ceil(std::ldexp(bound_ * largest_factor, -static_cast<int>(shift)));
+    }
+
+    void saturate_to_32_bits(bool relu) {
+        const bool needed = may_exceed_32_bits();
+        if (relu || needed) append({.action = SdpAction::max, .constant = relu ? 0.0 : double{INT32_MIN}});
+        if (needed) append({.action = SdpAction::min, .constant = INT32_MAX});
+        bound_ = std::min(bound_, 0x1p31);
+        saturated_ = true;
+    }
+
+    bool may_exceed_32_bits() const { return !saturated_ && bound_ > INT32_MAX; }
+
+    void append(const SdpStep& step) {
+        steps_.push_back(step);
+        saturated_ = false;
+    }
+
+    /// Points `step` at the unit's operands, a multiplier's with its shift folded in. Returns their largest magnitude.
+    double bind_operand(SdpStep& step, const arch::SdpUnit& unit, const FetchedOperands& operands, bool is_alu,
+                        bool in_ew) {
+        const double factor = is_alu ? 1 : rounding_shift(unit.shift);
+        const auto operand = [&](std::int16_t streamed) {
+            return static_cast<double>(is_alu ? alu_operand(unit, in_ew, streamed)
+                                              : mul_operand(unit, in_ew, streamed));
+        };
+        if (!unit.from_memory || operands.bytes.empty()) {
+            step.constant = operand(0) * factor;
+            return std::abs(operand(0));
+        }
+        if (operands.stream.per_element) {
+            step.per_element = element_stream(unit, operands, is_alu, in_ew);
+            const bool wide = operands.stream.operand_bytes == 2;
+            return std::max(std::abs(operand(wide ? INT16_MIN : INT8_MIN)),
+                            std::abs(operand(wide ? INT16_MAX : INT8_MAX)));
+        }
+        step.per_channel = free_values_;
+        double largest = 0;
+        for (std::size_t c = 0; c < channels_; ++c) {
+            const double value = operand(is_alu ? operands.at(c).alu : operands.at(c).mul);
+            largest = std::max(largest, std::abs(value));
+            *free_values_++ = value * factor;
+        }
+        return largest;
+    }
+
+    static simd::ElementStream element_stream(const arch::SdpUnit& unit, const FetchedOperands& operands, bool is_alu,
+                                              bool in_ew) {
+        simd::ElementStream stream{.bytes = operands.bytes.data(),
+                                   .element_bytes = operands.stream.element_bytes(),
+                                   .operand_offset = is_alu ? 0 : operands.mul_offset(),
+                                   .operand_bytes = operands.stream.operand_bytes,
+                                   .factor = is_alu ? 1 : rounding_shift(unit.shift)};
+        if (in_ew && unit.convert) {
+            stream.converts = true;
+            stream.offset = unit.converter.offset;
+            stream.scale = unit.converter.scale * rounding_shift(unit.converter.shift);
+        } else if (!in_ew && is_alu) {
+            stream.converts = unit.shift + 8 * stream.operand_bytes > 32;
+            (stream.converts ? stream.scale : stream.factor) = std::ldexp(1.0, static_cast<int>(unit.shift));
+        }
+        return stream;
+    }
+
+    std::size_t channels_;
+    double* free_values_;
+    double bound_;
+    bool saturated_ = true;
+    bool exact_ = true;
+    std::vector<SdpStep> steps_;
+};
+
+}  // namespace
+
+std::optional<std::vector<SdpStep>> make_sdp_program(Context& context, const arch::Sdp& sdp,
+                                                     const LayerOperands& operands, double input_bound) {
+    constexpr arch::Precision int8 = arch::Precision::int8;
+    if (!context.simd || sdp.precision != int8 || sdp.output_precision != int8) return std::nullopt;
+    if (sdp.count_events || sdp.compares()) return std::nullopt;
+    ProgramBuilder builder(context, arch::align_up(sdp.input.size.channels, context.config.memory_atom), input_bound);
+    builder.scale_stage(sdp.bs, operands[0]);
+    builder.scale_stage(sdp.bn, operands[1]);
+    builder.ew_stage(sdp, operands[2]);
+    builder.output_converter(sdp.converter);
+    return builder.finish();
+}
+
+}  // namespace dlavp::datapath

@@ -1,0 +1,45 @@
+// Three x86 targets are built: AVX-512 with VNNI, AVX2 and SSE4. Without any of them the plain kernels do the work.
+#define HWY_WANT_AVX3_DL
+#define HWY_BROKEN_EMU128 1
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dlavp/models/nvdla/datapath/simd/kernels.cpp"
+#include <hwy/foreach_target.h>  // before highway.h
+#include <hwy/highway.h>
+
+#include "dlavp/models/nvdla/datapath/simd/fp16-inl.h"
+#include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
+#include "dlavp/models/nvdla/datapath/simd/pdp-inl.h"
+#include "dlavp/models/nvdla/datapath/simd/sdp-inl.h"
+
+namespace dlavp::datapath::simd::HWY_NAMESPACE {
+
+const KernelTable* kernel_table() {
+#if HWY_TARGET == HWY_SCALAR
+    return nullptr;
+#else
+    static const KernelTable table{.instruction_set = hwy::TargetName(HWY_TARGET),
+                                   .block_kernels = int8::block_kernels,
+                                   .weight_depth = int8::depth,
+                                   .multiply_block = int8::multiply_block,
+                                   .multiply_floats = fp16::multiply_floats,
+                                   .sdp_from_sums = sdp::from_sums,
+                                   .sdp_from_bytes = sdp::from_bytes,
+                                   .pool_extremes = pdp::extremes,
+                                   .pool_sums = pdp::sums,
+                                   .multiply_in_registers = int8::multiply_in_registers};
+    return &table;
+#endif
+}
+
+}  // namespace dlavp::datapath::simd::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace dlavp::datapath::simd {
+
+HWY_EXPORT(kernel_table);
+
+const KernelTable* best_kernels() { return HWY_DYNAMIC_DISPATCH(kernel_table)(); }
+
+}  // namespace dlavp::datapath::simd
+#endif

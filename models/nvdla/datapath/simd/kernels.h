@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "dlavp/models/nvdla/arch/operation/lut.h"
+#include "dlavp/models/nvdla/datapath/arithmetic/fp16_mac.h"
+
+// The inner loops, compiled once for each instruction set. They know nothing of descriptors or memory layouts.
+
+namespace dlavp::datapath::simd {
+
+/// Channels in the narrowest atom.
+inline constexpr std::uint32_t piece_lanes = 8;
+
+/// A block of int8 kernels over all output positions.
+struct BlockProduct {
+    const void* input = nullptr;  ///< padded, see KernelTable::weight_depth
+    std::size_t width = 0;
+    std::size_t height = 0;
+    std::size_t x_step = 0;  ///< input elements from one output position's window to the next
+    std::size_t y_step = 0;
+    std::span<const std::uint32_t> offsets{};  ///< of each quad's four elements in a window
+    const std::int8_t* weights = nullptr;
+    std::int16_t* panel = nullptr;  ///< room for as many elements as there are weights
+    std::uint32_t clip_shift = 0;
+    std::array<std::int32_t*, 4> pieces{};  ///< where the first position's sums go, for each `piece_lanes` kernels
+    std::size_t position_step = 0;
+};
+
+inline constexpr std::uint32_t float_kernels = 16;
+
+/// One fp16 weight of each kernel, in signed radix-4 digits. A zero weight is all zeros.
+struct BoothWeights {
+    static constexpr std::uint32_t exponent_offset = 8;
+
+    /// Digit i has its magnitude in bits 2i and 2i + 1. Bit 16 + 2i is set if it is negative, bit 17 + 2i if positive.
+    std::array<std::uint32_t, float_kernels> digits{};
+    /// The coarse exponent plus `exponent_offset`, so that no product with a zero weight is ever the largest.
+    std::array<std::uint32_t, float_kernels> exponents{};
+};
+
+struct FloatTerm {
+    const BoothWeights* weights = nullptr;
+    MacFactor data{};
+};
+
+/// SDP operands that differ from element to element.
+struct ElementStream {
+    const std::uint8_t* bytes = nullptr;
+    std::uint32_t element_bytes = 1;
+    std::uint32_t operand_offset = 0;
+    std::uint32_t operand_bytes = 1;
+    bool converts = false;  ///< first to (operand - offset) * scale, rounded and saturated to 32 bits
+    double offset = 0;
+    double scale = 1;
+    double factor = 1;  ///< applied last
+};
+
+/// Products are rounded to the nearest integer.
+enum class SdpAction : std::uint8_t { add, max, min, multiply, multiply_negatives, look_up };
+
+/// The operand is per element if that has bytes, else per channel if that is set, else the constant.
+struct SdpStep {
+    SdpAction action = SdpAction::add;
+    double constant = 0;
+    const double* per_channel = nullptr;
+    ElementStream per_element{};
+    const arch::Lut* lut = nullptr;
+};
+
+inline constexpr std::size_t most_sdp_steps = 24;
+
+/// The steps leave 32-bit integers, which are saturated to int8. Inputs and output are overrun by up to 31 elements.
+struct SdpSurface {
+    std::span<const SdpStep> steps{};
+    std::size_t first_channel = 0;
+    std::size_t lanes = 0;
+    std::size_t first_element = 0;
+    std::size_t elements = 0;
+    std::uint8_t* output = nullptr;
+};
+
+/// The lines or columns of a pooling window that are not padding.
+struct WindowSpan {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+};
+
+/// The windows of one output line of one surface.
+struct PoolLine {
+    const std::uint8_t* first_row = nullptr;
+    std::uint32_t rows = 0;
+    std::uint32_t row_bytes = 0;
+    std::uint32_t atom_bytes = 0;
+    std::span<const WindowSpan> windows{};
+};
+
+struct KernelTable {
+    const char* instruction_set = "";
+    std::uint32_t block_kernels = 0;
+    /// Products that one lane adds at once. A quad's weights are ordered by run of that many channels, kernel and
+    /// channel. With 2 the input is int16; with 4 it is bytes, each 128 more than its element.
+    std::uint32_t weight_depth = 0;
+
+    void (*multiply_block)(const BlockProduct& product) = nullptr;
+    /// One atomic operation without NaNs, for `float_kernels` kernels.
+    void (*multiply_floats)(std::span<const FloatTerm> terms, MacSum* sums) = nullptr;
+    void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;
+    void (*sdp_from_bytes)(const SdpSurface& surface, const std::uint8_t* input) = nullptr;
+    void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* output) = nullptr;
+    void (*pool_sums)(const PoolLine& line, std::int32_t* sums) = nullptr;
+    /// Repeats `multiply_block`'s arithmetic on registers alone. Returns the number of multiply-adds.
+    std::uint64_t (*multiply_in_registers)(std::uint32_t rounds) = nullptr;
+};
+
+/// For the best instruction set that the processor has and Highway allows, or null if none has vectors.
+const KernelTable* best_kernels();
+
+}  // namespace dlavp::datapath::simd

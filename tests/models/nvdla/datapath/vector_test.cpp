@@ -1,0 +1,77 @@
+#include <hwy/targets.h>
+
+#include <catch2/catch.hpp>
+
+#include "dlavp/models/nvdla/datapath/ceiling.h"
+#include "dlavp/models/nvdla/datapath/datapath.h"
+#include "random_layers.h"
+
+namespace dlavp::testing {
+namespace {
+
+/// Highway's targets that this processor has and the datapath has kernels for.
+std::vector<std::int64_t> vector_targets() {
+    std::vector<std::int64_t> targets;
+    for (const std::int64_t target : {HWY_AVX3_DL, HWY_AVX2, HWY_SSE4, HWY_NEON}) {
+        if (hwy::SupportedTargets() & target) targets.push_back(target);
+    }
+    return targets;
+}
+
+void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision precision, std::uint32_t layers) {
+    const std::vector<std::int64_t> targets = vector_targets();
+    for (std::uint32_t seed = 0; seed < layers; ++seed) {
+        const arch::Preset& preset = arch::presets[seed % std::size(arch::presets)];
+        const arch::Config config = precision == arch::Precision::int8 ? preset.config : arch::nv_full;
+        RandomLayer layer(config, precision, seed);
+        const arch::Job job = layer.job(pipeline);
+        FlatMemory expected = layer.memory;
+        expected.offers_pointers = false;
+        const datapath::Statistics counts = datapath::Datapath(config, expected, datapath::Kernels::plain).run(job);
+
+        for (const std::int64_t target : targets) {
+            hwy::SetSupportedTargetsForTest(target);
+            FlatMemory memory = layer.memory;
+            const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
+            const bool same_bytes = memory.bytes == expected.bytes;
+            CAPTURE(seed, hwy::TargetName(target));
+            REQUIRE(same_bytes);
+            REQUIRE(same_counts);
+        }
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace
+
+TEST_CASE("vector int8 convolution equals plain on every instruction set") {
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 140);
+    require_same_on_every_target(arch::Pipeline::conv_sdp_pdp, arch::Precision::int8, 21);
+}
+
+TEST_CASE("vector SDP equals plain on every instruction set") {
+    require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 280);
+}
+
+TEST_CASE("vector PDP equals plain on every instruction set") {
+    require_same_on_every_target(arch::Pipeline::pdp, arch::Precision::int8, 210);
+    require_same_on_every_target(arch::Pipeline::sdp_pdp, arch::Precision::int8, 21);
+}
+
+TEST_CASE("vector fp16 convolution equals plain on every instruction set") {
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 40);
+}
+
+TEST_CASE("vector kernels equal plain ones on thousands of layers", "[slow]") {
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 1400);
+    require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 2800);
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 200);
+}
+
+TEST_CASE("the ceiling is measured on the instruction set that the kernels use", "[slow]") {
+    const std::vector<std::int64_t> targets = vector_targets();
+    CHECK(std::string(datapath::measure_ceiling().instruction_set) ==
+          (targets.empty() ? "none" : hwy::TargetName(targets.front())));
+}
+
+}  // namespace dlavp::testing
