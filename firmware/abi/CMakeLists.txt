@@ -1,1 +1,1 @@
-dlavp_library(abi)
+dlavp_library(abi USES arch)

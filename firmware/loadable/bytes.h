@@ -4,7 +4,7 @@
 
 #if !__cpp_exceptions
 /// Whoever links the reader without exceptions says how to stop.
-extern "C" [[noreturn]] void dlavp_fault(const char* why);
+extern "C" __attribute__((noreturn)) void dlavp_fault(const char* why);
 #endif
 
 namespace dlavp::loadable {

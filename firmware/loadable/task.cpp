@@ -19,6 +19,17 @@ Source::Source(ByteSpan file, const arch::Config& assumed) : container(file) {
     target = blob.get<wire::Target>();
 }
 
+Submitted Source::submitted(uint32_t task, uint32_t stage) const {
+    const Table entry = container.tasks[task];
+    const auto interface = entry.get<Interface>(TaskField::interface);
+    if (interface == Interface::cpu || interface == Interface::host_steps) return {task, stage, true};
+    require(interface == Interface::accelerator, "a task is of an unknown kind");
+    const int16_t instance = entry.get<int16_t>(TaskField::instance);
+    const uint32_t core = ours && instance > 0 ? instance : 0;
+    require(core < target.cores, "a task is for a core that the loadable does not have");
+    return {task, stage, false, core};
+}
+
 Slots::Slots(const Source& source, const Placement& placement, uint32_t task)
     : addresses_(source.container.addresses),
       placement_(placement),

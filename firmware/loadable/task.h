@@ -17,10 +17,31 @@ protected:
     ~Placement() = default;
 };
 
+struct Submitted {
+    uint32_t task = 0;
+    uint32_t stage = 0;  ///< tasks of one stage run at the same time
+    bool on_host = false;
+    uint32_t core = 0;
+};
+
 /// A loadable, and what holds for all its tasks.
 struct Source {
     /// NVIDIA's loadables name no configuration, and are taken to be for `assumed`.
     Source(ByteSpan file, const arch::Config& assumed);
+
+    /// Calls visit(Submitted) in order. NVIDIA's runtime runs a submission's tasks one after another, on one core.
+    template <typename Visit>
+    void for_each_task(Visit visit) const {
+        uint32_t stages = 0;
+        for (uint32_t s = 0; s < container.submissions.size(); ++s) {
+            const ByteSpan tasks = container.submissions[s].array<uint16_t>(SubmissionField::tasks);
+            for (uint32_t t = 0; t < tasks.size / sizeof(uint16_t); ++t) {
+                if (t == 0 || !ours) ++stages;
+                visit(submitted(tasks.element<uint16_t>(t), stages - 1));
+            }
+        }
+    }
+    Submitted submitted(uint32_t task, uint32_t stage) const;
 
     Container container;
     bool ours = false;

@@ -37,6 +37,9 @@ struct Layout {
 
     bool operator==(const Layout&) const = default;
 
+    constexpr uint32_t offset(uint32_t c, uint32_t y, uint32_t x) const {
+        return c / lanes * surface_stride + y * line_stride + x * position_stride + c % lanes * bytes_of(type);
+    }
     constexpr arch::Region region(arch::Location at) const {
         const uint64_t line_bytes = uint64_t{size.width - 1} * position_stride + uint64_t{lanes} * bytes_of(type);
         return {at, line_bytes, size.height, line_stride, arch::divide_up(size.channels, lanes), surface_stride};
@@ -54,6 +57,8 @@ struct View {
 
     bool operator==(const View&) const = default;
     constexpr arch::Region region() const { return layout.region(at); }
+    /// Where a link gives the cores their own DRAM. No engine reads or writes fp32, so that stays with the host.
+    constexpr bool is_on_card() const { return at.ram == arch::Ram::dram && layout.type != ElementType::fp32; }
 };
 
 /// Feature data that holds a whole tensor in C, H, W order. Set the scale afterwards, and the steps for other orders.
@@ -86,7 +91,7 @@ constexpr View dense_view(arch::Location at, uint32_t count) {
 template <typename Visit>
 constexpr void for_each_element(const Layout& layout, Visit visit) {
     for (uint32_t c = 0; c < layout.size.channels; ++c) {
-        const uint32_t plane = c / layout.lanes * layout.surface_stride + c % layout.lanes * bytes_of(layout.type);
+        const uint32_t plane = layout.offset(c, 0, 0);
         for (uint32_t y = 0; y < layout.size.height; ++y) {
             const uint32_t line = plane + y * layout.line_stride;
             const uint32_t first = layout.first + c * layout.channel_step + y * layout.line_step;

@@ -123,21 +123,19 @@ private:
         std::stable_sort(fills.begin() + first, fills.end(), [](Fill a, Fill b) { return a.offset < b.offset; });
     }
 
-    /// NVIDIA's runtime runs the tasks of a submission one after another, on one core.
     void read_stages() {
-        const List& submissions = source_.container.submissions;
-        for (std::uint32_t s = 0; s < submissions.size(); ++s) {
-            const ByteSpan tasks = submissions[s].array<std::uint16_t>(SubmissionField::tasks);
-            std::uint32_t busy = 0;
-            for (std::uint32_t t = 0; t < tasks.size / sizeof(std::uint16_t); ++t) {
-                if (t == 0 || !source_.ours) program_.stages.emplace_back();
-                const Task& task = program_.stages.back().emplace_back(read_task(tasks.element<std::uint16_t>(t)));
-                const std::uint32_t worker = 1U << (task.steps.empty() ? task.core : most_cores);
-                require(!source_.ours || (busy & worker) == 0, "a stage has two tasks for one core");
-                busy |= worker;
+        std::uint32_t busy = 0;
+        source_.for_each_task([&](const Submitted& submitted) {
+            if (submitted.stage == program_.stages.size()) {
+                program_.stages.emplace_back();
+                busy = 0;
             }
-        }
-        require(!program_.stages.empty(), "it submits no task");
+            const std::uint32_t worker = 1U << (submitted.on_host ? most_cores : submitted.core);
+            require((busy & worker) == 0, "a stage has two tasks for one core");
+            busy |= worker;
+            program_.stages.back().push_back(read_task(submitted));
+        });
+        require(!program_.stages.empty() && program_.stages.size() <= UINT16_MAX, "it has not 1 to 65535 stages");
     }
 
     void count_operations(std::size_t count) {
@@ -145,20 +143,15 @@ private:
         require(operations_ + ++tasks_ <= most_operations, "it has more than 262144 operations");
     }
 
-    Task read_task(std::uint32_t index) {
-        const Table entry = source_.container.tasks[index];
-        const auto interface = entry.get<Interface>(TaskField::interface);
-        Task task;
-        if (interface == Interface::accelerator) {
-            if (source_.ours) task.core = std::max<std::int16_t>(entry.get<std::int16_t>(TaskField::instance), 0);
-            require(task.core < program_.cores, "a task is for a core that the loadable does not have");
-            const AcceleratorTask operations(source_, *this, index);
+    Task read_task(const Submitted& submitted) {
+        Task task{submitted.core};
+        if (!submitted.on_host) {
+            const AcceleratorTask operations(source_, *this, submitted.task);
             count_operations(operations.operations());
             task.layers = read_layers(operations, operations_ - operations.operations());
             return task;
         }
-        require(interface == Interface::cpu || interface == Interface::host_steps, "a task is of an unknown kind");
-        const HostTask steps(source_, *this, index);
+        const HostTask steps(source_, *this, submitted.task);
         count_operations(steps.steps());
         for (std::uint32_t i = 0; i < steps.steps(); ++i) task.steps.push_back(read_step(steps, i));
         return task;

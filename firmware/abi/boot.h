@@ -1,0 +1,66 @@
+/* The boot block, whose address the firmware finds in a0. Valid as C and C++. Addresses are those on the bus. */
+#pragma once
+
+#include <stdint.h>
+
+#include "dlavp/firmware/abi/memory_map.h"
+
+#define DLAVP_BOOT_MAGIC 0x50564c44 /* "DLVP" */
+#define DLAVP_BOOT_VERSION 1
+
+/* The same words as arch::Config. */
+struct dlavp_config {
+#define DLAVP_PARAMETER(name, nv_small, least, most, meaning) uint32_t name;
+#include "dlavp/models/nvdla/arch/parameters.def"
+#undef DLAVP_PARAMETER
+};
+
+struct dlavp_range {
+    uint32_t address;
+    uint32_t bytes;
+};
+
+/* An array of records. */
+struct dlavp_array {
+    uint32_t address;
+    uint32_t count;
+};
+
+/* Room for one inference at a time: the cores, and a place for each of the loadable's memory entries, already filled.
+ */
+struct dlavp_instance {
+    uint8_t cores[DLAVP_MAX_CORES];
+    struct dlavp_array memories;  /* of uint32_t addresses */
+    struct dlavp_array uploads;   /* of dlavp_range, to copy over the link before an inference */
+    struct dlavp_array downloads; /* and back after it */
+};
+
+struct dlavp_workload {
+    struct dlavp_range loadable;
+    struct dlavp_array instances; /* of dlavp_instance */
+    uint32_t samples;
+    uint32_t period_low; /* host cycles between frames, or 0 */
+    uint32_t period_high;
+};
+
+struct dlavp_boot {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t cores;
+    uint32_t has_link;
+    uint32_t dram_bytes;
+    uint32_t sram_bytes;
+    struct dlavp_range heap;      /* DRAM that is the firmware's to use */
+    struct dlavp_array workloads; /* of dlavp_workload; none for a user's firmware */
+    struct dlavp_config config;
+};
+
+/* Services behind DLAVP_CONTROL_CALL. Instances are numbered through all workloads. */
+enum dlavp_service {
+    DLAVP_SERVICE_STREAM_START = 1, /* the first inferences are over, and the next frames are released now */
+    DLAVP_SERVICE_COPY_QUEUED,      /* instance, whether to the card, address, bytes */
+    DLAVP_SERVICE_COPIES_DONE,      /* instance */
+};
+
+/* The value of an operator's markers: the instance, and the step's number in the loadable. */
+#define DLAVP_OPERATOR_INSTANCE_SHIFT 24

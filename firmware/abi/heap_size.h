@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stdint.h>
+
+// The most heap that the runtime takes for one instance of a loadable, by what that has.
+namespace dlavp::abi {
+
+inline constexpr uint32_t heap_per_instance = 1024;
+inline constexpr uint32_t heap_per_stage = 16;
+inline constexpr uint32_t heap_per_layer = 2304;
+inline constexpr uint32_t heap_per_lut = 2752;
+inline constexpr uint32_t heap_per_step = 768;
+inline constexpr uint32_t heap_per_step_input = 40;
+
+}  // namespace dlavp::abi

@@ -1,0 +1,162 @@
+#include "dlavp/firmware/driver/core.h"
+
+namespace dlavp::driver {
+namespace {
+
+using arch::Done;
+
+constexpr uint32_t no_stage = UINT32_MAX;
+constexpr auto bdma_engine = static_cast<uint32_t>(Engine::bdma);
+constexpr auto conv_engine = static_cast<uint32_t>(Engine::conv);
+constexpr Done completions[engine_count] = {Done::bdma, Done::cacc, Done::sdp, Done::pdp, Done::cdp, Done::rubik};
+
+constexpr uint32_t both_groups(Done source) { return arch::done_bit(source, 0) | arch::done_bit(source, 1); }
+constexpr uint32_t convolution_interrupts =
+    both_groups(Done::cdma_dat) | both_groups(Done::cdma_wt) | both_groups(Done::cacc);
+
+void signal(const Operation& operation, Event event) {
+    for (const Edge& edge : operation.edges) {
+        if (edge.event == event) --edge.waiter->waits_left;
+    }
+}
+
+void replay(Array<Write> writes) {
+    for (const Write& write : writes) dlavp_write(write.address, write.value);
+}
+
+}  // namespace
+
+Array<const arch::Unit> units_of(Engine engine) {
+    using enum arch::Unit;
+    static constexpr arch::Unit units[] = {cacc,     cmac_a, cmac_b,   csc, cdma,     sdp,
+                                           sdp_rdma, pdp,    pdp_rdma, cdp, cdp_rdma, rubik};
+    static constexpr uint8_t starts[engine_count + 1] = {0, 0, 5, 7, 9, 11, 12};
+    const uint8_t* start = starts + static_cast<uint32_t>(engine);
+    return {units + start[0], static_cast<uint32_t>(start[1] - start[0])};
+}
+
+void Core::reset(const arch::Config& config, uint32_t index) {
+    namespace reg = arch::reg;
+    const auto address = [&](arch::Field field) { return core_base(index) + register_address(config, field.reg); };
+    status_ = address(reg::glb::DONE_STATUS);
+    mask_ = address(reg::glb::DONE_MASK);
+    launches_[0] = address(reg::bdma::GRP0_LAUNCH);
+    launches_[1] = address(reg::bdma::GRP1_LAUNCH);
+    for (uint32_t engine = 0; engine < engine_count; ++engine) {
+        Unit* unit = queues_[engine].units;
+        for (const arch::Unit name : units_of(static_cast<Engine>(engine))) {
+            *unit++ = {address(arch::producer_field(name)), address(arch::enable_field(name))};
+        }
+    }
+    dlavp_write(mask_, convolution_interrupts);
+    while (reg::cdma::FLUSH_DONE.read(dlavp_read(address(reg::cdma::FLUSH_DONE))) == 0) {
+    }
+}
+
+[[gnu::hot]] void Core::begin(const Schedule& schedule) {
+    stage_ = no_stage;
+    for (uint32_t engine = 0; engine < engine_count; ++engine) {
+        queues_[engine].next = schedule.first[engine];
+        if (schedule.first[engine] != nullptr) waiting_ |= 1U << engine;
+    }
+    if (schedule.watches_convolutions == watches_convolutions_) return;
+    watches_convolutions_ = schedule.watches_convolutions;
+    dlavp_write(mask_, watches_convolutions_ ? 0 : convolution_interrupts);
+}
+
+[[gnu::hot]] void Core::open_stage(uint32_t stage) {
+    stage_ = stage;
+    enable_ready();
+}
+
+// Both groups share a look-up table, as BDMA's launches share its slots.
+inline bool Core::can_program(uint32_t engine) const {
+    const Queue& queue = queues_[engine];
+    if (queue.running[queue.group] != nullptr) return false;
+    const bool needs_all = engine == bdma_engine || (queue.next->lut != nullptr && queue.next->lut != queue.lut);
+    return !needs_all || queue.running[queue.group ^ 1] == nullptr;
+}
+
+[[gnu::hot]] bool Core::program_next() {
+    Queue* queue = nullptr;
+    uint32_t bit = 0;
+    for (uint32_t engine = 0; waiting_ >> engine != 0; ++engine) {
+        if ((waiting_ >> engine & 1) == 0 || !can_program(engine)) continue;
+        if (queue != nullptr && queue->next->order < queues_[engine].next->order) continue;
+        queue = &queues_[engine];
+        bit = 1U << engine;
+    }
+    if (queue == nullptr) return false;
+
+    const Operation& operation = *queue->next;
+    for (const Unit& unit : Array<Unit>{queue->units, operation.units}) dlavp_write(unit.pointer, unit.group);
+    if (operation.lut != nullptr && operation.lut != queue->lut) {
+        replay(*operation.lut);
+        queue->lut = operation.lut;
+    }
+    replay(operation.writes);
+    waiting_ &= ~bit;
+    programmed_ |= bit;
+    signal(operation, Event::programmed);
+    enable_ready();
+    return true;
+}
+
+// An engine's next operation is programmed only after this one is enabled, so the group pointers are still right.
+inline void Core::enable(uint32_t engine) {
+    Queue& queue = queues_[engine];
+    Operation& operation = *queue.next;
+    for (Unit& unit : Array<Unit>{queue.units, operation.units}) {
+        dlavp_write(unit.enable, 1);
+        unit.group ^= 1;
+    }
+    if (engine == bdma_engine) dlavp_write(launches_[queue.group], 1);
+    queue.running[queue.group] = &operation;
+    queue.group ^= 1;
+    queue.next = operation.next;
+    programmed_ &= ~(1U << engine);
+    if (operation.next != nullptr) waiting_ |= 1U << engine;
+    operation.waits_left = operation.waits;
+    signal(operation, Event::enabled);
+}
+
+[[gnu::hot]] void Core::enable_ready() {
+    for (uint32_t engine = 0; programmed_ >> engine != 0;) {
+        const Operation* next = queues_[engine].next;
+        const bool ready = (programmed_ >> engine & 1) != 0 && next->waits_left == 0 && next->stage == stage_;
+        if (ready) enable(engine);
+        engine = ready ? 0 : engine + 1;
+    }
+}
+
+void Core::note_fetches(uint32_t status) {
+    for (uint32_t group = 0; group < 2; ++group) {
+        const Operation* operation = queues_[conv_engine].running[group];
+        if (operation == nullptr) continue;
+        if ((status & arch::done_bit(Done::cdma_wt, group)) != 0) signal(*operation, Event::weights_fetched);
+        if ((status & arch::done_bit(Done::cdma_dat, group)) != 0) signal(*operation, Event::data_fetched);
+    }
+}
+
+[[gnu::hot]] uint32_t Core::collect() {
+    const uint32_t status = dlavp_read(status_);
+    dlavp_write(status_, status);
+    if (watches_convolutions_) note_fetches(status);
+    uint32_t complete = 0;
+#pragma GCC unroll 6
+    for (uint32_t engine = 0; engine < engine_count; ++engine) {
+        Operation** running = queues_[engine].running;
+        for (uint32_t groups = status >> static_cast<uint32_t>(completions[engine]) & 3; groups != 0; groups >>= 1) {
+            if ((groups & 1) != 0 && *running != nullptr) {
+                signal(**running, Event::completed);
+                *running = nullptr;
+                ++complete;
+            }
+            ++running;
+        }
+    }
+    enable_ready();
+    return complete;
+}
+
+}  // namespace dlavp::driver

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "dlavp/firmware/loadable/descriptors.h"
+#include "dlavp/firmware/start/heap.h"
+#include "dlavp/models/nvdla/arch/registers.h"
+
+namespace dlavp::driver {
+
+using firmware::Array;
+using loadable::Engine;
+using loadable::engine_count;
+using loadable::Event;
+
+struct Write {
+    uint32_t address = 0;
+    uint32_t value = 0;
+};
+
+struct Operation;
+
+struct Edge {
+    Operation* waiter = nullptr;
+    Event event = Event::none;
+};
+
+/// One engine's part of a hardware layer, worked out beforehand so that running it takes few instructions.
+struct Operation {
+    Array<Write> writes{};
+    Array<Edge> edges{};
+    const Array<Write>* lut = nullptr;
+    Operation* next = nullptr;  ///< on the same engine
+    uint32_t order = 0;         ///< among all the core's operations
+    uint16_t stage = 0;
+    uint8_t units = 0;  ///< how many of the engine's take part; its reader is the last
+    uint8_t waits = 0;
+    uint8_t waits_left = 0;
+};
+
+/// What one core does in one inference.
+struct Schedule {
+    Operation* first[engine_count] = {};
+    /// Some operation waits for an event of a convolution itself. Otherwise SDP's interrupt tells all that matters.
+    bool watches_convolutions = false;
+};
+
+/// The units of an engine that have register groups, in the order in which they are enabled.
+Array<const arch::Unit> units_of(Engine engine);
+
+constexpr uint32_t core_base(uint32_t core) { return DLAVP_CORE_BASE + core * DLAVP_CORE_SIZE; }
+
+/// Feeds one core's engines. Each has up to two operations enabled, in its two register groups, and programs the next
+/// into a free group while that operation still waits for others.
+class Core {
+public:
+    void reset(const arch::Config& config, uint32_t index);
+
+    /// The core must be idle. Nothing is enabled before `open_stage`.
+    void begin(const Schedule& schedule);
+    /// Lets the operations of this stage run.
+    void open_stage(uint32_t stage);
+    /// Programs the earliest operation that has a free register group, if there is one.
+    bool program_next();
+    /// Answers the core's interrupt, and returns the number of operations that are complete.
+    uint32_t collect();
+
+private:
+    struct Unit {
+        uint32_t pointer = 0;
+        uint32_t enable = 0;
+        uint32_t group = 0;  ///< a reader skips operations that do not need it, so each unit keeps its own turn
+    };
+
+    struct Queue {
+        Operation* next = nullptr;
+        Operation* running[2] = {};  ///< by register group
+        uint32_t group = 0;          ///< that `next` goes into
+        const Array<Write>* lut = nullptr;
+        Unit units[5] = {};
+    };
+
+    bool can_program(uint32_t engine) const;
+    void enable_ready();
+    void enable(uint32_t engine);
+    void note_fetches(uint32_t status);
+
+    uint32_t status_ = 0;
+    uint32_t mask_ = 0;
+    uint32_t launches_[2] = {};
+    uint32_t stage_ = 0;
+    uint32_t programmed_ = 0;  ///< a bit for each engine whose `next` is programmed
+    uint32_t waiting_ = 0;     ///< and for each whose `next` is yet to be
+    bool watches_convolutions_ = false;
+    Queue queues_[engine_count] = {};
+};
+
+}  // namespace dlavp::driver

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+// The ELF files of the firmware that is built into the program.
+namespace dlavp::firmware {
+
+/// Runs loadables.
+std::span<const std::uint8_t> runner_image();
+
+}  // namespace dlavp::firmware
