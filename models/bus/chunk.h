@@ -18,13 +18,14 @@ struct ChunkShape {
     std::uint32_t window = 0;  ///< Most beats in flight; 0 for no limit.
     Time pace = 0;
     Time turnaround = 0;
+    Time beat_time = 0;  ///< How long the initiator's port takes for a beat: answers come no closer than this.
 };
 
 /// When a chunk's transfers happen. A target reserves them on arrival and never moves them, so they lie in the future.
 struct ChunkTimes {
     Time first_beat = 0;  ///< For a write, its response.
     Time last_beat = 0;   ///< Likewise.
-    Time occupancy = 0;   ///< How long the chunk alone would keep the target fully busy.
+    Time occupancy = 0;   ///< From its start until the target, working flat out, could be done with it.
 };
 
 /// A transaction as a memory's timing sees it.

@@ -32,4 +32,19 @@ struct ProgramCounterExtension : ValueExtension<ProgramCounterExtension> {
     std::uint32_t program_counter = 0;
 };
 
+/// Lends a payload an extension for the length of a scope. A payload frees any that it still has when it dies.
+template <typename Extension>
+class Attached {
+public:
+    Attached(tlm::tlm_generic_payload& payload, Extension& extension) : payload_(payload) {
+        payload.set_extension(&extension);
+    }
+    Attached(const Attached&) = delete;
+    Attached& operator=(const Attached&) = delete;
+    ~Attached() { payload_.clear_extension<Extension>(); }
+
+private:
+    tlm::tlm_generic_payload& payload_;
+};
+
 }  // namespace dlavp::bus

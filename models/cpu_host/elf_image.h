@@ -21,6 +21,9 @@ struct ElfImage {
         std::string name{};
         std::uint32_t address = 0;
         std::uint32_t size = 0;
+
+        /// Demangled.
+        std::string readable_name() const;
     };
 
     std::string name{};
@@ -32,6 +35,8 @@ struct ElfImage {
     static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name);
 
     std::optional<Symbol> find(std::string_view symbol) const;
+    /// The symbol that an address belongs to, or null.
+    const Symbol* symbol_at(std::uint32_t address) const;
 
     /// The first address after all segments.
     std::uint64_t end() const;

@@ -1,1 +1,1 @@
-dlavp_library(interconnect USES bus)
+dlavp_library(interconnect USES bus PRIVATE_USES abi)

@@ -1,0 +1,249 @@
+#include "dlavp/models/cpu_host/debug/gdb_stub.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <utility>
+
+#include "dlavp/models/cpu_host/hart/hart.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::cpu_host {
+namespace {
+
+constexpr const char* gdb_error = "E01";
+constexpr std::uint32_t gdb_pc_number = 32;
+
+struct GdbControlRegister {
+    const char* name = "";
+    std::uint32_t number = 0;
+};
+/// GDB numbers them on from the program counter.
+constexpr GdbControlRegister gdb_control_registers[] = {
+    {"mstatus", csr::mstatus}, {"mie", csr::mie},       {"mip", csr::mip},     {"mtvec", csr::mtvec},
+    {"mepc", csr::mepc},       {"mcause", csr::mcause}, {"mtval", csr::mtval}, {"mscratch", csr::mscratch}};
+
+std::string to_hex(std::string_view bytes) {
+    std::string text;
+    for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    return text;
+}
+
+/// Hexadecimal numbers separated by commas. Empty unless there are `count`.
+std::vector<std::uint32_t> hex_numbers(std::string_view text, std::size_t count) {
+    std::vector<std::uint32_t> numbers;
+    for (const std::string& part : split(text, ',')) {
+        const char* end = part.data() + part.size();
+        const auto result = std::from_chars(part.data(), end, numbers.emplace_back(), 16);
+        if (result.ec != std::errc{} || result.ptr != end) return {};
+    }
+    return numbers.size() == count ? numbers : std::vector<std::uint32_t>{};
+}
+
+std::vector<std::uint8_t> from_hex(std::string_view text) {
+    std::vector<std::uint8_t> bytes;
+    for (; text.size() >= 2; text.remove_prefix(2)) {
+        const auto number = hex_numbers(text.substr(0, 2), 1);
+        if (number.empty()) return {};
+        bytes.push_back(static_cast<std::uint8_t>(number[0]));
+    }
+    return bytes;
+}
+
+std::string target_description() {
+    std::string xml = R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv32</architecture>)"
+                      R"(<feature name="org.gnu.gdb.riscv.cpu">)";
+    for (std::uint32_t x = 0; x < gdb_pc_number; ++x) xml += fmt::format(R"(<reg name="x{}" bitsize="32"/>)", x);
+    xml += R"(<reg name="pc" bitsize="32" type="code_ptr"/></feature><feature name="org.gnu.gdb.riscv.csr">)";
+    for (const auto& control : gdb_control_registers)
+        xml += fmt::format(R"(<reg name="{}" bitsize="32"/>)", control.name);
+    return xml + "</feature></target>";
+}
+
+std::string read_gdb_register(Hart& hart, std::uint32_t number) {
+    std::uint32_t value = hart.registers().pc;
+    if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
+    if (number < gdb_pc_number) value = hart.registers().x[number];
+    if (number > gdb_pc_number) {
+        value = hart.machine().read(gdb_control_registers[number - gdb_pc_number - 1].number, {}).value_or(0);
+    }
+    return to_hex({reinterpret_cast<const char*>(&value), sizeof value});
+}
+
+std::string write_gdb_register(Hart& hart, std::string_view arguments) {
+    const std::size_t equals = arguments.find('=');
+    const auto numbers = hex_numbers(arguments.substr(0, equals), 1);
+    const auto bytes = from_hex(arguments.substr(equals + 1));
+    std::uint32_t value = 0;
+    if (numbers.empty() || bytes.size() != sizeof value) return gdb_error;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    const std::uint32_t number = numbers[0];
+    if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
+    if (number != 0 && number < gdb_pc_number) hart.registers().x[number] = value;
+    if (number == gdb_pc_number) hart.registers().pc = value & ~1U;
+    if (number > gdb_pc_number)
+        hart.machine().write(gdb_control_registers[number - gdb_pc_number - 1].number, value, {});
+    return "OK";
+}
+
+std::string read_gdb_memory(DebugTarget& target, std::string_view arguments) {
+    const auto numbers = hex_numbers(arguments, 2);
+    if (numbers.empty()) return gdb_error;
+    std::vector<std::uint8_t> bytes(std::min<std::size_t>(numbers[1], GdbConnection::longest_packet / 2));
+    if (!target.peek(numbers[0], bytes)) return gdb_error;
+    return to_hex({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+std::string write_gdb_memory(DebugTarget& target, std::string_view arguments) {
+    const std::size_t colon = arguments.find(':');
+    const auto numbers = hex_numbers(arguments.substr(0, colon), 2);
+    const auto bytes = from_hex(arguments.substr(colon + 1));
+    return !numbers.empty() && bytes.size() == numbers[1] && target.poke(numbers[0], bytes) ? "OK" : gdb_error;
+}
+
+}  // namespace
+
+void GdbStub::before_instruction(DebugTarget& target) {
+    if (!std::exchange(started_, true)) {
+        connection_.accept();
+        return converse(target);
+    }
+    if (!connection_.open()) return;
+    if (const auto reason = reason_to_stop(target)) stop(target, *reason);
+}
+
+std::optional<std::string> GdbStub::reason_to_stop(DebugTarget& target) {
+    if (breakpoints_.contains(target.hart().registers().pc)) return "T05swbreak:;";
+    // On RISC-V, GDB expects a watchpoint to stop the hart before the access, and steps over it itself.
+    if (const auto access = watchpoints_.empty() ? std::nullopt : target.hart().next_access()) {
+        for (const Watchpoint& point : watchpoints_) {
+            const bool overlaps =
+                access->address - point.address < point.bytes || point.address - access->address < access->bytes;
+            if (!overlaps || point.kind == (access->write ? 3 : 2)) continue;
+            constexpr const char* kinds[] = {"watch", "rwatch", "awatch"};
+            return fmt::format("T05{}:{:x};", kinds[point.kind - 2], std::max(point.address, access->address));
+        }
+    }
+    if (stepping_) return "S05";
+    constexpr std::uint32_t instructions_between_polls = 1 << 14;
+    if (++instructions_ % instructions_between_polls == 0 && connection_.interrupted()) return "S02";
+    return std::nullopt;
+}
+
+bool GdbStub::breakpoint_instruction(DebugTarget& target) {
+    if (!connection_.open()) return false;
+    std::uint32_t& pc = target.hart().registers().pc;
+    const std::uint32_t at = pc;
+    stop(target, "S05");
+    std::uint8_t bits = 0;
+    if (pc == at && target.peek(pc, {&bits, 1})) pc += instruction_bytes(bits);
+    return true;
+}
+
+void GdbStub::faulted(DebugTarget& target, const std::string& message) {
+    ending_ = true;
+    print(message + "\n");
+    stop(target, "S06");
+    connection_.send("X06");
+    connection_.close();
+}
+
+void GdbStub::exited(std::uint32_t status) {
+    connection_.send(fmt::format("W{:02x}", status % 256));
+    connection_.close();
+}
+
+void GdbStub::stop(DebugTarget& target, const std::string& reason) {
+    last_stop_ = reason;
+    connection_.send(reason);
+    converse(target);
+}
+
+void GdbStub::converse(DebugTarget& target) {
+    while (const auto packet = connection_.receive()) {
+        const char command = packet->empty() ? ' ' : packet->front();
+        if (std::string_view("cCsS").find(command) != std::string_view::npos) {
+            stepping_ = command == 's' || command == 'S';
+            return;
+        }
+        if (command != 'k') connection_.send(command == 'D' ? "OK" : answer(target, *packet));
+        if (command == 'k' || command == 'D') connection_.close();
+        if (command == 'k' && !ending_) throw SimulationFault("the debugger has killed the firmware");
+    }
+}
+
+std::string GdbStub::answer(DebugTarget& target, std::string_view packet) {
+    if (packet.empty()) return {};
+    const std::string_view arguments = packet.substr(1);
+    switch (packet.front()) {
+        case '?':
+            return last_stop_;
+        case 'g': {
+            std::string all;
+            for (std::uint32_t number = 0; number <= gdb_pc_number; ++number)
+                all += read_gdb_register(target.hart(), number);
+            return all;
+        }
+        case 'p': {
+            const auto numbers = hex_numbers(arguments, 1);
+            return numbers.empty() ? gdb_error : read_gdb_register(target.hart(), numbers[0]);
+        }
+        case 'P':
+            return write_gdb_register(target.hart(), arguments);
+        case 'm':
+            return read_gdb_memory(target, arguments);
+        case 'M':
+            return write_gdb_memory(target, arguments);
+        case 'Z':
+        case 'z':
+            return change_point(packet.front() == 'Z', arguments);
+        case 'H':
+            return "OK";
+        case 'q':
+            return answer_query(target, packet);
+        default:
+            return {};
+    }
+}
+
+std::string GdbStub::answer_query(DebugTarget& target, std::string_view packet) {
+    constexpr std::string_view description = "qXfer:features:read:target.xml:";
+    constexpr std::string_view command = "qRcmd,";
+    if (packet.starts_with("qSupported")) {
+        return fmt::format("PacketSize={:x};qXfer:features:read+;swbreak+", GdbConnection::longest_packet);
+    }
+    // GDB then detaches when it quits, and the run goes on to its results.
+    if (packet.starts_with("qAttached")) return "1";
+    if (packet.starts_with(description)) {
+        const auto numbers = hex_numbers(packet.substr(description.size()), 2);
+        const std::string xml = target_description();
+        if (numbers.empty() || numbers[0] > xml.size()) return gdb_error;
+        return (numbers[1] < xml.size() - numbers[0] ? "m" : "l") + xml.substr(numbers[0], numbers[1]);
+    }
+    if (!packet.starts_with(command)) return {};
+    const auto text = from_hex(packet.substr(command.size()));
+    print(monitor_({text.begin(), text.end()}, target));
+    return "OK";
+}
+
+std::string GdbStub::change_point(bool insert, std::string_view arguments) {
+    const auto numbers = hex_numbers(arguments, 3);
+    if (numbers.empty() || numbers[0] > 4) return gdb_error;
+    const auto change = [&](auto& points, const auto& point) {
+        const auto found = std::find(points.begin(), points.end(), point);
+        if (insert) points.insert(points.end(), point);
+        if (!insert && found != points.end()) points.erase(found);
+    };
+    numbers[0] < 2 ? change(breakpoints_, numbers[1])
+                   : change(watchpoints_, Watchpoint{numbers[0], numbers[1], numbers[2]});
+    return "OK";
+}
+
+void GdbStub::print(std::string_view text) {
+    constexpr std::size_t piece = 256;
+    for (std::size_t done = 0; done < text.size(); done += piece)
+        connection_.send("O" + to_hex(text.substr(done, piece)));
+}
+
+}  // namespace dlavp::cpu_host

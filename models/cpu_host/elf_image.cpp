@@ -1,0 +1,133 @@
+#include "dlavp/models/cpu_host/elf_image.h"
+
+#include <cxxabi.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "dlavp/support/error.h"
+
+namespace dlavp::cpu_host {
+namespace {
+
+constexpr const char* how_to_build = "build it with -march=rv32imc -mabi=ilp32, or for a subset of that";
+/// Far more than any firmware has. Segments and names may share bytes of the file, so its size is no bound.
+constexpr std::size_t most_segments = 256;
+constexpr std::size_t longest_symbol = 1024;
+
+GElf_Ehdr checked_header(Elf* elf, const std::string& name) {
+    GElf_Ehdr header;
+    if (elf == nullptr || gelf_getehdr(elf, &header) == nullptr) refuse(name, "this is not an ELF file");
+    if (header.e_machine != EM_RISCV) {
+        refuse(name, "this ELF file is for another machine (number {}), not RISC-V; {}", header.e_machine,
+               how_to_build);
+    }
+    if (header.e_ident[EI_CLASS] != ELFCLASS32 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+        refuse(name, "the host is a 32-bit little-endian RISC-V, and this ELF file is not; {}", how_to_build);
+    }
+    if ((header.e_flags & EF_RISCV_FLOAT_ABI) != 0)
+        refuse(name, "the host has no floating-point unit; {}", how_to_build);
+    if (header.e_type != ET_EXEC) refuse(name, "this ELF file is not an executable; link it statically");
+    return header;
+}
+
+std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint8_t> file, const std::string& name) {
+    std::size_t count = 0;
+    if (elf_getphdrnum(elf, &count) != 0) refuse(name, "the ELF file is truncated or damaged: {}", elf_errmsg(-1));
+    if (count > most_segments) refuse(name, "the ELF file has {} segments, and the limit is {}", count, most_segments);
+    std::vector<ElfImage::Segment> segments;
+    for (std::size_t index = 0; index < count; ++index) {
+        GElf_Phdr header;
+        const bool present = gelf_getphdr(elf, static_cast<int>(index), &header) != nullptr;
+        if (present && (header.p_type != PT_LOAD || header.p_memsz == 0)) continue;
+        if (!present || header.p_offset + header.p_filesz > file.size() || header.p_filesz > header.p_memsz ||
+            header.p_paddr + header.p_memsz > std::uint64_t{1} << 32) {
+            refuse(name, "the ELF file is truncated or damaged at segment {}", index);
+        }
+        const auto content = file.subspan(header.p_offset, header.p_filesz);
+        segments.push_back({static_cast<std::uint32_t>(header.p_paddr),
+                            static_cast<std::uint32_t>(header.p_memsz),
+                            {content.begin(), content.end()}});
+    }
+    return segments;
+}
+
+std::vector<ElfImage::Symbol> read_symbols(Elf* elf) {
+    std::vector<ElfImage::Symbol> symbols;
+    for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
+        Elf_Data* data = elf_getdata(section, nullptr);
+        GElf_Sym symbol;
+        for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+            const char* text = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (text == nullptr || GELF_ST_TYPE(symbol.st_info) > STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+            const std::string_view name(text, strnlen(text, longest_symbol));
+            // The assembler marks code, data and local labels with symbols of these forms.
+            if (name.empty() || name.starts_with('$') || name.starts_with(".L")) continue;
+            symbols.push_back({std::string(name), static_cast<std::uint32_t>(symbol.st_value),
+                               static_cast<std::uint32_t>(symbol.st_size)});
+        }
+        break;
+    }
+    std::stable_sort(symbols.begin(), symbols.end(), [](const ElfImage::Symbol& a, const ElfImage::Symbol& b) {
+        return std::pair(a.address, a.size) < std::pair(b.address, b.size);
+    });
+    return symbols;
+}
+
+}  // namespace
+
+ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string& name) {
+    elf_version(EV_CURRENT);
+    std::vector<char> copy(bytes.begin(), bytes.end());  // libelf may write to it
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(copy.data(), copy.size()), elf_end);
+    const auto entry = static_cast<std::uint32_t>(checked_header(elf.get(), name).e_entry);
+    ElfImage image{name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get())};
+    const auto holds_entry = [&](const Segment& segment) { return entry - segment.address < segment.content.size(); };
+    if (entry % 2 != 0 || std::none_of(image.segments.begin(), image.segments.end(), holds_entry)) {
+        refuse(name, "the entry point {:#x} is not in the file's code; it may be truncated, or lack start-up code",
+               entry);
+    }
+    return image;
+}
+
+std::string ElfImage::Symbol::readable_name() const {
+    if (!name.starts_with("_Z")) return name;
+    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
+    return text ? text.get() : name;
+}
+
+std::optional<ElfImage::Symbol> ElfImage::find(std::string_view symbol) const {
+    const auto found =
+        std::find_if(symbols.begin(), symbols.end(), [&](const Symbol& known) { return known.name == symbol; });
+    return found != symbols.end() ? std::optional(*found) : std::nullopt;
+}
+
+const ElfImage::Symbol* ElfImage::symbol_at(std::uint32_t address) const {
+    const auto after = std::upper_bound(symbols.begin(), symbols.end(), address,
+                                        [](std::uint32_t at, const Symbol& symbol) { return at < symbol.address; });
+    if (after == symbols.begin()) return nullptr;
+    // A label of assembly has no size, and is taken to reach this far.
+    constexpr std::uint32_t reach_of_label = 1 << 16;
+    const Symbol& symbol = *std::prev(after);
+    return address - symbol.address <= (symbol.size != 0 ? symbol.size : reach_of_label) ? &symbol : nullptr;
+}
+
+std::uint64_t ElfImage::end() const {
+    std::uint64_t end = 0;
+    for (const Segment& segment : segments) end = std::max(end, std::uint64_t{segment.address} + segment.size);
+    return end;
+}
+
+std::string ElfImage::describe(std::uint32_t address) const {
+    const Symbol* symbol = symbol_at(address);
+    if (symbol == nullptr) return fmt::format("{:#010x}", address);
+    return fmt::format("{:#010x} ({}+{:#x})", address, symbol->readable_name(), address - symbol->address);
+}
+
+}  // namespace dlavp::cpu_host

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dlavp::cpu_host {
+
+struct CodeCost;
+struct ElfImage;
+
+/// What a function's own instructions have cost, without the functions that it calls and without sleep.
+struct FunctionCost {
+    std::string name{};
+    std::uint64_t instructions = 0;
+    std::uint64_t cycles = 0;  ///< Of the host's clock, with cache misses and waits for registers.
+};
+
+/// The costliest first.
+std::vector<FunctionCost> by_function(const std::map<std::uint32_t, CodeCost>& costs, const ElfImage& firmware);
+
+}  // namespace dlavp::cpu_host

@@ -1,0 +1,137 @@
+#include "dlavp/models/dram/channel.h"
+
+#include <algorithm>
+
+namespace dlavp::dram {
+
+Channel::Channel(const DramSpec& spec, Statistics& statistics)
+    : spec_(spec),
+      clock_(spec),
+      statistics_(statistics),
+      burst_ticks_(spec.burst_length / 2),
+      banks_(std::size_t{spec.ranks} * spec.bank_groups * spec.banks),
+      groups_(std::size_t{spec.ranks} * spec.bank_groups),
+      ranks_(spec.ranks) {}
+
+Tick Channel::read(const Place& place, Tick arrival, Tick& floor) {
+    const Visit visit = open_row(place, arrival);
+    Tick earliest = visit.command;
+    if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.t_cl) - spec_.t_cl;
+    if (earliest < unturned_write_end_ + spec_.t_wtr) {
+        const Tick data = data_bus_.first_free(earliest + spec_.t_cl);
+        if (data >= unturned_write_end_) earliest = unturned_write_end_ + spec_.t_wtr;
+    }
+    const Tick command = transfer(place, earliest, spec_.t_cl);
+    record(place, visit, command, spec_.t_rtp);
+    latest_read_ = std::max(latest_read_, command);
+    return command;
+}
+
+void Channel::write(std::span<const Place> batch, Tick arrival, bool between_reads, std::span<Tick> commands) {
+    Tick turned = arrival;
+    Tick last = arrival;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+        const Visit visit = open_row(batch[index], arrival);
+        if (index == 0 && between_reads) {
+            const Tick gap = data_bus_.take(visit.command + spec_.t_cwl - spec_.t_rtw, spec_.t_rtw);
+            turned = gap + spec_.t_rtw - spec_.t_cwl;
+        }
+        commands[index] = transfer(batch[index], std::max(turned, visit.command), spec_.t_cwl);
+        record(batch[index], visit, commands[index], spec_.t_cwl + burst_ticks_ + spec_.t_wr);
+        last = std::max(last, commands[index]);
+    }
+    const Tick end = last + spec_.t_cwl + burst_ticks_;
+    if (between_reads) {
+        data_bus_.take(end, spec_.t_wtr + spec_.t_cl);
+    } else {
+        unturned_write_end_ = end;
+    }
+}
+
+inline Channel::Visit Channel::open_row(const Place& place, Tick arrival) {
+    const Bank& bank = banks_[place.bank];
+    if (!bank.empty() && bank.back().row == place.row && bank.back().command <= arrival &&
+        bank.back().command >= clock_.last_refresh(arrival)) {
+        ++statistics_.row_hits;
+        return {arrival, arrival, bank.back().closable, place.row};
+    }
+    return search_bank(place, arrival);
+}
+
+Channel::Visit Channel::search_bank(const Place& place, Tick arrival) {
+    const Bank& bank = banks_[place.bank];
+    auto next = std::upper_bound(bank.begin(), bank.end(), arrival,
+                                 [](Tick tick, const Visit& visit) { return tick < visit.command; });
+    for (Tick now = arrival;; now = std::max(now, (next++)->command)) {
+        const Visit* before = next != bank.begin() ? &*std::prev(next) : nullptr;
+        const bool open = before != nullptr && before->command >= clock_.last_refresh(now);
+        const bool last = next == bank.end();
+        if (open && before->row == place.row) {
+            if (!last && next->row != place.row && next->begin < now) continue;
+            ++statistics_.row_hits;
+            return {now, now, before->closable, place.row};
+        }
+        // Another row may be opened only if the next visit is neither ready first nor already changing the row.
+        const Tick begin = open ? std::max(now, before->closable) : now;
+        const Tick ready = open ? begin + spec_.t_rp : begin;
+        const bool next_is_hit = open && !last && next->row == before->row;
+        if (!last && next->begin <= (next_is_hit ? begin : ready + spec_.t_ras)) continue;
+        ++(open ? statistics_.row_conflicts : statistics_.row_misses);
+        const Tick activated = activate(place, ready);
+        return {begin, activated + spec_.t_rcd, activated + spec_.t_ras, place.row};
+    }
+}
+
+Tick Channel::activate(const Place& place, Tick earliest) {
+    Rank& rank = ranks_[place.rank];
+    Tick tick = rank.activates.first_free(earliest);
+    if (spec_.t_faw > 4 * spec_.t_rrd_s) {
+        // Four activates can be within the window at once: take the one of four lanes that is free first.
+        const auto sooner = [&](const Timeline& a, const Timeline& b) {
+            return a.first_free(tick) < b.first_free(tick);
+        };
+        auto& lanes = rank.four_activate_window;
+        tick = std::min_element(lanes.begin(), lanes.end(), sooner)->take(tick, spec_.t_faw);
+    }
+    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = groups_[place.group].activates.take(tick, spec_.t_rrd_l);
+    return rank.activates.take(tick, spec_.t_rrd_s);
+}
+
+inline Tick Channel::transfer(const Place& place, Tick earliest, Tick data_delay) {
+    if (spec_.t_ccd_l > burst_ticks_) {
+        earliest = data_bus_.first_free(earliest + data_delay) - data_delay;
+        earliest = groups_[place.group].commands.take(earliest, spec_.t_ccd_l);
+    }
+    const std::uint32_t gap = place.rank != last_rank_ ? spec_.t_rtrs : 0;
+    last_rank_ = place.rank;
+    return data_bus_.take(earliest + data_delay - gap, gap + burst_ticks_) + gap - data_delay;
+}
+
+inline void Channel::record(const Place& place, Visit visit, Tick command, Tick recovery) {
+    visit.command = command;
+    visit.closable = std::max(visit.closable, command + recovery);
+    Bank& bank = banks_[place.bank];
+    if (bank.empty() || bank.back().command <= command) return bank.push_back(visit);
+    const auto later = [](Tick tick, const Visit& other) { return tick < other.command; };
+    bank.insert(std::upper_bound(bank.begin(), bank.end(), command, later), visit);
+}
+
+void Channel::forget_before(Tick tick) {
+    data_bus_.forget_before(tick);
+    for (Group& group : groups_) {
+        group.activates.forget_before(tick);
+        group.commands.forget_before(tick);
+    }
+    for (Rank& rank : ranks_) {
+        rank.activates.forget_before(tick);
+        for (Timeline& lane : rank.four_activate_window) lane.forget_before(tick);
+    }
+    for (Bank& bank : banks_) {
+        // The last visit of the past stays, because it says which row is open.
+        const auto past = [&](const Visit& visit) { return visit.command < tick; };
+        const auto future = std::partition_point(bank.begin(), bank.end(), past);
+        if (future != bank.begin()) bank.erase(bank.begin(), std::prev(future));
+    }
+}
+
+}  // namespace dlavp::dram

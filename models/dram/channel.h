@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "dlavp/models/dram/address_map.h"
+#include "dlavp/models/dram/dram_clock.h"
+#include "dlavp/models/dram/memory_timing.h"
+#include "dlavp/models/dram/timeline.h"
+
+namespace dlavp::dram {
+
+/// One channel's banks and buses. Each command takes the earliest place that the commands reserved before it leave,
+/// which may be ahead of older ones that wait for their bank: first-ready scheduling. Rows stay open until needed.
+class Channel {
+public:
+    Channel(const DramSpec& spec, Statistics& statistics);
+
+    /// Returns the tick of the read command. `floor` is a tick before which the data bus is known to be full.
+    Tick read(const Place& place, Tick arrival, Tick& floor);
+
+    /// Writes a batch, and gives the tick of each write command. With `between_reads`, it also reserves the idle time
+    /// for turning the data bus round and back.
+    void write(std::span<const Place> batch, Tick arrival, bool between_reads, std::span<Tick> commands);
+
+    Tick latest_read() const { return latest_read_; }
+    void forget_before(Tick tick);
+
+private:
+    /// A read or write command to a bank.
+    struct Visit {
+        Tick begin = 0;  ///< Of its precharge or activate; for a row hit, of the command itself.
+        Tick command = 0;
+        Tick closable = 0;  ///< When its row may be precharged.
+        std::uint32_t row = 0;
+    };
+    using Bank = std::vector<Visit>;  ///< By command.
+
+    struct Rank {
+        Timeline activates{};
+        std::array<Timeline, 4> four_activate_window{};
+    };
+    struct Group {
+        Timeline activates{};
+        Timeline commands{};
+    };
+
+    /// Plans the visit up to the earliest tick at which its bank allows the command.
+    Visit open_row(const Place& place, Tick arrival);
+    Visit search_bank(const Place& place, Tick arrival);
+    Tick activate(const Place& place, Tick earliest);
+    Tick transfer(const Place& place, Tick earliest, Tick data_delay);
+    void record(const Place& place, Visit visit, Tick command, Tick recovery);
+
+    DramSpec spec_;
+    DramClock clock_;
+    Statistics& statistics_;
+    std::uint32_t burst_ticks_;
+    Timeline data_bus_;
+    std::vector<Bank> banks_;
+    std::vector<Group> groups_;
+    std::vector<Rank> ranks_;
+    std::uint32_t last_rank_ = 0;
+    Tick latest_read_ = INT64_MIN / 2;
+    Tick unturned_write_end_ = INT64_MIN / 2;  ///< Of the data of the last batch that reserved no turn of the bus.
+};
+
+}  // namespace dlavp::dram

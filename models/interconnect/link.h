@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+
+#include "dlavp/models/bus/initiator.h"
+#include "dlavp/models/interconnect/interconnect_spec.h"
+
+namespace dlavp::interconnect {
+
+/// The copy engine between the host's DRAM and a card's, with the registers that memory_map.h gives it.
+class Link final : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+public:
+    bus::TargetSocket registers{"registers"};
+    bus::InitiatorSocket host{"host"};
+    bus::InitiatorSocket card{"card"};
+    sc_core::sc_out<bool> interrupt{"interrupt"};
+
+    Link(const sc_core::sc_module_name& name, const LinkSpec& spec);
+
+    bool busy() const { return !directions_[0].copies.empty() || !directions_[1].copies.empty(); }
+
+private:
+    struct Copy {
+        std::uint32_t from = 0;
+        std::uint32_t to = 0;
+        std::uint32_t bytes = 0;
+    };
+
+    struct Direction {
+        std::deque<Copy> copies{};  ///< The first is under way.
+        std::uint32_t done = 0;
+        bus::ChunkTimes read{};
+        bus::Time written = 0;
+        std::uint32_t unanswered_reads = 0;
+        std::uint32_t unanswered_writes = 0;
+        sc_core::sc_event changed{};
+    };
+
+    void b_transport(bus::Payload& payload, sc_core::sc_time& delay) override;
+    tlm::tlm_sync_enum nb_transport_fw(bus::Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
+    bool get_direct_mem_ptr(bus::Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+    unsigned transport_dbg(bus::Payload& payload) override;
+
+    bool access(bus::Payload& payload);
+    bool write_register(std::uint64_t offset, std::uint32_t value);
+    void serve(std::size_t index);
+    void time_copy(std::size_t index, const Copy& copy);
+    void answered(const bus::Initiator::Response& response);
+
+    LinkSpec spec_;
+    std::array<bus::Initiator, 2> ports_;  ///< The host's and the card's.
+    std::array<Direction, 2> directions_;  ///< By the port that it reads.
+    std::uint32_t host_address_ = 0;
+    std::uint32_t card_address_ = 0;
+    bool raised_ = false;
+    sc_core::sc_event interrupt_changed_;
+};
+
+}  // namespace dlavp::interconnect

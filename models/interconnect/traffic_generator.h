@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <random>
+
+#include "dlavp/models/bus/initiator.h"
+#include "dlavp/models/interconnect/interconnect_spec.h"
+
+namespace dlavp::interconnect {
+
+/// Asks for memory at a steady rate, for as long as the simulation runs. It changes no data.
+class TrafficGenerator final : public sc_core::sc_module {
+public:
+    bus::InitiatorSocket socket{"socket"};
+
+    /// Its addresses are the footprint's bytes from `base` on.
+    TrafficGenerator(const sc_core::sc_module_name& name, const TrafficSpec& spec, std::uint64_t base);
+
+    /// Of the requests whose last beat has passed.
+    std::uint64_t bytes_moved() const;
+
+private:
+    void start_of_simulation() override;
+    void issue();
+    void answered(const bus::Initiator::Response& response);
+    std::uint64_t next_offset();
+    bus::Time window_opens() const;
+
+    TrafficSpec spec_;
+    std::uint64_t base_;
+    std::uint32_t bursts_;  ///< In a request.
+    bus::Time period_;
+    bus::Initiator port_;
+    sc_core::sc_event due_event_;
+    std::mt19937_64 random_;
+    std::uint64_t requests_ = 0;
+    bus::Time due_ = 0;
+    std::deque<bus::ChunkTimes> recent_;  ///< The requests that hold the last window of bursts.
+    std::uint64_t answered_ = 0;
+};
+
+}  // namespace dlavp::interconnect
