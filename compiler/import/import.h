@@ -29,6 +29,8 @@ struct ImportOptions {
     std::map<std::string, Shape> input_shapes{};
     /// Tensors to cut the graph at, in place of the model's outputs. What follows them need not be supported.
     std::vector<std::string> outputs{};
+    /// Inputs to treat as constants, which the graph then lacks.
+    std::map<std::string, Tensor> fixed_inputs{};
 };
 
 /// An ONNX file that has been read, but whose shapes are not fixed yet. Everything here throws InputError, naming the
@@ -42,6 +44,8 @@ public:
     /// The inputs that need data: those that have an initialiser are left out.
     std::vector<ModelInput> inputs() const;
     std::vector<std::string> output_names() const;
+    /// The operator of each node that is no Constant.
+    std::vector<std::string> operator_names() const;
 
     /// Fixes the shapes, folds constants and drops what no output needs. The graph keeps every input, in order.
     Graph to_graph(const ImportOptions& options = {}) const;
@@ -53,6 +57,9 @@ private:
 inline Graph import_model(const std::string& path, const ImportOptions& options = {}) {
     return OnnxModel(path).to_graph(options);
 }
+
+/// Reads a serialised TensorProto, as in ONNX's test data.
+Tensor read_onnx_tensor(const std::string& path);
 
 /// The ONNX operators that can be imported, sorted. Those of other domains read as "com.microsoft.QLinearAdd".
 std::vector<std::string> supported_onnx_operators();

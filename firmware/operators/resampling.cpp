@@ -10,13 +10,15 @@ float source_coordinate(Coordinates coordinates, float scale, int32_t input_exte
     const auto in = static_cast<float>(input_extent);
     const auto out = static_cast<float>(extent);
     const float half_pixel = (x + 0.5F) / scale - 0.5F;
+    // ONNX aligns the corners before it rounds the length down.
+    const float exact_length = scale * in - out > 1e-3F ? scale * in : out;
     switch (coordinates) {
         case Coordinates::half_pixel_symmetric:
             return in / 2 * (1 - out / (scale * in)) + half_pixel;
         case Coordinates::pytorch_half_pixel:
             return extent > 1 ? half_pixel : 0;
         case Coordinates::align_corners:
-            return extent > 1 ? x * (in - 1) / (out - 1) : 0;
+            return extent > 1 ? x * (in - 1) / (exact_length - 1) : 0;
         case Coordinates::asymmetric:
             return x / scale;
         case Coordinates::tf_half_pixel_for_nn:

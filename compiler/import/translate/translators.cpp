@@ -1,0 +1,17 @@
+#include "dlavp/compiler/import/translate/translators.h"
+
+namespace dlavp::compiler {
+
+const Translators& translators() {
+    static const Translators all = [] {
+        Translators table;
+        for (const auto part : {elementwise_translators, shape_translators, indexing_translators, window_translators,
+                                resize_translators, reduction_translators, quantised_translators}) {
+            table.merge(part());
+        }
+        return table;
+    }();
+    return all;
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "dlavp/firmware/operators/operators.h"
+
+namespace dlavp::compiler {
+
+/// Like `operators::run`, but convolutions and matrix products go through the vector kernel.
+void run_vectorised(const operators::Call& call);
+
+}  // namespace dlavp::compiler
