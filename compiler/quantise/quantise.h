@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dlavp/compiler/network/network.h"
+#include "dlavp/compiler/program/program.h"
+#include "dlavp/models/nvdla/arch/config.h"
+
+namespace dlavp::compiler {
+
+/// How a tensor's range is chosen from the values seen in calibration.
+enum class RangeMethod { least_error, percentile, min_max };
+
+struct QuantiseOptions {
+    arch::Precision precision = arch::Precision::int8;  ///< int8 or fp16
+    RangeMethod ranges = RangeMethod::least_error;
+    unsigned threads = 1;  ///< changes no result
+    /// Without samples the program has the right operations, but its values mean nothing.
+    std::size_t sample_count = 0;
+    /// The user's data for each input. Called from several threads, and more than once a sample.
+    std::function<std::vector<Tensor>(std::size_t)> sample{};
+    /// May be empty. Called by one thread at a time.
+    std::function<void(std::size_t done, std::size_t total)> progress{};
+};
+
+struct Quantised {
+    /// Its first tensors are the network's, under the same numbers.
+    program::Program program{};
+    std::vector<std::string> warnings{};
+};
+
+/// Fixes every scale and rounding point. Calibration changes constants, never the operations or their order.
+Quantised quantise(const net::Network& network, const arch::Config& config, const QuantiseOptions& options);
+
+}  // namespace dlavp::compiler
