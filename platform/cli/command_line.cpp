@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "dlavp/platform/cli/completion.h"
+#include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/commands.h"
 #include "dlavp/support/error.h"
@@ -27,6 +28,7 @@ public:
             "'dlavp COMMAND --help' shows a command's options and examples.");
         add_run();
         add_compile();
+        add_replay();
         add("completion", "Print a completion script for bash", "source <(dlavp completion)",
             [this] { return print(completion_script(program_)); });
     }
@@ -108,6 +110,23 @@ private:
         command.add_option("--calibration", arguments.calibration, "Data that sets the int8 ranges")->type_name("DATA");
         command.add_option("--stages", arguments.stages, "Print each stage's result into a folder")->type_name("DIR");
         add_run_options(command, arguments);
+    }
+
+    void add_replay() {
+        auto [command, arguments] = add("replay", "Play a register trace to one core, and check its results",
+                                        "dlavp replay case.cfg --config nv_large --latency 200 --json\n"
+                                        "dlavp replay input.txn",
+                                        replay_command);
+        command.add_option("TRACE", arguments.trace, "A .cfg or .txn trace")->required();
+        command.add_option("--config", arguments.config, "The NVDLA preset (nv_small; nv_full for .txn)")
+            ->type_name("NAME");
+        command.add_option("--set", arguments.assignments, "Override one of the preset's parameters; may be repeated")
+            ->type_name("PARAMETER=VALUE")
+            ->allow_extra_args(false);
+        command.add_option("--latency", arguments.latency, "Of both memories, in cycles")
+            ->capture_default_str()
+            ->check(CLI::Range(1, 100000));
+        command.add_flag("--json", arguments.json, "Print JSON in place of the summary");
     }
 
     CLI::App program_{"A virtual platform for the NVDLA accelerator: the RTL's bytes and the RTL's cycles.", "dlavp"};

@@ -131,6 +131,15 @@ enum class GroupStatus : uint8_t { idle, running, pending };
 /// The sources of interrupts. Each has a bit for either group in GLB's mask, set and status registers.
 enum class Done : uint8_t { sdp = 0, cdp = 2, pdp = 4, bdma = 6, rubik = 8, cdma_dat = 16, cdma_wt = 18, cacc = 20 };
 
+struct DoneInfo {
+    Done source = Done::sdp;
+    const char* name = "";
+};
+
+inline constexpr DoneInfo done_sources[] = {
+    {Done::sdp, "SDP"},     {Done::cdp, "CDP"},           {Done::pdp, "PDP"},         {Done::bdma, "BDMA"},
+    {Done::rubik, "RUBIK"}, {Done::cdma_dat, "CDMA_DAT"}, {Done::cdma_wt, "CDMA_WT"}, {Done::cacc, "CACC"}};
+
 constexpr uint32_t done_bit(Done source, uint32_t group) { return 1U << (static_cast<uint32_t>(source) + group); }
 inline constexpr uint32_t all_done_bits = 0x3f03ff;
 

@@ -25,13 +25,16 @@ public:
     ~Core() override;
 
     void observe(LayerObserver observer);
+    /// Told of each done bit as a layer sets it, masked or not.
+    void observe_done_bits(std::function<void(std::uint32_t bit)> observer);
+
+    /// Whether a layer is running, or its interrupt is on the way to the pin.
+    bool busy() const;
 
     /// Why no interrupt comes, for the message of a deadlock: the enable that is missing, or the mask.
     std::string explain_silence() const;
 
 private:
-    void before_end_of_elaboration() override;
-
     class Parts;
     std::unique_ptr<Parts> parts_;
 };

@@ -25,6 +25,8 @@ struct CoreSpec {
     Mode mode = Mode::full;
     std::uint32_t index = 0;        ///< among the system's cores, for events and messages
     std::uint32_t chunk_bytes = 0;  ///< most bytes in one transaction; 0 leaves it to the timing model
+    /// Cycles from time zero until CBUF has been cleared, if the simulation is to start at reset.
+    std::uint32_t flush_cycles = 0;
 };
 
 }  // namespace dlavp::core

@@ -4,7 +4,7 @@
 
 #include "dlavp/support/error.h"
 
-namespace dlavp::nvdla {
+namespace dlavp::core {
 namespace {
 
 [[noreturn]] void throw_bus_error(arch::Location at, std::uint64_t bytes, bool write) {
@@ -61,4 +61,4 @@ void DmaBridge::write(arch::Location at, std::span<const std::uint8_t> bytes) {
     if (!port(at.ram).write(at.address, bytes)) throw_bus_error(at, bytes.size(), true);
 }
 
-}  // namespace dlavp::nvdla
+}  // namespace dlavp::core

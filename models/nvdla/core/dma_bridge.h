@@ -9,7 +9,7 @@
 #include "dlavp/models/nvdla/datapath/memory.h"
 #include "dlavp/models/nvdla/timing/memory_port.h"
 
-namespace dlavp::nvdla {
+namespace dlavp::core {
 
 /// A core's two memory ports. The timing model's chunks leave as approximately-timed transactions, and the datapath's
 /// bytes go by the fastest untimed way that the memory offers. Make it inside the core's module, and call it from a
@@ -41,4 +41,4 @@ private:
     bus::Initiator sram_;
 };
 
-}  // namespace dlavp::nvdla
+}  // namespace dlavp::core

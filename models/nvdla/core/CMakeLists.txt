@@ -1,0 +1,1 @@
+dlavp_library(core USES arch bus datapath timing support)

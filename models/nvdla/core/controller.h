@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/models/bus/event_log.h"
+#include "dlavp/models/bus/hazard_tracker.h"
+#include "dlavp/models/nvdla/core/admission.h"
+#include "dlavp/models/nvdla/core/bdma_queue.h"
+#include "dlavp/models/nvdla/core/core_spec.h"
+#include "dlavp/models/nvdla/core/dispatcher.h"
+#include "dlavp/models/nvdla/core/executor.h"
+#include "dlavp/models/nvdla/core/layer_accesses.h"
+
+namespace dlavp::core {
+
+/// What surrounds a controller.
+class Surroundings : public Executor {
+public:
+    virtual Cycles now() const = 0;
+    virtual bool has_memory(arch::Location at) = 0;
+    /// A layer has set this done bit.
+    virtual void raised(std::uint32_t bit) = 0;
+};
+
+/// A core without its sockets and engines, and free of SystemC. It takes register accesses, hands the layers that they
+/// enable to an executor, and shows their progress in the registers. Illegal programming throws SimulationFault.
+class Controller final : public Progress {
+public:
+    struct Request {
+        std::uint64_t address = 0;
+        Cycles cycle = 0;
+        std::optional<std::uint32_t> program_counter{};
+    };
+
+    Controller(const CoreSpec& spec, Surroundings& surroundings, bus::EventLog& events, bus::HazardTracker& hazards);
+
+    /// Whether a write's effect depends on how far the running layers have come. If not, it may be made early.
+    bool is_timely(std::uint64_t address) const;
+    void write(const Request& request, std::uint32_t value);
+    std::uint32_t read(const Request& request);
+    /// A read without side effects. An address with no register gives zero.
+    std::uint32_t peek(std::uint64_t address) const;
+
+    void reached(const Layer& layer, Milestone milestone) override;
+    void finished(const Layer& layer, const Outcome& outcome) override;
+
+    void observe(LayerObserver observer) { observers_.push_back(std::move(observer)); }
+    bool interrupting() const { return file_.interrupting(); }
+    bool busy() const { return !running_.empty() || !file_.get(arch::reg::cdma::FLUSH_DONE); }
+    std::string explain_silence() const;
+
+private:
+    struct Running {
+        std::unique_ptr<Layer> layer{};
+        std::vector<LayerAccess> accesses{};
+        std::vector<Milestone> ahead{};
+    };
+
+    std::optional<arch::Register> resolve(const Request& request, bool write);
+    void log(const Request& request, arch::Register reg, std::uint32_t value, bool write);
+    void check_write(arch::Register reg, std::uint32_t value) const;
+    void dispatch(Cycles now);
+    void start(std::unique_ptr<Layer> layer);
+    void check_memory(const Running& running);
+    void claim_memory(arch::Unit unit);
+    void free_unit(const Layer& layer, arch::Unit unit);
+    bus::HazardTracker::Party party(const Layer& layer) const;
+    [[noreturn]] void fault(const std::string& problem) const;
+    [[noreturn]] void fault(const Layer& layer, const std::string& problem) const;
+
+    CoreSpec spec_;
+    Surroundings& surroundings_;
+    bus::EventLog& events_;
+    bus::HazardTracker& hazards_;
+    RegisterFile file_;
+    Dispatcher dispatcher_;
+    BdmaQueue bdma_;
+    Admission admission_;
+    std::vector<LayerObserver> observers_;
+    std::uint64_t layers_started_ = 0;
+    std::map<std::uint64_t, Running> running_;
+    /// The layers that each unit has yet to finish. It works on the first.
+    std::array<std::deque<std::uint64_t>, arch::unit_count> queues_;
+};
+
+}  // namespace dlavp::core

@@ -1,0 +1,50 @@
+#include "dlavp/models/nvdla/core/layer.h"
+
+namespace dlavp::core {
+namespace {
+
+using arch::Done;
+using arch::Unit;
+
+constexpr MilestoneEffect milestone_effects[] = {
+    {Milestone::input_fetched, Unit::cdma, false, Done::cdma_dat},
+    {Milestone::weights_fetched, Unit::cdma, false, Done::cdma_wt},
+    {Milestone::cdma, Unit::cdma},
+    {Milestone::csc, Unit::csc},
+    {Milestone::cmac, Unit::cmac_a},
+    {Milestone::cacc, Unit::cacc, true, Done::cacc},
+    {Milestone::sdp_rdma, Unit::sdp_rdma},
+    {Milestone::sdp, Unit::sdp, true, Done::sdp},
+    {Milestone::pdp_rdma, Unit::pdp_rdma},
+    {Milestone::pdp, Unit::pdp, true, Done::pdp},
+    {Milestone::cdp_rdma, Unit::cdp_rdma},
+    {Milestone::cdp, Unit::cdp, true, Done::cdp},
+    {Milestone::bdma, Unit::bdma, true, Done::bdma},
+    {Milestone::rubik, Unit::rubik, true, Done::rubik},
+};
+
+}  // namespace
+
+const char* engine_name(arch::Pipeline pipeline) {
+    constexpr const char* names[] = {"conv+sdp", "conv+sdp+pdp", "sdp", "sdp+pdp", "pdp", "cdp", "bdma", "rubik"};
+    return names[static_cast<std::size_t>(pipeline)];
+}
+
+Unit last_unit(const arch::Job& job) {
+    if (job.has_pdp()) return Unit::pdp;
+    if (job.has_sdp()) return Unit::sdp;
+    if (job.pipeline == arch::Pipeline::cdp) return Unit::cdp;
+    return job.pipeline == arch::Pipeline::bdma ? Unit::bdma : Unit::rubik;
+}
+
+const MilestoneEffect& effect_of(Milestone milestone) { return milestone_effects[static_cast<std::size_t>(milestone)]; }
+
+std::vector<Milestone> milestones_of(const Layer& layer) {
+    std::vector<Milestone> milestones;
+    for (const MilestoneEffect& effect : milestone_effects) {
+        if (layer.registers.has(effect.unit)) milestones.push_back(effect.milestone);
+    }
+    return milestones;
+}
+
+}  // namespace dlavp::core

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "dlavp/models/nvdla/arch/operation.h"
+#include "dlavp/models/nvdla/core/programming.h"
+#include "dlavp/models/nvdla/timing/accelerator.h"
+
+namespace dlavp::core {
+
+using timing::Cycles;
+using timing::Milestone;
+
+/// A hardware layer all of whose units are enabled.
+struct Layer {
+    std::uint64_t number = 0;
+    arch::Job job{};
+    Programming registers{};
+    Cycles enabled = 0;  ///< the cycle of its last enable
+    timing::EarlyEnables early{};
+};
+
+/// As "conv+sdp".
+const char* engine_name(arch::Pipeline pipeline);
+
+/// The unit whose done bit says that the whole layer has finished.
+arch::Unit last_unit(const arch::Job& job);
+
+/// What software sees at a milestone.
+struct MilestoneEffect {
+    Milestone milestone = Milestone::cdma;
+    arch::Unit unit = arch::Unit::cdma;
+    bool frees_group = true;
+    std::optional<arch::Done> done{};
+};
+
+const MilestoneEffect& effect_of(Milestone milestone);
+
+/// Those that the layer passes, from the front of its pipeline to the back.
+std::vector<Milestone> milestones_of(const Layer& layer);
+
+}  // namespace dlavp::core

@@ -1,0 +1,83 @@
+#include "dlavp/models/nvdla/core/model_executor.h"
+
+#include <algorithm>
+
+#include "dlavp/models/bus/faults.h"
+#include "dlavp/models/bus/kernel_time.h"
+
+namespace dlavp::core {
+namespace {
+
+timing::Options timing_options(const CoreSpec& spec) {
+    timing::Options options;
+    if (spec.chunk_bytes != 0) options.chunk_bytes = spec.chunk_bytes;
+    return options;
+}
+
+}  // namespace
+
+ModelExecutor::ModelExecutor(const CoreSpec& spec, DmaBridge& bridge, Progress& progress)
+    : spec_(spec),
+      progress_(progress),
+      datapath_(spec.config, bridge),
+      timing_(spec.config, bridge, *this, timing_options(spec)) {
+    if (spec.mode != Mode::functional) bus::spawn_thread([this] { run(); });
+}
+
+void ModelExecutor::submit(const Layer& layer) {
+    if (spec_.mode == Mode::functional) return run_untimed(layer);
+    running_[layer.number] = {.layer = &layer, .milestones_ahead = milestones_of(layer).size()};
+    timing_.submit(layer.number, layer.job, std::max(layer.enabled, now()), layer.early);
+    changed_.notify();
+}
+
+void ModelExecutor::reply(std::uint64_t tag, const timing::Reply& reply) {
+    timing_.reply(tag, reply);
+    if (!advancing_) changed_.notify();
+}
+
+void ModelExecutor::run_untimed(const Layer& layer) {
+    progress_.finished(layer, {.report = {.start = layer.enabled, .end = layer.enabled},
+                               .has_stalls = false,
+                               .statistics = datapath_.run(layer.job)});
+    for (const Milestone milestone : milestones_of(layer)) progress_.reached(layer, milestone);
+}
+
+void ModelExecutor::run() {
+    for (;;) {
+        const Cycles next = timing_.next_event();
+        if (next >= timing::never) {
+            sc_core::wait(changed_);
+        } else if (next > now()) {
+            sc_core::wait(bus::delay_until(spec_.clock.time(static_cast<std::uint64_t>(next))), changed_);
+        } else {
+            advancing_ = true;
+            timing_.advance(now());
+            advancing_ = false;
+        }
+    }
+}
+
+Cycles ModelExecutor::now() const { return static_cast<Cycles>(bus::now() / spec_.clock.period); }
+
+void ModelExecutor::reached(timing::JobId id, Milestone milestone, Cycles /*now*/) {
+    Running& running = running_.at(id);
+    const Layer& layer = *running.layer;
+    if (spec_.mode == Mode::full && milestone == Milestone::input_fetched) {
+        running.captured.input = datapath_.capture_input(layer.job.conv);
+    }
+    if (spec_.mode == Mode::full && milestone == Milestone::weights_fetched) {
+        running.captured.weights = datapath_.capture_weights(layer.job.conv);
+    }
+    if (--running.milestones_ahead == 0) running_.erase(id);
+    progress_.reached(layer, milestone);
+}
+
+void ModelExecutor::finished(timing::JobId id, const timing::LayerReport& report) {
+    const Running& running = running_.at(id);
+    Outcome outcome{.report = report};
+    if (spec_.mode == Mode::full) outcome.statistics = datapath_.execute(running.layer->job, running.captured);
+    progress_.finished(*running.layer, outcome);
+}
+
+}  // namespace dlavp::core

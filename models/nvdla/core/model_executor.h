@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <systemc>
+
+#include "dlavp/models/nvdla/core/core_spec.h"
+#include "dlavp/models/nvdla/core/dma_bridge.h"
+#include "dlavp/models/nvdla/core/executor.h"
+#include "dlavp/models/nvdla/datapath/datapath.h"
+
+namespace dlavp::core {
+
+/// Runs layers on the datapath and the timing model, as far as the mode asks. Make it inside the core's module.
+class ModelExecutor final : public Executor, private timing::Listener {
+public:
+    ModelExecutor(const CoreSpec& spec, DmaBridge& bridge, Progress& progress);
+
+    void submit(const Layer& layer) override;
+    /// Takes the memory's answer to one of the timing model's chunks.
+    void reply(std::uint64_t tag, const timing::Reply& reply);
+
+private:
+    struct Running {
+        const Layer* layer = nullptr;
+        datapath::Captured captured{};
+        std::size_t milestones_ahead = 0;
+    };
+
+    void run_untimed(const Layer& layer);
+    void run();
+    Cycles now() const;
+    void reached(timing::JobId id, Milestone milestone, Cycles now) override;
+    void finished(timing::JobId id, const timing::LayerReport& report) override;
+
+    CoreSpec spec_;
+    Progress& progress_;
+    datapath::Datapath datapath_;
+    timing::Accelerator timing_;
+    std::map<timing::JobId, Running> running_;
+    sc_core::sc_event changed_;
+    bool advancing_ = false;
+};
+
+}  // namespace dlavp::core

@@ -1,0 +1,77 @@
+#include "dlavp/platform/replay/replay_command.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/replay/replay.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+namespace {
+
+template <typename Entry, std::size_t count>
+const Entry& find_named(const Entry (&entries)[count], const std::string& name, const char* option, const char* what) {
+    std::vector<std::string> names;
+    for (const Entry& entry : entries) {
+        if (name == entry.name) return entry;
+        names.emplace_back(entry.name);
+    }
+    refuse(option, "unknown {} '{}'; {}", what, name, suggest(name, names));
+}
+
+void assign_parameter(arch::Config& config, const std::string& assignment) {
+    const std::vector<std::string> sides = split(assignment, '=');
+    if (sides.size() != 2) refuse("--set", "expected PARAMETER=VALUE, but found '{}'", assignment);
+    const arch::Parameter& parameter = find_named(arch::parameters, sides[0], "--set", "parameter");
+    const std::string digits = sides[1] == "true" ? "1" : sides[1] == "false" ? "0" : sides[1];
+    std::uint32_t& value = config.*parameter.member;
+    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (error != std::errc{} || stop != digits.data() + digits.size() || !allows(parameter, value)) {
+        refuse("--set", "{} must be {} from {} to {}", parameter.name,
+               parameter.is_flag() ? "a flag," : "a power of two", parameter.least, parameter.most);
+    }
+}
+
+arch::Config replay_config(const ReplayArguments& arguments) {
+    arch::Config config = trace_language(arguments.trace) == TraceLanguage::txn ? arch::nv_full : arch::nv_small;
+    if (!arguments.config.empty()) config = find_named(arch::presets, arguments.config, "--config", "preset").config;
+    for (const std::string& assignment : arguments.assignments) assign_parameter(config, assignment);
+    if (const char* rule = broken_rule(config)) refuse("--set", "{}", rule);
+    return config;
+}
+
+void print_replay_json(const ReplayResult& result) {
+    std::vector<std::string> crcs(result.crcs.size());
+    std::ranges::transform(result.crcs, crcs.begin(), [](std::uint32_t crc) { return std::to_string(crc); });
+    const ReplayCounts& counts = result.counts;
+    fmt::print(R"({{"version": 1, "passed": {}, "crcs": [{}], "cycles": {}, "total_cycles": {}, "read_beats": {}, )"
+               "\"write_beats\": {}}}\n",
+               result.passed(), join(crcs, ", "), counts.cycles, counts.total_cycles, counts.read_beats,
+               counts.write_beats);
+}
+
+void print_replay_summary(const ReplayResult& result) {
+    const ReplayCounts& counts = result.counts;
+    fmt::print("{}: {} of {} checks hold\n", result.passed() ? "passed" : "FAILED",
+               result.crcs.size() - result.failures.size(), result.crcs.size());
+    fmt::print("layers        {}\ncycles        {}\ntotal cycles  {}\nread beats    {}\nwrite beats   {}\n",
+               result.jobs.size(), with_commas(counts.cycles), with_commas(counts.total_cycles),
+               with_commas(counts.read_beats), with_commas(counts.write_beats));
+}
+
+}  // namespace
+
+int replay_command(const ReplayArguments& arguments) {
+    const arch::Config config = replay_config(arguments);
+    const ReplayResult result =
+        replay(read_trace(arguments.trace, config), {.config = config, .latency = arguments.latency});
+    for (const std::string& warning : result.warnings)
+        fmt::print(stderr, "{}: warning: {}\n", arguments.trace, warning);
+    for (const std::string& failure : result.failures) fmt::print(stderr, "{}\n", failure);
+    (arguments.json ? print_replay_json : print_replay_summary)(result);
+    return result.passed() ? 0 : 1;
+}
+
+}  // namespace dlavp::platform

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace dlavp::platform {
+
+struct ReplayArguments {
+    std::string trace{};
+    std::string config{};                    ///< a preset; by default nv_small, or nv_full for a .txn trace
+    std::vector<std::string> assignments{};  ///< PARAMETER=VALUE, on top of the preset
+    std::uint32_t latency = 32;
+    bool json = false;
+};
+
+/// `dlavp replay`. Returns the exit status: 0, or 1 if a check failed.
+int replay_command(const ReplayArguments& arguments);
+
+}  // namespace dlavp::platform
