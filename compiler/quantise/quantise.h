@@ -7,6 +7,7 @@
 
 #include "dlavp/compiler/network/network.h"
 #include "dlavp/compiler/program/program.h"
+#include "dlavp/compiler/quantise/encoding.h"
 #include "dlavp/models/nvdla/arch/config.h"
 
 namespace dlavp::compiler {
@@ -27,8 +28,12 @@ struct QuantiseOptions {
 };
 
 struct Quantised {
-    /// Its first tensors are the network's, under the same numbers.
     program::Program program{};
+    /// What the program computes, in real numbers: the given network with the requantising layers that it needed.
+    /// Tensors have the same numbers in both.
+    net::Network network{};
+    /// One for each tensor. Unlike the program's scales, these tell what equalised channels mean.
+    std::vector<Encoding> encodings{};
     std::vector<std::string> warnings{};
 };
 

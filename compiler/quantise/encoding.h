@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace dlavp::compiler {
+
+/// An interval of real numbers.
+struct Range {
+    float low = 0;
+    float high = 0;
+
+    float width() const { return high - low; }
+    float reach() const { return std::max(-low, high); }
+    void widen(const Range& other) {
+        low = std::min(low, other.low);
+        high = std::max(high, other.high);
+    }
+};
+
+/// What a tensor's codes mean: real = (code - zero_point) * scale_of(channel).
+struct Encoding {
+    float scale = 1;
+    std::int32_t zero_point = 0;
+    /// Equalisation stores each channel this many times too large. Empty for 1.
+    std::vector<float> gains{};
+
+    double scale_of(std::size_t channel) const { return gains.empty() ? scale : double{scale} / gains[channel]; }
+};
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "dlavp/compiler/quantise/scales/calibrate.h"
+
+// From a layer in real numbers to the operands of the engine that runs it.
+namespace dlavp::compiler {
+
+/// A layer with what is known about its tensors.
+struct LayerContext {
+    const net::Network& network;
+    const net::Layer& layer;
+    const std::vector<Encoding>& encodings;
+    const std::vector<TensorStatistics>& statistics;
+    arch::Precision precision = arch::Precision::int8;
+
+    bool is_int8() const { return precision == arch::Precision::int8; }
+    std::size_t channels() const { return network.tensors[layer.output].size.channels; }
+    const Encoding& input() const { return encodings[layer.inputs.front()]; }
+    const Encoding& operand() const { return encodings[layer.inputs.back()]; }
+    const Encoding& output() const { return encodings[layer.output]; }
+};
+
+program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp);
+program::SdpLayer lower_sdp_to_fp16(const LayerContext& context, const net::Sdp& sdp);
+program::PoolLayer lower_pool(const LayerContext& context, const net::Pool& pool);
+program::CdpLayer lower_table(const LayerContext& context, const net::Table& table);
+program::CdpLayer lower_lrn(const LayerContext& context, const net::Lrn& lrn);
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,173 @@
+#include <cmath>
+
+#include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/lower/stages.h"
+#include "dlavp/compiler/quantise/lower/tables.h"
+#include "dlavp/compiler/quantise/lower/weights.h"
+#include "dlavp/compiler/quantise/scales/sharing.h"
+
+namespace dlavp::compiler {
+namespace {
+
+Operands fixed_point(const std::vector<double>& values, bool by_channel, int left_shift, int shift) {
+    Operands operands{.by_channel = by_channel, .shift = shift};
+    for (const double value : values) operands.values.push_back(to_int16(std::ldexp(value, left_shift)));
+    return operands;
+}
+
+double largest_size(const std::vector<double>& values) {
+    double largest = 0;
+    for (const double value : values) largest = std::max(largest, std::abs(value));
+    return largest;
+}
+
+Operands addend_operands(const std::vector<double>& addends, bool by_channel) {
+    const int shift = addend_shift(largest_size(addends));
+    return fixed_point(addends, by_channel, -shift, shift);
+}
+
+/// BS brings each channel to a working unit, with some bits of fraction. BN combines and activates in that unit, and
+/// the converter rounds to the output's codes. A run-time addend can only be shifted left, so it sets the unit.
+class Int8Sdp {
+public:
+    Int8Sdp(const LayerContext& context, const net::Sdp& sdp)
+        : context_(context),
+          sdp_(sdp),
+          by_channel_(works_by_channel(sdp)),
+          adds_(sdp.combine == net::Combine::add),
+          compares_(sdp.combine == net::Combine::min || sdp.combine == net::Combine::max) {}
+
+    program::SdpLayer lower() {
+        if (sdp_.convolution) result_.convolution = convolution_frame(context_, *sdp_.convolution);
+        const std::vector<ChannelLine> lines = lines_to_units();
+        const bool weighted = sdp_.convolution && sdp_.convolution->weights;
+        if (!weighted && sdp_.combine == net::Combine::none && sdp_.activation.slopes.empty()) {
+            multiply_then_add(lines);
+        } else {
+            add_then_multiply(lines, weighted);
+        }
+        if (sdp_.combine != net::Combine::none) set_combination(result_.bn, context_, sdp_, fraction_bits_);
+        activate_and_convert();
+        return result_;
+    }
+
+private:
+    Range table_range() const { return context_.statistics[context_.layer.output].table_input; }
+
+    /// The precision that the result needs before its activation.
+    double step(std::size_t channel) const {
+        return sdp_.activation.table ? std::max(table_range().reach(), 1e-20F) / INT8_MAX : context_.output().scale_of(channel);
+    }
+
+    /// What 1 stands for after the combination.
+    double unit(std::size_t channel) const { return adds_ || compares_ ? context_.operand().scale_of(channel) : step(channel); }
+
+    /// From the accumulator or the input's code to what the combination needs.
+    std::vector<ChannelLine> lines_to_units() {
+        const Encoding& operand = context_.operand();
+        std::vector<ChannelLine> lines;
+        for (std::size_t c = 0; c < (by_channel_ ? context_.channels() : 1); ++c) {
+            const double size = sdp_.combine == net::Combine::multiply ? unit(c) / operand.scale : unit(c);
+            const int offset = adds_ ? -operand.zero_point : (compares_ ? operand.zero_point : 0);
+            lines.push_back({scale_at(sdp_, c) / size, bias_at(sdp_, c) / size + offset});
+        }
+        if (sdp_.convolution && sdp_.convolution->weights) {
+            result_.convolution->weights = std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, lines));
+            result_.convolution->pad_value = static_cast<std::int16_t>(context_.input().zero_point);
+            return lines;
+        }
+        for (std::size_t c = 0; c < lines.size(); ++c) {
+            const Encoding& input = context_.input();
+            lines[c].factor *= sdp_.convolution ? double{input.scale} * context_.encodings[context_.layer.inputs[1]].scale : input.scale_of(c);
+            lines[c].addend -= lines[c].factor * input.zero_point;
+        }
+        return lines;
+    }
+
+    /// Chooses the bits of fraction, as many as leave the 32 bits between the stages room for 256 times the range.
+    Operands multipliers(const std::vector<double>& factors) {
+        const int shift = factor_shift(largest_size(factors));
+        const int room = 15 - std::ilogb(std::max(step(0) / unit(0), 1.0));
+        fraction_bits_ = std::clamp(room, 0, shift);
+        return fixed_point(factors, by_channel_, shift, shift - fraction_bits_);
+    }
+
+    static std::vector<double> factors_of(const std::vector<ChannelLine>& lines) {
+        std::vector<double> factors(lines.size());
+        std::ranges::transform(lines, factors.begin(), &ChannelLine::factor);
+        return factors;
+    }
+
+    /// With both stages free, the addend can be finer than one code of the input.
+    void multiply_then_add(const std::vector<ChannelLine>& lines) {
+        set_multiplier(result_.bs, multipliers(factors_of(lines)));
+        std::vector<double> addends;
+        addends.reserve(lines.size());
+        for (const ChannelLine& line : lines) addends.push_back(std::ldexp(line.addend, fraction_bits_));
+        set_alu(result_.bn, arch::AluOp::sum, addend_operands(addends, by_channel_));
+    }
+
+    void add_then_multiply(const std::vector<ChannelLine>& lines, bool weighted) {
+        std::vector<double> factors = factors_of(lines);
+        if (!weighted) {
+            // A dead channel needs some factor to carry its addend, at the shift that suits the liveliest one.
+            const ChannelLine& liveliest = *std::ranges::max_element(lines, {}, [](const ChannelLine& line) { return std::abs(line.factor); });
+            const int shift = liveliest.factor == 0 ? 16 : addend_shift(std::abs(liveliest.addend / liveliest.factor));
+            for (std::size_t c = 0; c < lines.size(); ++c) {
+                const double least = std::abs(lines[c].addend) / std::ldexp(INT16_MAX, shift);
+                factors[c] = std::copysign(std::max(std::abs(factors[c]), least), factors[c]);
+            }
+        }
+        Operands factor_operands = multipliers(factors);
+        std::vector<double> addends;
+        for (std::size_t c = 0; c < lines.size(); ++c) {
+            std::int16_t& multiplier = factor_operands.values[c];
+            if (multiplier == 0) multiplier = 1;
+            factors[c] = std::ldexp(multiplier, -factor_operands.shift - fraction_bits_);
+            addends.push_back(lines[c].addend / factors[c]);
+        }
+        const Operands addend = addend_operands(addends, by_channel_);
+        set_alu(result_.bs, arch::AluOp::sum, addend);
+        set_multiplier(result_.bs, factor_operands);
+        if (!by_channel_) lost_addend_ = lines[0].addend - factors[0] * std::ldexp(addend.values[0], addend.shift);
+    }
+
+    void activate_and_convert() {
+        const net::Activation& activation = sdp_.activation;
+        const Encoding& output = context_.output();
+        const double fine_unit = std::ldexp(unit(0), -fraction_bits_);
+        if (activation.table) {
+            constexpr double entries_per_code = 64;
+            const auto function = [&](double x) { return (*activation.table)(x * fine_unit) / output.scale * entries_per_code; };
+            set_table(result_, integer_tables({function, table_range().low / fine_unit, table_range().high / fine_unit}));
+            result_.converter = output_converter(1 / entries_per_code, output.zero_point);
+            return;
+        }
+        if (!activation.slopes.empty()) {
+            const std::vector<double> slopes(activation.slopes.begin(), activation.slopes.end());
+            const int shift = factor_shift(largest_size(slopes));
+            set_multiplier(result_.bn, fixed_point(slopes, slopes.size() > 1, shift, shift));
+            result_.bn.setup.prelu = true;
+        }
+        // Where saturation does the ReLU, the sum stays linear up to the converter, which can add what BS could not.
+        const bool linear = adds_ && activation.slopes.empty() && (activation.lowest != 0 || output.zero_point == INT8_MIN);
+        if (activation.lowest == 0 && !linear) set_relu(result_);
+        const double addend = linear ? lost_addend_ : (compares_ ? -context_.operand().zero_point : 0);
+        result_.converter = output_converter(fine_unit / output.scale_of(0), output.zero_point, std::ldexp(addend, fraction_bits_));
+    }
+
+    const LayerContext& context_;
+    const net::Sdp& sdp_;
+    bool by_channel_ = false;
+    bool adds_ = false;
+    bool compares_ = false;
+    int fraction_bits_ = 0;
+    double lost_addend_ = 0;
+    program::SdpLayer result_;
+};
+
+}  // namespace
+
+program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp) { return Int8Sdp(context, sdp).lower(); }
+
+}  // namespace dlavp::compiler

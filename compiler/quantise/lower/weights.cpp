@@ -1,0 +1,184 @@
+#include "dlavp/compiler/quantise/lower/weights.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <span>
+
+#include "dlavp/compiler/quantise/lower/numbers.h"
+
+namespace dlavp::compiler {
+namespace {
+
+/// Without a library call, so that loops over it are vectorised.
+float nearest_code(float value) {
+    constexpr float aligner = 0x1.8p23F;
+    return std::min(std::max(float{INT8_MIN}, value), float{INT8_MAX}) + aligner - aligner;
+}
+
+/// Few weights often lie closer to a slightly coarser grid, and those of an interpolation lie on one exactly.
+double best_step(std::span<const float> weights) {
+    constexpr std::size_t few_weights = 64;
+    constexpr int fewest_levels = 96;
+    float largest = 0;
+    for (const float weight : weights) largest = std::max(largest, std::abs(weight));
+    if (largest == 0 || weights.size() > few_weights) return double{largest} / INT8_MAX;
+    double best = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (int levels = INT8_MAX; levels >= fewest_levels; --levels) {
+        const double step = double{largest} / levels;
+        double error = 0;
+        for (const float weight : weights) {
+            const double miss = weight - step * nearest_code(weight / step);
+            error += miss * miss;
+        }
+        if (!(error < least)) continue;
+        least = error;
+        best = step;
+    }
+    return best;
+}
+
+struct KernelPlan {
+    double step = 0;
+    double addend = 0;          ///< nearly the final one
+    double input_variance = 0;  ///< in codes, summed over the kernel's inputs
+
+    /// The addend is added to the accumulator, as 16 bits shifted left. Rounding the weights may still move it.
+    double step_for(int shift) const { return std::max(step, std::abs(addend) / std::ldexp(0.95 * INT16_MAX, shift)); }
+};
+
+/// A long shift rounds all addends coarsely; a short one forces coarse weights on the kernels that are nearly dead.
+int best_addend_shift(const std::vector<KernelPlan>& plans) {
+    // An addend's error is the same at every position, so no average removes it.
+    constexpr double addend_weight = 4;
+    int best = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (int shift = 0; shift <= 16; ++shift) {
+        double error = 0;
+        for (const KernelPlan& plan : plans) {
+            const double step = plan.step_for(shift);
+            const double unit = std::ldexp(step, shift);
+            const double felt_step = std::min(step, 2.0 * INT8_MAX * plan.step);
+            error += addend_weight * unit * unit + felt_step * felt_step * plan.input_variance;
+        }
+        if (!(error < least)) continue;
+        least = error;
+        best = shift;
+    }
+    return best;
+}
+
+class WeightRounder {
+public:
+    WeightRounder(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines)
+        : convolution_(convolution),
+          input_(context.input()),
+          lines_(lines),
+          taps_(std::size_t{convolution.kernel.x} * convolution.kernel.y),
+          kernel_(convolution.weights->values.size() / lines.size()),
+          codes_(kernel_.size()),
+          variances_(convolution.groups) {
+        const std::vector<ChannelStatistics>& channels = context.statistics[context.layer.inputs[0]].channels;
+        for (std::size_t c = 0; c < channels.size(); ++c) {
+            const double scale = input_.scale_of(c);
+            scales_.insert(scales_.end(), taps_, static_cast<float>(scale / input_.scale));
+            means_.push_back(channels[c].mean / scale);
+            variances_[c * taps_ / kernel_.size()] += taps_ * channels[c].variance() / (scale * scale);
+        }
+    }
+
+    Bytes round_all() {
+        std::vector<KernelPlan> plans;
+        for (std::size_t k = 0; k < lines_.size(); ++k) plans.push_back(plan(k));
+        const int shift = best_addend_shift(plans);
+        double largest = 0;
+        for (const KernelPlan& plan : plans) largest = std::max(largest, plan.step_for(shift));
+        const double unit = std::ldexp(1.0, -factor_shift(largest));
+        Bytes bytes(convolution_.weights->values.size());
+        for (std::size_t k = 0; k < lines_.size(); ++k) {
+            // Rounding a small multiplier down would clip the largest weight.
+            const double multiplier = plans[k].step_for(shift) / unit;
+            const double whole = multiplier < 256 ? std::ceil(multiplier) : std::round(multiplier);
+            round_kernel(k, std::clamp<double>(whole, 1, INT16_MAX) * unit, &bytes[k * kernel_.size()]);
+        }
+        return bytes;
+    }
+
+private:
+    std::size_t group_of(std::size_t k) const { return k / (lines_.size() / convolution_.groups); }
+
+    /// Sets `kernel_` to the weights that take input codes to the line's result.
+    void load(std::size_t k) {
+        const float* weights = &convolution_.weights->values[k * kernel_.size()];
+        const float* scales = &scales_[group_of(k) * kernel_.size()];
+        const auto factor = static_cast<float>(lines_[k].factor * input_.scale);
+        for (std::size_t i = 0; i < kernel_.size(); ++i) kernel_[i] = weights[i] * scales[i] * factor;
+    }
+
+    KernelPlan plan(std::size_t k) {
+        load(k);
+        const double first_scale = input_.scale_of(group_of(k) * kernel_.size() / taps_);
+        const std::vector<float>& kept = convolution_.weight_scales;
+        return {.step = kept.empty() ? best_step(kernel_) : std::abs(kept[k] * lines_[k].factor * first_scale),
+                .addend = lines_[k].addend - input_.zero_point * std::accumulate(kernel_.begin(), kernel_.end(), 0.0),
+                .input_variance = variances_[group_of(k)]};
+    }
+
+    /// Neighbouring inputs are alike, so the errors of one channel's taps should cancel: while their sum is more than
+    /// half a step, the tap that was rounded furthest that way goes the other way. Returns the sum that is left.
+    float balance_taps(const float* exact, float* codes) const {
+        float total = 0;
+        for (std::size_t tap = 0; tap < taps_; ++tap) total += codes[tap] - exact[tap];
+        while (std::abs(total) > 0.5F) {
+            const float way = total > 0 ? 1 : -1;
+            std::size_t worst = 0;
+            for (std::size_t tap = 1; tap < taps_; ++tap) {
+                if (way * (codes[tap] - exact[tap]) > way * (codes[worst] - exact[worst])) worst = tap;
+            }
+            const float moved = codes[worst] - way;
+            if (way * (codes[worst] - exact[worst]) < 0.25F || moved != nearest_code(moved)) break;
+            codes[worst] = moved;
+            total -= way;
+        }
+        return total;
+    }
+
+    void round_kernel(std::size_t k, double step, std::uint8_t* bytes) {
+        load(k);
+        const auto density = static_cast<float>(1 / step);
+        for (std::size_t i = 0; i < kernel_.size(); ++i) {
+            kernel_[i] *= density;
+            codes_[i] = nearest_code(kernel_[i]);
+        }
+        const std::size_t channels = kernel_.size() / taps_;
+        const double* means = &means_[group_of(k) * channels];
+        double mean_error = 0;
+        for (std::size_t c = 0; c < channels; ++c) mean_error += means[c] * balance_taps(&kernel_[c * taps_], &codes_[c * taps_]);
+        std::int64_t sum = 0;
+        for (std::size_t i = 0; i < codes_.size(); ++i) {
+            const auto code = static_cast<std::int32_t>(codes_[i]);
+            bytes[i] = static_cast<std::uint8_t>(code);
+            sum += code;
+        }
+        lines_[k] = {step, lines_[k].addend - step * (static_cast<double>(input_.zero_point * sum) + mean_error)};
+    }
+
+    const net::Convolution& convolution_;
+    const Encoding& input_;
+    std::vector<ChannelLine>& lines_;
+    std::size_t taps_ = 1;
+    std::vector<float> kernel_;
+    std::vector<float> codes_;
+    std::vector<double> variances_;  ///< by group
+    std::vector<float> scales_;      ///< by input channel and tap, relative to the input's
+    std::vector<double> means_;      ///< by input channel, in codes above the zero point
+};
+
+}  // namespace
+
+Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines) {
+    return WeightRounder(context, convolution, lines).round_all();
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,97 @@
+#include "dlavp/compiler/quantise/quantise.h"
+
+#include <cmath>
+
+#include "dlavp/compiler/quantise/lower/lower.h"
+#include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/scales/conflicts.h"
+#include "dlavp/compiler/quantise/scales/encodings.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/parallel.h"
+
+namespace dlavp::compiler {
+namespace {
+
+Bytes constant_bytes(const net::TensorInfo& info, const Encoding& encoding, arch::Precision precision) {
+    const std::vector<float>& values = info.constant->values;
+    const auto* floats = reinterpret_cast<const std::uint8_t*>(values.data());
+    if (info.dense) return {floats, floats + values.size() * sizeof(float)};
+    if (precision == arch::Precision::fp16) return to_halves(values);
+    Bytes codes(values.size());
+    std::ranges::transform(values, codes.begin(), [&](float x) { return to_int8(x / encoding.scale + encoding.zero_point); });
+    return codes;
+}
+
+std::vector<program::Tensor> lower_tensors(const Quantised& quantised, arch::Precision precision) {
+    const std::vector<net::Placement> placements = net::place_tensors(quantised.network);
+    std::vector<program::Tensor> tensors;
+    for (net::TensorId id = 0; id < placements.size(); ++id) {
+        const net::TensorInfo& info = quantised.network.tensors[id];
+        const Encoding& encoding = quantised.encodings[id];
+        tensors.push_back({info.name, info.size, info.dense, placements[id], encoding.scale, encoding.zero_point});
+        if (info.constant) tensors.back().constant = std::make_shared<const Bytes>(constant_bytes(info, encoding, precision));
+    }
+    return tensors;
+}
+
+program::Operation lower_operation(const LayerContext& context) {
+    const net::Operation& operation = context.layer.operation;
+    if (const auto* sdp = std::get_if<net::Sdp>(&operation)) {
+        return context.is_int8() ? lower_sdp_to_int8(context, *sdp) : lower_sdp_to_fp16(context, *sdp);
+    }
+    if (const auto* pool = std::get_if<net::Pool>(&operation)) return lower_pool(context, *pool);
+    if (const auto* table = std::get_if<net::Table>(&operation)) return lower_table(context, *table);
+    if (const auto* lrn = std::get_if<net::Lrn>(&operation)) return lower_lrn(context, *lrn);
+    return std::get<net::Host>(operation);
+}
+
+program::Layer lower_layer(const LayerContext& context) {
+    const net::Layer& layer = context.layer;
+    program::Layer lowered{.name = layer.name, .operation = lower_operation(context), .inputs = layer.inputs, .output = layer.output};
+    if (std::holds_alternative<net::Sdp>(layer.operation)) lowered.inputs.resize(1);
+    for (const OriginId origin : layer.origins) lowered.nodes.push_back(context.network.origins[origin].name);
+    return lowered;
+}
+
+void check_constants(const net::Network& network, const net::Layer& layer) {
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    if (sdp == nullptr) return;
+    const auto finite = [](const std::vector<float>& values) {
+        return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+    };
+    const bool weighted = sdp->convolution && sdp->convolution->weights;
+    if (finite(sdp->scale) && finite(sdp->bias) && (!weighted || finite(sdp->convolution->weights->values))) return;
+    refuse(network.name, "layer '{}' has weights that are infinite or not a number; export the model again", layer.name);
+}
+
+}  // namespace
+
+Quantised quantise(const net::Network& network, const arch::Config& config, const QuantiseOptions& options) {
+    const bool int8 = options.precision == arch::Precision::int8;
+    if (!int8 && !config.full) refuse(network.name, "only nv_full computes in fp16; use that configuration, or int8");
+    for (const net::Layer& layer : network.layers) check_constants(network, layer);
+    Quantised result{.network = network};
+    if (int8) resolve_scale_conflicts(result.network);
+    if (!int8) separate_crowded_clips(result.network);
+
+    const std::vector<TensorStatistics> statistics = gather_statistics(result.network, options);
+    result.warnings = calibration_warnings(result.network, options, statistics);
+    result.encodings = int8 ? choose_encodings(result.network, options, statistics) : std::vector<Encoding>(statistics.size());
+
+    std::vector<const net::Layer*> working;
+    for (const net::Layer& layer : result.network.layers) {
+        if (!net::is_layout(layer.operation)) working.push_back(&layer);
+    }
+    result.program = {.name = network.name,
+                      .precision = options.precision,
+                      .tensors = lower_tensors(result, options.precision),
+                      .layers = std::vector<program::Layer>(working.size()),
+                      .inputs = result.network.inputs,
+                      .outputs = result.network.outputs};
+    parallel_for(working.size(), options.threads, [&](std::size_t i) {
+        result.program.layers[i] = lower_layer({result.network, *working[i], result.encodings, statistics, options.precision});
+    });
+    return result;
+}
+
+}  // namespace dlavp::compiler

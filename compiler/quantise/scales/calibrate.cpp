@@ -1,0 +1,188 @@
+#include "dlavp/compiler/quantise/scales/calibrate.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <mutex>
+#include <span>
+
+#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/support/parallel.h"
+
+namespace dlavp::compiler {
+namespace {
+
+/// The shape of a distribution settles long before its extremes do.
+constexpr std::size_t most_histogram_samples = 256;
+/// Larger values count as infinite, so that their squares stay finite.
+constexpr float largest_measured = 1e15F;
+
+std::size_t histogram_samples(const QuantiseOptions& options) {
+    const bool needed = options.precision == arch::Precision::int8 && options.ranges != RangeMethod::min_max;
+    return needed ? std::min(options.sample_count, most_histogram_samples) : 0;
+}
+
+void report_progress(const QuantiseOptions& options, std::size_t done) {
+    if (options.progress) options.progress(done, options.sample_count + histogram_samples(options));
+}
+
+/// Works on a fixed number of interleaved strands, which the compiler can vectorise without changing a sum.
+ChannelStatistics measure_finite(std::span<const float> values) {
+    constexpr std::size_t strands = 8;
+    float low[strands], high[strands], sum[strands] = {}, squares[strands] = {};
+    std::ranges::fill(low, values[0]);
+    std::ranges::fill(high, values[0]);
+    const auto take = [&](std::size_t strand, float x) {
+        low[strand] = x < low[strand] ? x : low[strand];
+        high[strand] = x > high[strand] ? x : high[strand];
+        sum[strand] += x;
+        squares[strand] += x * x;
+    };
+    std::size_t i = 0;
+    for (; i + strands <= values.size(); i += strands) {
+        for (std::size_t strand = 0; strand < strands; ++strand) take(strand, values[i + strand]);
+    }
+    for (; i < values.size(); ++i) take(0, values[i]);
+    ChannelStatistics result{.range = {std::ranges::min(low), std::ranges::max(high)}, .mean_square = 0};
+    for (std::size_t strand = 0; strand < strands; ++strand) {
+        result.mean += double{sum[strand]} / values.size();
+        result.mean_square += double{squares[strand]} / values.size();
+    }
+    return result;
+}
+
+ChannelStatistics measure(std::span<const float> values, bool& all_finite) {
+    const ChannelStatistics result = measure_finite(values);
+    if (std::isfinite(result.mean_square) && result.range.reach() <= largest_measured) return result;
+    all_finite = false;
+    std::vector<float> finite(values.begin(), values.end());
+    std::ranges::replace_if(finite, [](float x) { return !(std::abs(x) <= largest_measured); }, 0);
+    return measure_finite(finite);
+}
+
+std::vector<TensorStatistics> unmeasured(const net::Network& network) {
+    std::vector<TensorStatistics> statistics(network.tensors.size());
+    for (std::size_t id = 0; id < statistics.size(); ++id) statistics[id].channels.resize(network.tensors[id].size.channels);
+    return statistics;
+}
+
+std::vector<TensorStatistics> measure_sample(const net::Network& network, std::vector<Tensor> inputs) {
+    std::vector<TensorStatistics> statistics = unmeasured(network);
+    const auto on_tensor = [&](net::TensorId id, const Tensor& tensor) {
+        const std::size_t positions = network.tensors[id].size.positions();
+        for (std::size_t c = 0; positions > 0 && c < statistics[id].channels.size(); ++c) {
+            statistics[id].channels[c] = measure({&tensor.values[c * positions], positions}, statistics[id].all_finite);
+        }
+    };
+    const auto on_table_input = [&](net::TensorId id, const Tensor& tensor) {
+        statistics[id].table_input = measure(tensor.values, statistics[id].all_finite).range;
+    };
+    net::run_network(network, std::move(inputs), {on_tensor, on_table_input});
+    return statistics;
+}
+
+/// `total` covers `count` samples so far.
+void add_sample(TensorStatistics& total, const TensorStatistics& sample, std::size_t count) {
+    if (count == 0) total = sample;
+    total.all_finite = total.all_finite && sample.all_finite;
+    total.table_input.widen(sample.table_input);
+    for (std::size_t c = 0; c < total.channels.size(); ++c) {
+        ChannelStatistics& channel = total.channels[c];
+        channel.range.widen(sample.channels[c].range);
+        channel.mean += (sample.channels[c].mean - channel.mean) / (count + 1);
+        channel.mean_square += (sample.channels[c].mean_square - channel.mean_square) / (count + 1);
+    }
+}
+
+std::vector<std::uint32_t> count_values(const Histogram& histogram, const Tensor& tensor) {
+    // Zeros go to spare bins, by turns, so that the loop neither branches nor waits for one counter.
+    constexpr std::size_t spare_bins = 8;
+    std::vector<std::uint32_t> counts(Histogram::bins + spare_bins);
+    const std::size_t positions = tensor.values.size() / histogram.gains.size();
+    const float density = Histogram::bins / histogram.range.width();
+    const float offset = -histogram.range.low * density;
+    std::vector<std::int32_t> indices(positions);
+    for (std::size_t c = 0; c < histogram.gains.size(); ++c) {
+        const float factor = histogram.gains[c] * density;
+        const float* values = &tensor.values[c * positions];
+        for (std::uint32_t i = 0; i < positions; ++i) {
+            const auto bin = static_cast<std::int32_t>(std::min(std::max(0.0F, values[i] * factor + offset), Histogram::bins - 1.0F));
+            indices[i] = values[i] == 0 ? static_cast<std::int32_t>(Histogram::bins + i % spare_bins) : bin;
+        }
+        for (const std::int32_t index : indices) ++counts[index];
+    }
+    return counts;
+}
+
+}  // namespace
+
+Range TensorStatistics::range() const {
+    Range whole = channels.empty() ? Range{} : channels[0].range;
+    for (const ChannelStatistics& channel : channels) whole.widen(channel.range);
+    return whole;
+}
+
+std::vector<TensorStatistics> gather_statistics(const net::Network& network, const QuantiseOptions& options) {
+    std::vector<TensorStatistics> total = unmeasured(network);
+    const std::size_t batch = 4 * std::max(options.threads, 1U);
+    for (std::size_t first = 0; first < options.sample_count; first += batch) {
+        std::vector<std::vector<TensorStatistics>> samples(std::min(batch, options.sample_count - first));
+        parallel_for(samples.size(), options.threads,
+                     [&](std::size_t i) { samples[i] = measure_sample(network, options.sample(first + i)); });
+        for (std::size_t i = 0; i < samples.size(); ++i) {
+            for (std::size_t id = 0; id < total.size(); ++id) add_sample(total[id], samples[i][id], first + i);
+        }
+        report_progress(options, first + samples.size());
+    }
+    return total;
+}
+
+void fill_histograms(const net::Network& network, const QuantiseOptions& options, std::vector<Histogram>& histograms) {
+    const std::size_t count = histogram_samples(options);
+    std::mutex mutex;
+    std::size_t done = options.sample_count;
+    const auto on_tensor = [&](net::TensorId id, const Tensor& tensor) {
+        if (histograms[id].counts.empty()) return;
+        const std::vector<std::uint32_t> counts = count_values(histograms[id], tensor);
+        const std::lock_guard lock(mutex);
+        for (std::size_t bin = 0; bin < Histogram::bins; ++bin) histograms[id].counts[bin] += counts[bin];
+    };
+    const bool needed = std::ranges::any_of(histograms, [](const Histogram& one) { return !one.counts.empty(); });
+    parallel_for(count, options.threads, [&](std::size_t i) {
+        if (needed) net::run_network(network, options.sample(i * options.sample_count / count), {.tensor = on_tensor});
+        const std::lock_guard lock(mutex);
+        report_progress(options, ++done);
+    });
+}
+
+std::vector<std::string> calibration_warnings(const net::Network& network, const QuantiseOptions& options,
+                                              const std::vector<TensorStatistics>& statistics) {
+    std::vector<std::string> warnings;
+    const bool int8 = options.precision == arch::Precision::int8;
+    for (const net::Boundary& input : network.inputs) {
+        const net::TensorInfo& info = network.tensors[input.tensor];
+        const auto is_flat = [](const ChannelStatistics& channel) { return channel.range.width() == 0; };
+        const TensorStatistics& seen = statistics[input.tensor];
+        const bool constant = info.size.positions() == 1 ? seen.range().width() == 0 : std::ranges::all_of(seen.channels, is_flat);
+        if (!int8 || !constant) continue;
+        warnings.push_back(fmt::format("the calibration data of input '{}' are constant, so other data may be clipped; "
+                                       "calibrate on real samples", input.port.name));
+    }
+    const auto warn_of = [&](const char* problem, auto applies) {
+        const auto has_problem = [&](const net::Layer& layer) {
+            return !network.tensors[layer.output].dense && applies(statistics[layer.output]);
+        };
+        const auto first = std::ranges::find_if(network.layers, has_problem);
+        if (first != network.layers.end()) warnings.push_back(fmt::format("layer '{}' {}", first->name, problem));
+    };
+    warn_of("gives infinities or not-a-numbers in calibration, which its range leaves out; check the preprocessing",
+            [](const TensorStatistics& seen) { return !seen.all_finite; });
+    warn_of("gives only zeros in calibration, so its range is a guess; check the data and their preprocessing",
+            [&](const TensorStatistics& seen) { return int8 && seen.range().reach() == 0; });
+    warn_of("gives values beyond fp16's largest, 65504, which are clipped; use int8",
+            [&](const TensorStatistics& seen) { return !int8 && seen.range().reach() > largest_half; });
+    return warnings;
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dlavp/compiler/quantise/quantise.h"
+
+// Two passes of the float network over the samples. Neither depends on the number of threads.
+namespace dlavp::compiler {
+
+/// The defaults stand in when there are no samples.
+struct ChannelStatistics {
+    Range range{-1, 1};
+    double mean = 0;
+    double mean_square = 0.1;
+
+    double variance() const { return std::max(mean_square - mean * mean, 0.0); }
+};
+
+struct TensorStatistics {
+    std::vector<ChannelStatistics> channels{};
+    /// What entered the table of the SDP layer that wrote the tensor.
+    Range table_input{-8, 8};
+    /// Infinities and not-a-numbers are left out of everything else.
+    bool all_finite = true;
+
+    Range range() const;
+};
+
+/// By tensor.
+std::vector<TensorStatistics> gather_statistics(const net::Network& network, const QuantiseOptions& options);
+
+/// Counts a tensor's values, multiplied by their channels' gains, in equal bins. Zeros are not counted, since every
+/// encoding holds them exactly.
+struct Histogram {
+    static constexpr std::size_t bins = 2048;
+
+    Range range{};
+    std::vector<float> gains{};
+    /// Empty if the tensor is of no interest.
+    std::vector<std::uint64_t> counts{};
+};
+
+void fill_histograms(const net::Network& network, const QuantiseOptions& options, std::vector<Histogram>& histograms);
+
+/// What the user should know about the data.
+std::vector<std::string> calibration_warnings(const net::Network& network, const QuantiseOptions& options,
+                                              const std::vector<TensorStatistics>& statistics);
+
+}  // namespace dlavp::compiler

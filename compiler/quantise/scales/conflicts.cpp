@@ -1,0 +1,126 @@
+#include "dlavp/compiler/quantise/scales/conflicts.h"
+
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "dlavp/compiler/quantise/scales/sharing.h"
+
+namespace dlavp::compiler {
+namespace {
+
+net::TensorId add_twin(net::Network& network, net::TensorId tensor, const std::string& suffix) {
+    network.tensors.push_back({.name = network.tensors[tensor].name + suffix, .size = network.tensors[tensor].size});
+    return network.tensors.size() - 1;
+}
+
+/// Its explicit factor of 1 tells it from a copy, which would keep the scale.
+net::Layer requantising_layer(const net::Network& network, const net::Layer& cause, net::TensorId from, net::TensorId to) {
+    return {.name = cause.name + "/requantise",
+            .operation = net::Sdp{.scale = std::vector<float>(network.tensors[to].size.channels, 1)},
+            .inputs = {from},
+            .output = to,
+            .origins = cause.origins};
+}
+
+/// Replaces each layer by what `rewrite` makes of it. Until the end, the old layers stay where they are.
+void rewrite_layers(net::Network& network, const std::function<std::vector<net::Layer>(net::Layer)>& rewrite) {
+    std::vector<net::Layer> layers;
+    for (const net::Layer& layer : network.layers) {
+        for (net::Layer& made : rewrite(layer)) layers.push_back(std::move(made));
+    }
+    network.layers = std::move(layers);
+    net::insert_copies(network);
+}
+
+/// The layer, writing a tensor of its own, and one that brings that to the old output.
+std::vector<net::Layer> with_own_output(net::Network& network, net::Layer layer) {
+    const net::TensorId output = layer.output;
+    layer.output = add_twin(network, output, "/unshared");
+    return {layer, requantising_layer(network, layer, layer.output, output)};
+}
+
+/// Quantised models leave a ReLU out where the grid starts at 0.
+bool acts_as_relu(const std::optional<net::Grid>& grid) { return grid && grid->zero_point == INT8_MIN; }
+
+void spell_out_relus(net::Network& network) {
+    for (net::Layer& layer : network.layers) {
+        auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        if (sdp == nullptr || !acts_as_relu(network.tensors[layer.output].grid) || copied_channels(network, layer)) continue;
+        if (sdp->activation.slopes.empty() && !sdp->activation.table) sdp->activation.lowest = 0;
+    }
+}
+
+/// A pooled or viewed tensor has its source's scale. The model's own grid for it matters if it clips, or is an output's.
+void restore_derived_grids(net::Network& network) {
+    const Sharing sharing = find_sharing(network);
+    rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
+        const std::optional<net::Grid> grid = network.tensors[layer.output].grid;
+        const ScaleGroup& group = sharing.group_of(layer.output);
+        const bool is_output = std::ranges::count(network.outputs, layer.output, &net::Boundary::tensor) > 0;
+        const bool matters = is_output || (acts_as_relu(grid) && group.bounds.low < 0);
+        if (!grid || grid == group.grid || !sharing.derived[layer.output] || !matters) return {std::move(layer)};
+        return with_own_output(network, layer);
+    });
+}
+
+void remove_kept_zero_points(net::Network& network) {
+    const Sharing sharing = find_sharing(network);
+    rewrite_layers(network, [&](net::Layer layer) {
+        std::vector<net::Layer> layers;
+        for (const std::size_t slot : symmetric_inputs(network, layer)) {
+            const net::TensorId input = layer.inputs[slot];
+            if (sharing.group_of(input).grid.value_or(net::Grid{}).zero_point == 0) continue;
+            layer.inputs[slot] = add_twin(network, input, "/symmetric");
+            layers.push_back(requantising_layer(network, layer, input, layer.inputs[slot]));
+        }
+        layers.push_back(std::move(layer));
+        return layers;
+    });
+}
+
+void separate_narrow_clips(net::Network& network) {
+    const Sharing sharing = find_sharing(network);
+    rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
+        const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        if (sdp == nullptr) return {std::move(layer)};
+        const net::Activation clip = sdp->activation;
+        const ScaleGroup& group = sharing.group_of(layer.output);
+        const float slack = group.grid ? group.grid->scale : 0;
+        const bool low_end_done = clip.lowest == 0 || clip.lowest <= group.bounds.low + slack;
+        if (low_end_done && clip.highest >= group.bounds.high - slack) return {std::move(layer)};
+        std::vector<net::Layer> layers = with_own_output(network, layer);
+        // It clips nothing more, but keeps the group's bounds as they were.
+        std::get<net::Sdp>(layers[1].operation).activation = clip;
+        return layers;
+    });
+}
+
+}  // namespace
+
+void resolve_scale_conflicts(net::Network& network) {
+    spell_out_relus(network);
+    restore_derived_grids(network);
+    spell_out_relus(network);
+    remove_kept_zero_points(network);
+    separate_narrow_clips(network);
+}
+
+void separate_crowded_clips(net::Network& network) {
+    spell_out_relus(network);
+    rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
+        auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        if (sdp == nullptr) return {std::move(layer)};
+        const net::Activation clip = sdp->activation;
+        const int needed = (std::isfinite(clip.lowest) && clip.lowest != 0 ? 1 : 0) + (std::isfinite(clip.highest) ? 1 : 0);
+        const int available = sdp->combine != net::Combine::none ? 0 : (sdp->scale.empty() && sdp->bias.empty() ? 2 : 1);
+        if (needed <= available) return {std::move(layer)};
+        sdp->activation = {};
+        std::vector<net::Layer> layers = with_own_output(network, layer);
+        layers[1].name = layer.name + "/clip";
+        layers[1].operation = net::Sdp{.activation = clip};
+        return layers;
+    });
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "dlavp/compiler/network/network.h"
+
+namespace dlavp::compiler {
+
+/// Inserts a requantising layer wherever the demands on one scale conflict. Afterwards every clip but ReLU is done by
+/// the saturation of its layer's output.
+void resolve_scale_conflicts(net::Network& network);
+
+/// Fp16 does not saturate, so each bound of a clip takes one of SDP's ALUs. Moves a clip that finds too few into a
+/// layer of its own.
+void separate_crowded_clips(net::Network& network);
+
+}  // namespace dlavp::compiler

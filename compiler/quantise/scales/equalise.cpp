@@ -1,0 +1,167 @@
+#include "dlavp/compiler/quantise/scales/equalise.h"
+
+#include <cmath>
+
+#include "dlavp/compiler/quantise/scales/partition.h"
+
+namespace dlavp::compiler {
+namespace {
+
+/// A channel's extremes are known less well than a tensor's, so it keeps this much room, and so many deviations of
+/// what it is before its activation.
+constexpr float range_margin = 1.25F;
+constexpr float spare_deviations = 2;
+constexpr float largest_gain = 4096;
+
+/// For each kernel and input channel of its group, the sum of the squared weights.
+std::vector<float> weight_energies(const net::Convolution& convolution) {
+    const std::vector<float>& weights = convolution.weights->values;
+    const std::size_t taps = std::size_t{convolution.kernel.x} * convolution.kernel.y;
+    std::vector<float> energies(weights.size() / taps);
+    for (std::size_t i = 0; i < energies.size(); ++i) {
+        for (std::size_t tap = 0; tap < taps; ++tap) energies[i] += weights[i * taps + tap] * weights[i * taps + tap];
+    }
+    return energies;
+}
+
+/// A lane is a set of channels, of several tensors, that must have one gain.
+class Equaliser {
+public:
+    Equaliser(const net::Network& network, const Sharing& sharing, const std::vector<TensorStatistics>& statistics)
+        : network_(network), sharing_(sharing), statistics_(statistics), group_ranges_(sharing.groups.size()) {
+        for (net::TensorId id = 0; id < network.tensors.size(); ++id) {
+            first_channels_.push_back(wanted_.size());
+            wanted_.resize(wanted_.size() + channels(id), 1);
+            group_ranges_[sharing.group_numbers[id]].widen(statistics[id].range());
+        }
+        allowed_.resize(wanted_.size(), largest_gain);
+        lanes_ = Partition(wanted_.size());
+    }
+
+    std::vector<std::vector<float>> gains() {
+        for (const net::Boundary& port : network_.inputs) fix(port.tensor);
+        for (const net::Boundary& port : network_.outputs) fix(port.tensor);
+        for (net::TensorId id = 0; id < network_.tensors.size(); ++id) {
+            if (network_.tensors[id].constant || sharing_.group_of(id).grid) fix(id);
+            for (std::size_t c = 0; c < channels(id); ++c) allow(id, c, headroom(id, c, 0));
+        }
+        for (const net::Layer& layer : network_.layers) constrain(layer);
+        for (std::size_t i = 0; i < wanted_.size(); ++i) {
+            wanted_[lanes_.find(i)] = std::max(wanted_[lanes_.find(i)], wanted_[i]);
+            allowed_[lanes_.find(i)] = std::min(allowed_[lanes_.find(i)], allowed_[i]);
+        }
+        std::vector<std::vector<float>> result(network_.tensors.size());
+        for (net::TensorId id = 0; id < result.size(); ++id) {
+            for (std::size_t c = 0; c < channels(id); ++c) {
+                const std::size_t lane = lanes_.find(slot(id, c));
+                result[id].push_back(std::max(1.0F, std::min(wanted_[lane], allowed_[lane])));
+            }
+        }
+        return result;
+    }
+
+private:
+    std::size_t channels(net::TensorId id) const { return network_.tensors[id].size.channels; }
+    std::size_t slot(net::TensorId id, std::size_t channel) const {
+        return first_channels_[sharing_.placements[id].root] + sharing_.placements[id].channel + channel;
+    }
+    void allow(net::TensorId id, std::size_t c, float gain) { allowed_[slot(id, c)] = std::min(allowed_[slot(id, c)], gain); }
+    void want(net::TensorId id, std::size_t c, float gain) { wanted_[slot(id, c)] = std::max(wanted_[slot(id, c)], gain); }
+    void fix(net::TensorId id) {
+        for (std::size_t c = 0; c < channels(id); ++c) allow(id, c, 1);
+    }
+    void tie(net::TensorId a, net::TensorId b) {
+        for (std::size_t c = 0; c < channels(a); ++c) lanes_.unite(slot(a, c), slot(b, c));
+    }
+
+    /// How often a channel's range, widened by `spare`, fits into that of its group.
+    float headroom(net::TensorId id, std::size_t c, float spare) const {
+        const ScaleGroup& group = sharing_.group_of(id);
+        const Range& seen = group_ranges_[sharing_.group_numbers[id]];
+        const Range whole = group.symmetric ? Range{-seen.reach(), seen.reach()} : seen;
+        const Range& own = statistics_[id].channels[c].range;
+        float room = largest_gain;
+        if (own.high * range_margin + spare > 0 && whole.high > 0) room = whole.high / (own.high * range_margin + spare);
+        if (own.low < 0) room = std::min(room, whole.low / (own.low * range_margin));
+        return std::min(room, largest_gain);
+    }
+
+    void constrain(const net::Layer& layer) {
+        if (net::is_layout(layer.operation)) return;
+        if (std::holds_alternative<net::Pool>(layer.operation)) return tie(layer.inputs[0], layer.output);
+        const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        if (sdp == nullptr || (sdp->convolution && !sdp->convolution->weights)) {
+            for (const net::TensorId input : layer.inputs) fix(input);
+            return fix(layer.output);
+        }
+        if (sdp->activation.table) fix(layer.output);
+        if (sdp->combine == net::Combine::multiply) {
+            fix(layer.inputs.back());
+        } else if (sdp->combine != net::Combine::none) {
+            tie(layer.inputs.back(), layer.output);
+        }
+        if (const auto sources = sharing_.derived[layer.output] ? copied_channels(network_, layer) : std::nullopt) {
+            for (std::size_t c = 0; c < sources->size(); ++c) {
+                if ((*sources)[c] >= 0) lanes_.unite(slot(layer.inputs[0], (*sources)[c]), slot(layer.output, c));
+            }
+        } else if (sdp->convolution) {
+            weigh(layer, *sdp);
+        } else if (works_by_channel(*sdp)) {
+            for (std::size_t c = 0; c < channels(layer.output); ++c) want(layer.inputs[0], c, largest_gain);
+        } else {
+            tie(layer.inputs[0], layer.output);
+        }
+    }
+
+    /// A gain shrinks the channel's weights, which then lose the precision that it wins. The sum of both errors is
+    /// least when a channel fills the range by the root of its share in the kernels' results.
+    void weigh(const net::Layer& layer, const net::Sdp& sdp) {
+        const net::Convolution& convolution = *sdp.convolution;
+        const net::TensorId input = layer.inputs[0];
+        const std::vector<float> energies = weight_energies(convolution);
+        const std::size_t width = channels(input) / convolution.groups;
+        const std::size_t kernels = channels(layer.output) / convolution.groups;
+        if (width > 1 && !convolution.weight_scales.empty()) fix(input);
+        for (std::size_t group = 0; group < convolution.groups; ++group) {
+            std::vector<double> spans(width), variances(width), shares(width);
+            for (std::size_t c = 0; c < width; ++c) {
+                spans[c] = 1 / std::max(headroom(input, group * width + c, 0), 1 / range_margin);
+                variances[c] = statistics_[input].channels[group * width + c].variance();
+            }
+            for (std::size_t k = group * kernels; k < (group + 1) * kernels; ++k) {
+                const float* row = &energies[k * width];
+                double total = 0;
+                double variance = 0;
+                for (std::size_t c = 0; c < width; ++c) {
+                    total += row[c] * spans[c] * spans[c];
+                    variance += row[c] * variances[c];
+                }
+                for (std::size_t c = 0; total > 0 && c < width; ++c) shares[c] += row[c] * spans[c] * spans[c] * (1 / total);
+                const double deviation = std::sqrt(variance) * (sdp.scale.empty() ? 1 : std::abs(sdp.scale[k]));
+                allow(layer.output, k, headroom(layer.output, k, spare_deviations * deviation));
+            }
+            const double largest = std::ranges::max(shares);
+            for (std::size_t c = 0; largest > 0 && c < width; ++c) {
+                want(input, group * width + c, std::sqrt(std::sqrt(shares[c] / largest)) / spans[c]);
+            }
+        }
+    }
+
+    const net::Network& network_;
+    const Sharing& sharing_;
+    const std::vector<TensorStatistics>& statistics_;
+    std::vector<Range> group_ranges_;
+    std::vector<std::size_t> first_channels_;
+    std::vector<float> wanted_;
+    std::vector<float> allowed_;
+    Partition lanes_{0};
+};
+
+}  // namespace
+
+std::vector<std::vector<float>> equalising_gains(const net::Network& network, const Sharing& sharing,
+                                                 const std::vector<TensorStatistics>& statistics) {
+    return Equaliser(network, sharing, statistics).gains();
+}
+
+}  // namespace dlavp::compiler

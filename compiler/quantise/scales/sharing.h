@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dlavp/compiler/network/placement.h"
+#include "dlavp/compiler/quantise/encoding.h"
+
+// What the network's structure alone says about its scales.
+namespace dlavp::compiler {
+
+/// Tensors that must have one scale and zero point: those in one buffer, and those that pooling or copying connects.
+struct ScaleGroup {
+    std::vector<net::TensorId> tensors{};
+    /// The layers that read them, but for those that keep the scale.
+    std::vector<const net::Layer*> readers{};
+    bool has_input = false;
+    bool has_output = false;
+    /// Some reader cannot take a zero point.
+    bool symmetric = false;
+    /// The model's own, or one that covers several, if everything that is written here has one.
+    std::optional<net::Grid> grid{};
+    /// The codes never stand for more than this, so saturation clips to it for free.
+    Range bounds{};
+};
+
+struct Sharing {
+    std::vector<net::Placement> placements{};
+    std::vector<ScaleGroup> groups{};
+    // By tensor.
+    std::vector<std::size_t> group_numbers{};
+    std::vector<const net::Layer*> producers{};
+    /// Its codes are those of other tensors, viewed, pooled or copied.
+    std::vector<bool> derived{};
+
+    const ScaleGroup& group_of(net::TensorId tensor) const { return groups[group_numbers[tensor]]; }
+};
+
+/// The result points into the network.
+Sharing find_sharing(const net::Network& network);
+
+/// The places among a layer's inputs where the hardware has no way to subtract a zero point.
+std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net::Layer& layer);
+
+/// If a layer only copies elements: the input channel of each output channel, or -1 where it writes zeros.
+std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& network, const net::Layer& layer);
+
+/// Whether SDP needs a different factor or addend for each channel, whatever the scales.
+bool works_by_channel(const net::Sdp& sdp);
+
+Range range_of(const net::Grid& grid);
+/// The range must hold 0 and something else.
+net::Grid grid_covering(const Range& range, bool symmetric);
+
+}  // namespace dlavp::compiler
