@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
+#include <random>
+#include <vector>
 
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -71,6 +74,22 @@ void Storage::zero(std::uint64_t offset, std::uint64_t bytes) {
         if (whole != 0) map_zeros(piece.data() + head, whole);
         std::memset(piece.data() + head + whole, 0, piece.size() - head - whole);
     });
+}
+
+void Storage::scramble(std::uint32_t seed) {
+    constexpr std::uint64_t period = 4 << 20;
+    std::vector<std::uint64_t> pattern(period / sizeof(std::uint64_t));
+    std::generate(pattern.begin(), pattern.end(), std::mt19937_64(seed));
+    // Private mappings of one file share its pages until they are written.
+    const int file = memfd_create("dlavp-fill", MFD_CLOEXEC);
+    bool filled = file >= 0 && ::write(file, pattern.data(), period) == static_cast<ssize_t>(period);
+    for (std::uint64_t offset = 0; filled && offset < size_; offset += period) {
+        filled = mmap(block(offset).data() + offset % block_bytes, std::min(period, size_ - offset),
+                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) != MAP_FAILED;
+    }
+    const int error = errno;
+    if (file >= 0) close(file);
+    if (!filled) refuse("memory.fill", "the host cannot map the pattern: {}", std::strerror(error));
 }
 
 }  // namespace dlavp::dram

@@ -28,6 +28,8 @@ public:
     void write(std::uint64_t offset, std::span<const std::uint8_t> bytes);
     /// Gives whole pages back to the host.
     void zero(std::uint64_t offset, std::uint64_t bytes);
+    /// Fills everything with a pseudo-random pattern that repeats every few MiB, and still takes no host memory.
+    void scramble(std::uint32_t seed);
 
 private:
     template <typename Visit>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -8,7 +9,9 @@
 
 #include "dlavp/models/cpu_host/control_listener.h"
 #include "dlavp/models/cpu_host/elf_image.h"
+#include "dlavp/models/cpu_host/profile.h"
 #include "dlavp/models/dram/memory_timing.h"
+#include "dlavp/models/nvdla/core/core_spec.h"
 #include "dlavp/platform/system/system_spec.h"
 
 namespace dlavp::bus {
@@ -23,6 +26,8 @@ public:
     /// Which DRAM is meant where a link gives the cores their own. Without a link they are the same.
     enum class Side { host, card };
 
+    using LayerObserver = core::LayerObserver;
+
     /// Throws InputError if find_problem(spec) finds one.
     System(const SystemSpec& spec, cpu_host::ControlListener& listener);
     ~System();
@@ -32,16 +37,24 @@ public:
     std::span<std::uint8_t> memory(std::uint64_t address, std::uint64_t bytes, Side side = Side::host);
     /// Zeroes a range without making the host allocate it.
     void zero(std::uint64_t address, std::uint64_t bytes, Side side = Side::host);
+    /// Fills all memories with pseudo-random bytes. What an ELF file only reserves is then left to its start-up code.
+    void scramble(std::uint32_t seed);
 
     /// Loads the firmware, starts it with `argument` in a0, and simulates until it exits. Returns its status. Throws
-    /// SimulationFault for a trap, illegal programming, a deadlock or runaway firmware.
-    std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint32_t argument);
+    /// SimulationFault for a trap, illegal programming, a deadlock or runaway firmware. `loaded` is called
+    /// just before the start, and may change the firmware's data.
+    std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint32_t argument,
+                      const std::function<void()>& loaded = {});
+
+    /// Tells `observer` of each layer of each core, when its results are in memory.
+    void observe(const LayerObserver& observer);
 
     /// The present, in cycles of the NVDLA's clock.
     std::uint64_t cycle() const;
     std::uint64_t instructions() const;
     /// What the firmware has printed, up to 1 MiB.
     const std::string& console() const;
+    std::vector<cpu_host::FunctionCost> profile() const;
     /// What the cores have done.
     bus::EventLog& events();
 
@@ -52,6 +65,8 @@ public:
     std::vector<std::uint64_t> traffic_bytes() const;
 
 private:
+    void load(const cpu_host::ElfImage& firmware);
+
     struct Parts;
     std::unique_ptr<Parts> parts_;
 };

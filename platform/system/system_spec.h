@@ -21,6 +21,8 @@ struct HostSpec {
     bool ideal = false;           ///< ideal: only accesses to the cores' registers take time
     double operator_speedup = 1;  ///< operator_speedup: 0.001 to 1e6; divides the time of host operators
     std::uint64_t instruction_limit = 20'000'000'000;  ///< instruction_limit: between two samples or markers
+    bool handles_exceptions = false;                   ///< handles_exceptions: they go to mtvec, and do not end the run
+    std::optional<std::uint16_t> gdb_port{};           ///< --gdb
 };
 
 /// platform.dram
@@ -72,7 +74,13 @@ struct SpecProblem {
     std::string message{};
 };
 
-/// Checks every range above and the rules between members, though not `config` by itself.
+/// Checks the rules between members, and the ranges that the memory map sets.
 std::optional<SpecProblem> find_problem(const SystemSpec& spec);
+
+/// The longest chunk that the cores are to use, or 0 for the timing model's choice.
+std::uint32_t chunk_bytes_of(const SystemSpec& spec);
+
+/// Where DRAM and SRAM are, for messages.
+std::string describe_memories(const SystemSpec& spec);
 
 }  // namespace dlavp::platform

@@ -1,0 +1,1 @@
+dlavp_test(dram USES dram)

@@ -1,0 +1,284 @@
+#include <catch2/catch.hpp>
+#include <map>
+#include <random>
+#include <set>
+
+#include "dlavp/models/dram/dram_timing.h"
+#include "dlavp/models/dram/fixed_latency.h"
+#include "dlavp/models/dram/storage.h"
+#include "dlavp/support/error.h"
+
+namespace dlavp::dram {
+namespace {
+
+using bus::nanosecond;
+using bus::Time;
+
+/// Every time differs from every other, so that no test passes by the wrong rule. A cycle is a nanosecond.
+// clang-format off
+constexpr DramSpec distinct{
+    .data_rate = 2000, .channels = 1, .ranks = 2, .bank_groups = 4, .banks = 4, .width = 64, .burst_length = 8,
+    .row_bytes = 8192, .interleave_bytes = 256, .group_interleave = 1, .bank_hash = 0,
+    .t_cl = 17, .t_cwl = 12, .t_rcd = 19, .t_rp = 15, .t_ras = 41, .t_rtp = 10, .t_wr = 23, .t_wtr = 9, .t_rtw = 3,
+    .t_rtrs = 2, .t_ccd_l = 6, .t_rrd_s = 5, .t_rrd_l = 8, .t_faw = 31, .t_rfc = 300, .t_refi = 5000,
+    .controller_latency = 20, .queue_depth = 8, .write_batch = 1};
+// clang-format on
+constexpr Tick burst_ticks = distinct.burst_length / 2;
+
+constexpr Place at(std::uint32_t group, std::uint32_t bank, std::uint32_t row) {
+    return {.rank = group / distinct.bank_groups, .group = group, .bank = group * distinct.banks + bank, .row = row};
+}
+
+struct Commands {
+    Tick read(const Place& place, Tick arrival) {
+        Tick floor = arrival;
+        return channel.read(place, arrival, floor);
+    }
+    Tick write(const Place& place, Tick arrival, bool between_reads = true) {
+        Tick command = 0;
+        channel.write({&place, 1}, arrival, between_reads, {&command, 1});
+        return command;
+    }
+
+    Statistics statistics{};
+    Channel channel{distinct, statistics};
+};
+
+/// Opens row 0 of some banks long before the tick 1000.
+Commands& with_open_rows(Commands& commands) {
+    for (const std::uint32_t group : {4U, 1U, 0U}) commands.read(at(group, 0, 0), 500 - 100 * Tick{group});
+    return commands;
+}
+
+/// `probe` gives the command tick of a request that arrives at its argument. It must wait if it comes one cycle before
+/// `on_time`, and not if it comes then.
+void check_bound(Tick on_time, Tick command, const std::function<Tick(Commands&, Tick)>& probe) {
+    for (const Tick offset : {-1, 0, 1}) {
+        Commands commands;
+        CHECK(probe(with_open_rows(commands), on_time + offset) == command + std::max<Tick>(offset, 0));
+    }
+}
+
+TEST_CASE("t_rcd separates an activate from its read") {
+    Commands commands;
+    CHECK(commands.read(at(0, 0, 0), 100) == 100 + distinct.t_rcd);
+    CHECK(commands.read(at(0, 0, 0), 200) == 200);
+    CHECK(commands.statistics.row_misses == 1);
+    CHECK(commands.statistics.row_hits == 1);
+}
+
+TEST_CASE("t_rp separates a precharge from the activate") {
+    Commands commands;
+    CHECK(with_open_rows(commands).read(at(0, 0, 1), 1000) == 1000 + distinct.t_rp + distinct.t_rcd);
+    CHECK(commands.statistics.row_conflicts == 1);
+}
+
+TEST_CASE("t_ras keeps a row open after its activate") {
+    check_bound(1000 + distinct.t_ras, 1000 + distinct.t_ras + distinct.t_rp + distinct.t_rcd,
+                [](Commands& commands, Tick arrival) {
+                    commands.read(at(0, 1, 0), 1000);
+                    return commands.read(at(0, 1, 1), arrival);
+                });
+}
+
+TEST_CASE("t_rtp keeps a row open after a read") {
+    check_bound(1000 + distinct.t_rtp, 1000 + distinct.t_rtp + distinct.t_rp + distinct.t_rcd,
+                [](Commands& commands, Tick arrival) {
+                    commands.read(at(0, 0, 0), 1000);
+                    return commands.read(at(0, 0, 1), arrival);
+                });
+}
+
+TEST_CASE("t_cwl and t_wr keep a row open after a write") {
+    constexpr Tick closable = 1000 + distinct.t_cwl + burst_ticks + distinct.t_wr;
+    check_bound(closable, closable + distinct.t_rp + distinct.t_rcd, [](Commands& commands, Tick arrival) {
+        commands.write(at(0, 0, 0), 1000);
+        return commands.read(at(0, 0, 1), arrival);
+    });
+}
+
+TEST_CASE("reads are a burst apart, t_ccd_l in one group, and t_rtrs more across ranks") {
+    const auto [group, gap] = GENERATE(
+        table<std::uint32_t, Tick>({{1, burst_ticks}, {0, distinct.t_ccd_l}, {4, burst_ticks + distinct.t_rtrs}}));
+    const Place second = at(group, 0, 0);
+    check_bound(1000 + gap, 1000 + gap, [&](Commands& commands, Tick arrival) {
+        commands.read(at(0, 0, 0), 1000);
+        return commands.read(second, arrival);
+    });
+}
+
+TEST_CASE("t_rtw separates read data from write data") {
+    constexpr Tick allowed = 1000 + distinct.t_cl + burst_ticks + distinct.t_rtw - distinct.t_cwl;
+    check_bound(allowed, allowed, [](Commands& commands, Tick arrival) {
+        commands.read(at(0, 0, 0), 1000);
+        return commands.write(at(1, 0, 0), arrival);
+    });
+}
+
+TEST_CASE("t_wtr separates write data from a read") {
+    const bool between_reads = GENERATE(false, true);
+    constexpr Tick allowed = 1000 + distinct.t_cwl + burst_ticks + distinct.t_wtr;
+    check_bound(allowed, allowed, [&](Commands& commands, Tick arrival) {
+        commands.write(at(0, 0, 0), 1000, between_reads);
+        return commands.read(at(1, 0, 0), arrival);
+    });
+}
+
+TEST_CASE("activates are t_rrd_s apart, and t_rrd_l in one group") {
+    const auto [group, gap] = GENERATE(table<std::uint32_t, Tick>({{3, distinct.t_rrd_s}, {2, distinct.t_rrd_l}}));
+    const Place second = at(group, 2, 0);
+    check_bound(1000 + gap, 1000 + gap + distinct.t_rcd, [&](Commands& commands, Tick arrival) {
+        commands.read(at(2, 1, 0), 1000);
+        return commands.read(second, arrival);
+    });
+}
+
+TEST_CASE("t_faw holds at most four activates") {
+    check_bound(1000 + distinct.t_faw, 1000 + distinct.t_faw + distinct.t_rcd, [](Commands& commands, Tick arrival) {
+        for (std::uint32_t group = 0; group < 4; ++group) commands.read(at(group, 1, 0), 1000);
+        return commands.read(at(0, 2, 0), arrival);
+    });
+}
+
+TEST_CASE("a ready read overtakes an older one that waits for its bank") {
+    Commands commands;
+    const Tick older = with_open_rows(commands).read(at(0, 0, 1), 1000);
+    CHECK(commands.read(at(1, 0, 0), 1001) == 1001);
+    CHECK(older > 1001);
+}
+
+Time answer(MemoryTiming& memory, std::uint64_t address, Time start, std::uint32_t bytes = 64, bool write = false) {
+    return memory.reserve({address, bytes, write, start}, start).last_beat;
+}
+
+constexpr Time hit_latency = (distinct.controller_latency + distinct.t_cl + burst_ticks) * nanosecond;
+
+TEST_CASE("a row hit takes t_cl, the burst and the controller's latency") {
+    DramTiming memory(distinct);
+    answer(memory, 0, 0);
+    CHECK(answer(memory, 256, 500 * nanosecond) == 500 * nanosecond + hit_latency);
+}
+
+TEST_CASE("every t_refi, refresh closes the rows and stops the DRAM for t_rp and t_rfc") {
+    const Time interval = distinct.t_refi * nanosecond;
+    const Time refresh = GENERATE(1, 3) * interval - (distinct.t_rfc + distinct.t_rp) * nanosecond;
+    const bool in_time = GENERATE(true, false);
+    DramTiming memory(distinct);
+    answer(memory, 0, refresh - 500 * nanosecond);
+    const Time start = in_time ? refresh - nanosecond : refresh;
+    const Time command = in_time ? start : refresh + (distinct.t_rfc + distinct.t_rp + distinct.t_rcd) * nanosecond;
+    CHECK(answer(memory, 256, start) == command + hit_latency);
+}
+
+TEST_CASE("adjacent beats of one ID share a DRAM burst") {
+    const std::uint32_t ids = GENERATE(1, 8);
+    DramTiming memory(distinct);
+    for (std::uint32_t beat = 0; beat < 8; ++beat) memory.reserve({beat * 8ULL, 8, false, 0, {.id = beat % ids}}, 0);
+    CHECK(memory.statistics().row_hits + memory.statistics().row_misses == ids);
+}
+
+TEST_CASE("writes are answered once queued, until the queue is full") {
+    DramSpec spec = distinct;
+    spec.write_batch = 4;
+    DramTiming memory(spec);
+    for (std::uint64_t burst = 0; burst < spec.queue_depth; ++burst) {
+        CHECK(answer(memory, burst * 64, 0, 64, true) == spec.controller_latency * nanosecond);
+    }
+    CHECK(answer(memory, 4096, 0, 64, true) == (spec.controller_latency + spec.t_rcd) * nanosecond);
+}
+
+TEST_CASE("each preset is legal, and streams at its peak less refresh") {
+    for (const DramPreset& preset : dram_presets()) {
+        INFO(preset.name);
+        const DramSpec& spec = preset.spec;
+        REQUIRE(broken_rule(spec).empty());
+        DramTiming memory(spec);
+        const double rate = (1 << 20) / (static_cast<double>(answer(memory, 0, 0, 1 << 20)) / bus::second);
+        const double ceiling = spec.peak_bytes_per_second() * (1 - 1.0 * (spec.t_rfc + spec.t_rp) / spec.t_refi);
+        CHECK(rate == Approx(ceiling).epsilon(0.02));
+    }
+}
+
+TEST_CASE("impossible DRAMs are named") {
+    const auto rule = [](std::uint32_t DramSpec::*member, std::uint32_t value) {
+        DramSpec spec = distinct;
+        spec.*member = value;
+        return broken_rule(spec);
+    };
+    CHECK(rule(&DramSpec::channels, 3) == "channels is 3, and must be a power of two");
+    CHECK(rule(&DramSpec::t_cl, 0) == "t_cl is 0, and must be from 1 to 1000");
+    CHECK_THAT(rule(&DramSpec::t_refi, 400), Catch::StartsWith("t_refi must be at least twice"));
+}
+
+TEST_CASE("the address map spreads rows evenly, and a stride of one row over all banks") {
+    for (const DramPreset& preset : dram_presets()) {
+        const DramSpec& spec = preset.spec;
+        const AddressMap map(spec);
+        const std::uint32_t banks = spec.bank_groups * spec.banks;
+        const std::uint64_t row = spec.row_bytes / spec.burst_bytes();
+        const std::uint64_t all_banks = row * banks * spec.channels;
+        std::map<std::uint32_t, std::uint64_t> bursts;
+        std::set<std::uint32_t> strided;
+        for (std::uint64_t burst = 5 * all_banks; burst < 6 * all_banks; ++burst) {
+            ++bursts[map.place(burst).channel * banks + map.place(burst).bank];
+        }
+        for (std::uint64_t step = 0; step < banks; ++step) strided.insert(map.place(step * all_banks).bank);
+        for (const auto& bank : bursts) CHECK(bank.second == row);
+        CHECK(strided.size() == banks);
+    }
+}
+
+TEST_CASE("one chunk takes as long as its beats sent one by one") {
+    std::mt19937 random(7);
+    for (int trial = 0; trial < 40; ++trial) {
+        const auto make = [&]() -> std::unique_ptr<MemoryTiming> {
+            if (trial % 4 == 0) return std::make_unique<FixedLatency>(FixedLatencySpec{.beat_bytes = 32});
+            return std::make_unique<DramTiming>(dram_presets()[trial % dram_presets().size()].spec);
+        };
+        const bus::ChunkShape shape{.beat_bytes = 8U << random() % 3,
+                                    .window = 4U << random() % 6,
+                                    .pace = (1 + random() % 8) * nanosecond,
+                                    .turnaround = 14 * nanosecond,
+                                    .beat_time = nanosecond};
+        const bus::Chunk whole{random() % 4096 * 32, 1024 * shape.beat_bytes, trial % 3 == 0, 0, shape};
+        const auto memory = make();
+        std::vector<Time> answers;
+        for (Time request = 0; answers.size() < whole.beats(); request += shape.pace) {
+            const std::size_t beat = answers.size();
+            if (beat >= shape.window) request = std::max(request, answers[beat - shape.window] + shape.turnaround);
+            const bus::Chunk one{whole.address + beat * shape.beat_bytes, shape.beat_bytes, whole.write, request,
+                                 shape};
+            answers.push_back(memory->reserve(one, request).last_beat);
+        }
+        const bus::ChunkTimes times = make()->reserve(whole, 0);
+        INFO("trial " << trial);
+        CHECK(times.first_beat == answers.front());
+        CHECK(times.last_beat == answers.back());
+    }
+}
+
+TEST_CASE("fixed latency shares each direction's beats between chunks") {
+    const bool single_port = GENERATE(false, true);
+    FixedLatency memory({.latency = 32, .beat_bytes = 8, .single_port = single_port});
+    CHECK(answer(memory, 0, 0, 800) == (32 + 99) * nanosecond);
+    CHECK(answer(memory, 0, 0, 800) == (32 + 199) * nanosecond);
+    CHECK(answer(memory, 0, 0, 800, true) == (32 + (single_port ? 299 : 99)) * nanosecond);
+}
+
+TEST_CASE("storage reads as zero, keeps what is written, and refuses what lies outside") {
+    Storage storage(std::uint64_t{2} << 30);
+    const std::vector<std::uint8_t> written(10000, 7);
+    std::vector<std::uint8_t> expected(written.size() + 1, 7);
+    std::vector<std::uint8_t> found(expected.size());
+    const std::uint64_t place = storage.size() - found.size();
+    storage.write(place + 1, written);
+    storage.zero(place + 10, 9000);
+    storage.read(place, found);
+    expected[0] = 0;
+    std::fill_n(expected.begin() + 10, 9000, 0);
+    CHECK(found == expected);
+    CHECK_THROWS_AS(storage.read(place + 1, found), SimulationFault);
+}
+
+}  // namespace
+}  // namespace dlavp::dram
