@@ -1,6 +1,7 @@
 #include "dlavp/compiler/quantise/quantise.h"
 
 #include <cmath>
+#include <set>
 
 #include "dlavp/compiler/quantise/lower/lower.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
@@ -18,18 +19,24 @@ Bytes constant_bytes(const net::TensorInfo& info, const Encoding& encoding, arch
     if (info.dense) return {floats, floats + values.size() * sizeof(float)};
     if (precision == arch::Precision::fp16) return to_halves(values);
     Bytes codes(values.size());
-    std::ranges::transform(values, codes.begin(), [&](float x) { return to_int8(x / encoding.scale + encoding.zero_point); });
+    std::ranges::transform(values, codes.begin(),
+                           [&](float x) { return to_int8(x / encoding.scale + encoding.zero_point); });
     return codes;
 }
 
 std::vector<program::Tensor> lower_tensors(const Quantised& quantised, arch::Precision precision) {
     const std::vector<net::Placement> placements = net::place_tensors(quantised.network);
     std::vector<program::Tensor> tensors;
+    std::set<std::string> names;
     for (net::TensorId id = 0; id < placements.size(); ++id) {
         const net::TensorInfo& info = quantised.network.tensors[id];
         const Encoding& encoding = quantised.encodings[id];
-        tensors.push_back({info.name, info.size, info.dense, placements[id], encoding.scale, encoding.zero_point});
-        if (info.constant) tensors.back().constant = std::make_shared<const Bytes>(constant_bytes(info, encoding, precision));
+        // A loadable names the tensor that each hardware layer writes.
+        std::string name = info.name;
+        while (!names.insert(name).second) name += fmt::format("#{}", id);
+        tensors.push_back({name, info.size, info.dense, placements[id], encoding.scale, encoding.zero_point});
+        if (info.constant)
+            tensors.back().constant = std::make_shared<const Bytes>(constant_bytes(info, encoding, precision));
     }
     return tensors;
 }
@@ -47,7 +54,8 @@ program::Operation lower_operation(const LayerContext& context) {
 
 program::Layer lower_layer(const LayerContext& context) {
     const net::Layer& layer = context.layer;
-    program::Layer lowered{.name = layer.name, .operation = lower_operation(context), .inputs = layer.inputs, .output = layer.output};
+    program::Layer lowered{
+        .name = layer.name, .operation = lower_operation(context), .inputs = layer.inputs, .output = layer.output};
     if (std::holds_alternative<net::Sdp>(layer.operation)) lowered.inputs.resize(1);
     for (const OriginId origin : layer.origins) lowered.nodes.push_back(context.network.origins[origin].name);
     return lowered;
@@ -61,7 +69,8 @@ void check_constants(const net::Network& network, const net::Layer& layer) {
     };
     const bool weighted = sdp->convolution && sdp->convolution->weights;
     if (finite(sdp->scale) && finite(sdp->bias) && (!weighted || finite(sdp->convolution->weights->values))) return;
-    refuse(network.name, "layer '{}' has weights that are infinite or not a number; export the model again", layer.name);
+    refuse(network.name, "layer '{}' has weights that are infinite or not a number; export the model again",
+           layer.name);
 }
 
 }  // namespace
@@ -76,7 +85,8 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
 
     const std::vector<TensorStatistics> statistics = gather_statistics(result.network, options);
     result.warnings = calibration_warnings(result.network, options, statistics);
-    result.encodings = int8 ? choose_encodings(result.network, options, statistics) : std::vector<Encoding>(statistics.size());
+    result.encodings =
+        int8 ? choose_encodings(result.network, options, statistics) : std::vector<Encoding>(statistics.size());
 
     std::vector<const net::Layer*> working;
     for (const net::Layer& layer : result.network.layers) {
@@ -89,7 +99,8 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
                       .inputs = result.network.inputs,
                       .outputs = result.network.outputs};
     parallel_for(working.size(), options.threads, [&](std::size_t i) {
-        result.program.layers[i] = lower_layer({result.network, *working[i], result.encodings, statistics, options.precision});
+        result.program.layers[i] =
+            lower_layer({result.network, *working[i], result.encodings, statistics, options.precision});
     });
     return result;
 }

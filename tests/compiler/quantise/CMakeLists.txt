@@ -1,0 +1,1 @@
+dlavp_test(quantise USES quantise reference datapath)
