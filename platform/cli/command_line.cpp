@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "dlavp/platform/cli/completion.h"
+#include "dlavp/platform/inspect/inspect.h"
 #include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/commands.h"
@@ -28,6 +29,7 @@ public:
             "'dlavp COMMAND --help' shows a command's options and examples.");
         add_run();
         add_compile();
+        add_inspect();
         add_replay();
         add("completion", "Print a completion script for bash", "source <(dlavp completion)",
             [this] { return print(completion_script(program_)); });
@@ -96,6 +98,12 @@ private:
                                         "dlavp run net.yaml --set platform.nvdla.config=nv_large --set mode=timing",
                                         run_command);
         add_scenario_options(command, arguments, "dlavp-out");
+    }
+
+    void add_inspect() {
+        auto [command, arguments] = add("inspect", "Print a loadable's tensors, operations and dependencies",
+                                        "dlavp inspect net.nvdla", inspect_command);
+        command.add_option("LOADABLE", arguments.loadable, "Ours, or one from NVIDIA's compiler")->required();
     }
 
     void add_compile() {

@@ -1,1 +1,1 @@
-dlavp_library(simulation USES loadable_host system timing support)
+dlavp_library(simulation GLUE USES loadable_host system timing support PRIVATE_USES bus firmware_images)

@@ -71,7 +71,7 @@ struct WorkloadMeasurements {
     /// Latency counts from a frame's release, or else from submission.
     double mean_latency_cycles = 0;
     std::uint64_t worst_latency_cycles = 0;
-    double cycles_per_inference = 0;     ///< first release to last completion, over their number: 1 / throughput
+    double cycles_per_inference = 0;     ///< 1 / throughput: their span over their number, at least the frame period
     std::uint64_t missed_deadlines = 0;  ///< frames that were not complete when the next was due
 };
 

@@ -1,0 +1,1 @@
+dlavp_library(inspect GLUE USES loadable_host support)

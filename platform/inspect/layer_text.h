@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "dlavp/firmware/loadable/host/read.h"
+
+namespace dlavp::platform {
+
+/// As "m3+0x1000", with the memory entry's number.
+std::string place_text(arch::Location at);
+
+/// The columns that describe a hardware layer.
+struct LayerText {
+    std::string engines{};
+    std::string input{};
+    std::string output{};
+    std::string operation{};
+};
+
+LayerText layer_text(const arch::Job& job);
+
+/// Whether the job needs register fields that NVIDIA's descriptors cannot express.
+bool exceeds_nvidias_descriptors(const arch::Job& job);
+
+}  // namespace dlavp::platform

@@ -1,0 +1,82 @@
+#include "dlavp/platform/simulation/recorder.h"
+
+#include <algorithm>
+
+#include "dlavp/firmware/loadable/host/layers.h"
+
+namespace dlavp::platform {
+namespace {
+
+arch::Region region_from(const bus::Range& range) {
+    const arch::Ram ram = range.space == bus::Space::sram ? arch::Ram::sram : arch::Ram::dram;
+    return {{ram, range.address}, range.line_bytes, range.lines,
+            range.line_stride,    range.surfaces,   range.surface_stride};
+}
+
+/// The layers must be in the order of their starts.
+std::uint64_t busy_cycles(const std::vector<LayerSpan>& layers) {
+    std::uint64_t busy = 0;
+    std::uint64_t counted_to = 0;
+    for (const LayerSpan& layer : layers) {
+        if (layer.end <= counted_to) continue;
+        busy += layer.end - std::max(layer.start, counted_to);
+        counted_to = layer.end;
+    }
+    return busy;
+}
+
+}  // namespace
+
+void Recorder::add_layer(const loadable::Layer& layer, const bus::LayerEvent& event) {
+    LayerSpan span;
+    static_cast<Span&>(span) = {layer.name, layer.nodes, event.start - start_, event.end - start_};
+    for (const bus::Access& access : event.accesses) {
+        (access.write ? span.writes : span.reads).push_back(region_from(access.range));
+    }
+    span.core = event.core;
+    span.pipeline = layer.job.pipeline;
+    span.engine = loadable::name_of(loadable::first_engine(span.pipeline));
+    span.work = event.work;
+    for (std::size_t cause = 0; cause < event.stalls.size(); ++cause)
+        span.stalls.at(cause) = event.stalls[cause].cycles;
+    span.macs = event.macs;
+    inference_.dram_read_bytes += span.dram_read_bytes = event.dram.read_bytes;
+    inference_.dram_write_bytes += span.dram_write_bytes = event.dram.write_bytes;
+    inference_.sram_read_bytes += span.sram_read_bytes = event.sram.read_bytes;
+    inference_.sram_write_bytes += span.sram_write_bytes = event.sram.write_bytes;
+    span.validated = event.validated;
+    span.rtl_cycles = event.rtl_cycles.value_or(0);
+    inference_.layers.push_back(std::move(span));
+}
+
+void Recorder::begin_step(const loadable::HostStep& step, std::uint64_t now) {
+    Span span{step.name, step.nodes, now - start_};
+    for_each_range(step, [&](arch::Region range, bool written) {
+        range.at = instance_.locate(range.at);
+        if (range.bytes() != 0) (written ? span.writes : span.reads).push_back(range);
+    });
+    inference_.host_operators.push_back(std::move(span));
+}
+
+void Recorder::end_step(std::uint64_t now) { inference_.host_operators.back().end = now - start_; }
+
+void Recorder::begin_copy(bool to_card, dlavp_range range, std::uint64_t now) {
+    const arch::Region bytes{{arch::Ram::dram, range.address}, range.bytes};
+    inference_.copies.push_back(
+        {{to_card ? "copy to card" : "copy to host", {}, now - start_, 0, {bytes}, {bytes}}, to_card, range.bytes});
+}
+
+void Recorder::end_copies(std::uint64_t now) {
+    for (; ended_copies_ < inference_.copies.size(); ++ended_copies_)
+        inference_.copies[ended_copies_].end = now - start_;
+}
+
+Inference Recorder::finish(std::uint64_t now) {
+    std::ranges::stable_sort(inference_.layers, {}, &LayerSpan::start);
+    inference_.total_cycles = now - start_;
+    inference_.accelerator_cycles = busy_cycles(inference_.layers);
+    inference_.host_cycles = inference_.total_cycles - inference_.accelerator_cycles;
+    return std::move(inference_);
+}
+
+}  // namespace dlavp::platform

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "dlavp/models/bus/event_log.h"
+#include "dlavp/platform/simulation/plan.h"
+
+namespace dlavp::platform {
+
+/// Collects the spans of one inference. It is told absolute times.
+class Recorder {
+public:
+    Recorder(const Instance& instance, std::uint64_t start) : instance_(instance), start_(start) {}
+
+    void add_layer(const loadable::Layer& layer, const bus::LayerEvent& event);
+    void begin_step(const loadable::HostStep& step, std::uint64_t now);
+    void end_step(std::uint64_t now);
+    void begin_copy(bool to_card, dlavp_range range, std::uint64_t now);
+    void end_copies(std::uint64_t now);
+
+    Inference finish(std::uint64_t now);
+
+private:
+    const Instance& instance_;
+    std::uint64_t start_;
+    Inference inference_;
+    std::size_t ended_copies_ = 0;
+};
+
+}  // namespace dlavp::platform

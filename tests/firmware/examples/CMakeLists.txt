@@ -1,0 +1,1 @@
+dlavp_library(example_programs USES loadable_host)

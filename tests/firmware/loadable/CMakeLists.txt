@@ -1,0 +1,1 @@
+dlavp_test(loadable USES example_programs inspect)

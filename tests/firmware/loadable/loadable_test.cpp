@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "dlavp/firmware/loadable/half.h"
+#include "dlavp/firmware/loadable/host/dependencies.h"
+#include "dlavp/firmware/loadable/host/write.h"
+#include "dlavp/platform/inspect/inspect.h"
+#include "dlavp/support/error.h"
+#include "dlavp/tests/firmware/examples/programs.h"
+#include "dlavp/tests/harness/reference_data.h"
+
+namespace dlavp::loadable {
+namespace {
+
+using Catch::Contains;
+using namespace testing;
+
+Loadable nvidias(const std::string& folder, const arch::Config& config) {
+    return read(read_file(reference_data("loadables/" + folder + "/net.nvdla")), folder, config);
+}
+
+TEST_CASE("a program reads back as it was written") {
+    for (const Program& program : {counting_program(3), negating_program(), split_program()}) {
+        const Loadable loadable = written(program);
+        CHECK(loadable.ours);
+        CHECK(loadable.program.cores == program.cores);
+        CHECK(loadable.program.stages == program.stages);
+        CHECK(loadable.program.inputs == program.inputs);
+        CHECK(loadable.program.outputs == program.outputs);
+        CHECK(loadable.program.offload == program.offload);
+    }
+}
+
+TEST_CASE("what NVIDIA's descriptors cannot say survives, and inspect says so") {
+    Program program = counting_program(1);
+    arch::SdpStage& stage = program.stages[0][0].layers[0].job.sdp.bn;
+    stage.enabled = stage.relu = stage.prelu = true;
+    stage.alu = {.enabled = true, .from_memory = true, .shift = 3};
+    stage.mul = {.enabled = true, .value = -7, .shift = 2};
+    stage.stream = {.enabled = true, .operand_bytes = 1, .at = example_cube(2).at + 64};
+    const Loadable loadable = written(program);
+    CHECK(loadable.program.stages == program.stages);
+    CHECK_THAT(platform::describe_loadable(loadable), Contains("Not for NVIDIA's driver: add 1 uses our extensions"));
+    CHECK_THAT(platform::describe_loadable(written(counting_program(1))), !Contains("Not for"));
+}
+
+TEST_CASE("a task too long for 16-bit indices goes on in a second stage", "[slow]") {
+    Program program = counting_program(11000);
+    program.stages[0][0].layers.back().name = "last";
+    const Program split = written(program).program;
+    REQUIRE(split.stages.size() == 2);
+    CHECK(split.stages[0][0].layers.size() + split.stages[1][0].layers.size() == 11000);
+    CHECK(split.stages[1][0].layers.front().after.empty());
+    CHECK(split.stages[1][0].layers.back().name == "last");
+}
+
+TEST_CASE("a convolution's SDP is held back only for its own operands") {
+    Layer convolution;
+    convolution.after = {0};
+    std::vector<Layer> layers{adding_layer(example_cube(0), example_cube(2), 1), convolution};
+    const auto consumer = [&](Engine engine) {
+        return link_operations(arch::nv_small, layers, 0)[0].consumers[static_cast<std::size_t>(engine)];
+    };
+    CHECK(consumer(Engine::conv).operation == 1);
+    CHECK(consumer(Engine::conv).event == Event::completed);
+    CHECK(consumer(Engine::sdp).event == Event::enabled);
+
+    layers[1].job.sdp.bs.stream = {.enabled = true, .at = example_cube(2).at};
+    CHECK(consumer(Engine::sdp).operation == 2);
+    CHECK(consumer(Engine::sdp).event == Event::completed);
+}
+
+TEST_CASE("inspect shows operations, tensors and dependencies in both of NVIDIA's layouts") {
+    CHECK_THAT(platform::describe_loadable(nvidias("upstream/NN_L0_0", arch::nv_full)),
+               Contains("old descriptor layout") && Contains("1x1x28x28") && Contains("power") &&
+                   Contains("conv 5x5") && Contains("20x24x24 fp16") && Contains("softmax"));
+    CHECK_THAT(platform::describe_loadable(nvidias("compiled/lenet_image-nv_small", arch::nv_full)),
+               Contains("new descriptor layout") && Contains("conv 5x5 image A8B8G8R8") &&
+                   Contains("max pool 2x2 stride 2x2") && Contains("#0"));
+}
+
+TEST_CASE("a damaged loadable is read or refused, and never more") {
+    const Bytes sound = write(negating_program());
+    CHECK_THROWS_WITH(read({}, "empty.nvdla", {}), Contains("empty.nvdla: error: not a usable NVDLA loadable"));
+    CHECK_THROWS_WITH(read(Bytes(sound.begin(), sound.begin() + sound.size() / 2), "half", {}), Contains("cut short"));
+
+    std::mt19937 random(1);
+    int refused = 0;
+    for (int trial = 0; trial < 300; ++trial) {
+        Bytes damaged = sound;
+        for (int i = 0; i < 4; ++i) damaged[random() % damaged.size()] = static_cast<std::uint8_t>(random());
+        try {
+            platform::describe_loadable(read(damaged, "damaged", {}));
+        } catch (const InputError&) {
+            ++refused;
+        }
+    }
+    CHECK(refused > 100);
+}
+
+TEST_CASE("a loadable from another version of the extensions is refused") {
+    Bytes bytes = write(counting_program(1));
+    const Container container({bytes.data(), static_cast<std::uint32_t>(bytes.size())});
+    ++bytes[container.blob(wire::target_blob).data - bytes.data()];
+    CHECK_THROWS_WITH(read(bytes, "future", {}), Contains("another version of dlavp"));
+}
+
+TEST_CASE("packing rounds ties to even before the zero point, and saturates") {
+    Layout layout = feature_view(arch::nv_small, arch::Precision::int8, {{}, {1, 1, 6}, 8, 8}).layout;
+    layout.scale = 0.5F;
+    layout.zero_point = 3;
+    const float values[] = {0.25F, 0.75F, -1.25F, 100, -1e30F, std::numeric_limits<float>::quiet_NaN()};
+    Bytes stored(8, 9);
+    pack(layout, values, stored.data());
+    CHECK(stored == Bytes{3, 5, 1, 127, 128, 3, 9, 9});
+    std::vector<float> back(6);
+    unpack(layout, stored.data(), back.data());
+    CHECK(back == std::vector<float>{0, 1, -1, 62, -65.5F, 0});
+}
+
+TEST_CASE("every half survives a float, and midpoints go to the even one") {
+    int wrong = 0;
+    for (std::uint16_t half = 0; half < 0x7bff; ++half) {
+        const float middle = (from_half(half) + from_half(half + 1)) / 2;
+        wrong += to_half(from_half(half)) != half || to_half(-middle) != (0x8000 | (half + half % 2)) ||
+                 to_half(middle, Ties::away_from_zero) != half + 1;
+    }
+    CHECK(wrong == 0);
+}
+
+}  // namespace
+}  // namespace dlavp::loadable
