@@ -1,0 +1,1 @@
+dlavp_library(emit USES schedule loadable_host)

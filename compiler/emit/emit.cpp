@@ -1,0 +1,110 @@
+#include "dlavp/compiler/emit/emit.h"
+
+#include <algorithm>
+
+#include "dlavp/compiler/schedule/views.h"
+#include "dlavp/support/parallel.h"
+
+namespace dlavp::compiler {
+namespace {
+
+using schedule::Buffer;
+using schedule::Schedule;
+
+/// Writes the weights that belong to each kernel's group. The others, of folded groups and unused pixel components,
+/// stay zero.
+void lay_out_weights(const schedule::WeightBlock& block, std::uint8_t* stored) {
+    const arch::WeightLayout& layout = block.layout;
+    const std::uint32_t group_kernels = block.all_kernels / block.conv->groups;
+    const std::uint32_t group_channels = block.all_channels / block.conv->groups;
+    const std::size_t element = layout.weight_bytes;
+    const std::size_t channel_bytes = layout.kernel.positions() * element;
+    // Within a block of the MAC array's channels, those of one kernel position are adjacent.
+    const std::uint32_t adjacent = layout.image_rows != 0 ? 1 : layout.block_channels;
+    for (std::uint32_t k = 0; k < layout.kernels; ++k) {
+        const std::size_t kernel = block.first_kernel + k;
+        const auto first = static_cast<std::uint32_t>(kernel / group_kernels * group_channels - block.first_channel);
+        const std::uint8_t* source = block.conv->weights->data() + kernel * group_channels * channel_bytes;
+        for (std::uint32_t c = first, run = 0; c < first + group_channels; c += run, source += run * channel_bytes) {
+            run = std::min(adjacent - c % adjacent, first + group_channels - c);
+            const std::uint8_t* from = source;
+            for (std::uint32_t y = 0; y < layout.kernel.height; ++y) {
+                for (std::uint32_t x = 0; x < layout.kernel.width; ++x, from += element) {
+                    std::uint8_t* to = stored + layout.offset(k, c, y, x);
+                    for (std::size_t i = 0; i < run; ++i) {
+                        to[i * element] = from[i * channel_bytes];
+                        to[(i + 1) * element - 1] = from[i * channel_bytes + element - 1];
+                    }
+                }
+            }
+        }
+    }
+}
+
+std::vector<loadable::Region> regions_of(const Schedule& schedule, unsigned threads) {
+    using Use = loadable::Region::Use;
+    std::vector<loadable::Region> regions;
+    for (std::uint32_t pool = 0; pool < schedule.pool_bytes.size(); ++pool) {
+        const bool constant = pool == schedule::dram_constants || pool == schedule::sram_weights;
+        const std::uint64_t size = schedule.pool_bytes[pool];
+        regions.push_back({constant ? Use::constant : Use::scratch, schedule::pool_start(pool), size,
+                           Bytes(constant ? size : 0)});
+    }
+    parallel_for(schedule.buffers.size(), threads, [&](std::size_t id) {
+        const schedule::PlacedBuffer& placed = schedule.buffers[id];
+        loadable::Region& region = regions[placed.pool];
+        if (placed.buffer.use == Buffer::Use::input) region.use = Use::input;
+        if (placed.buffer.use == Buffer::Use::output) region.use = Use::output;
+        if (placed.weights) lay_out_weights(*placed.weights, &region.content[placed.offset]);
+        if (const auto& content = placed.buffer.content) {
+            std::copy(content->begin(), content->end(), region.content.data() + placed.offset);
+        }
+    });
+    std::erase_if(regions, [](const loadable::Region& region) { return region.size == 0; });
+    return regions;
+}
+
+loadable::StoredTensor located(const Schedule& schedule, loadable::StoredTensor tensor) {
+    for (loadable::View& view : tensor.views) view.at = schedule.locate(view.at);
+    return tensor;
+}
+
+loadable::HostStep located(const Schedule& schedule, loadable::HostStep step) {
+    using Kind = loadable::HostStep::Kind;
+    for (loadable::FloatTensor& input : step.inputs) input.at = schedule.locate(input.at);
+    if (step.kind != Kind::pack) step.output.at = schedule.locate(step.output.at);
+    if (step.kind != Kind::call) step.view.at = schedule.locate(step.view.at);
+    return step;
+}
+
+loadable::Layer hardware_layer(const program::Program& program, const Schedule& schedule, const schedule::Tile& tile) {
+    const schedule::Step& step = tile.step;
+    loadable::Layer layer{step.layer->name, step.layer->nodes, tile.job, tile.after,
+                          located(schedule, schedule::result_tensor(schedule.target, program, step))};
+    schedule::relocate(layer.job, schedule.locator());
+    if (step.fused_layer) {
+        for (const std::string& node : step.fused_layer->nodes) {
+            if (std::count(layer.nodes.begin(), layer.nodes.end(), node) == 0) layer.nodes.push_back(node);
+        }
+    }
+    return layer;
+}
+
+}  // namespace
+
+loadable::Program emit(const program::Program& program, const Schedule& schedule, unsigned threads) {
+    loadable::Program emitted{schedule.target.config, schedule.target.cores, regions_of(schedule, threads)};
+    for (const std::vector<schedule::Task>& stage : schedule.stages) {
+        loadable::Stage& tasks = emitted.stages.emplace_back();
+        for (const schedule::Task& task : stage) {
+            tasks.push_back({task.core});
+            for (const auto& tile : task.tiles) tasks.back().layers.push_back(hardware_layer(program, schedule, tile));
+            for (const auto& step : task.steps) tasks.back().steps.push_back(located(schedule, step));
+        }
+    }
+    for (const auto& input : schedule.inputs) emitted.inputs.push_back(located(schedule, input));
+    for (const auto& output : schedule.outputs) emitted.outputs.push_back(located(schedule, output));
+    return emitted;
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,1 @@
+dlavp_library(schedule USES program timing loadable_host)

@@ -1,0 +1,169 @@
+#include "dlavp/compiler/schedule/jobs.h"
+
+#include <algorithm>
+
+#include "dlavp/models/nvdla/arch/cbuf.h"
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+/// A line's stride means nothing when there is one line, and the engines expect it packed.
+arch::Cube tidy(const Target& target, arch::Cube cube) {
+    if (cube.size.height == 1) cube.line_stride = cube.size.width * target.config.memory_atom;
+    if (cube.size.channels <= target.lanes()) cube.surface_stride = cube.line_stride * cube.size.height;
+    return cube;
+}
+
+arch::SdpStage stage_descriptor(const program::Stage& stage, const arch::Cube& operands) {
+    arch::SdpStage setup = stage.setup;
+    if (!setup.stream.enabled) return setup;
+    setup.stream.at = operands.at;
+    if (setup.stream.per_element) {
+        setup.stream.line_stride = operands.line_stride;
+        setup.stream.surface_stride = operands.surface_stride;
+    }
+    return setup;
+}
+
+arch::Sdp sdp_descriptor(const Target& target, const Step& step) {
+    const arch::Cube on_the_fly{.size = step.unpooled};
+    return {.input_precision = target.precision,
+            .precision = target.precision,
+            .output_precision = target.precision,
+            .input = step.conv() ? on_the_fly : tidy(target, step.input),
+            .output = step.pool ? on_the_fly : tidy(target, step.output),
+            .bs = stage_descriptor(step.sdp->bs, step.operands[0]),
+            .bn = stage_descriptor(step.sdp->bn, step.operands[1]),
+            .ew = stage_descriptor(step.sdp->ew, step.operands[2]),
+            .lut = step.sdp->lut ? *step.sdp->lut : arch::Lut{},
+            .converter = step.sdp->converter};
+}
+
+arch::Pdp pdp_descriptor(const Target& target, const Step& step) {
+    arch::Pdp pdp = *step.pool;
+    pdp.precision = target.precision;
+    pdp.input = step.sdp ? arch::Cube{.size = step.unpooled} : tidy(target, step.input);
+    pdp.output = tidy(target, step.output);
+    pdp.padding = step.pool_padding;
+    return pdp;
+}
+
+arch::Cdp cdp_descriptor(const Target& target, const Step& step) {
+    arch::Cdp cdp = *step.cdp;
+    cdp.precision = target.precision;
+    cdp.input = tidy(target, step.input);
+    cdp.output = tidy(target, step.output);
+    return cdp;
+}
+
+arch::Convolution conv_descriptor(const Target& target, const Step& step, const WeightStore& store) {
+    const program::Convolution& source = *step.conv();
+    arch::Convolution conv{.input_precision = target.precision,
+                           .precision = target.precision,
+                           .input = step.image ? step.input : tidy(target, step.input),
+                           .from_image = step.image.has_value(),
+                           .image = step.image.value_or(arch::Image{}),
+                           .weights = {.kernel = {source.kernel.x, source.kernel.y, step.input.size.channels},
+                                       .kernels = step.unpooled.channels},
+                           .stride = step.conv_stride,
+                           .dilation = source.dilation,
+                           .padding = step.conv_padding,
+                           .pad_value = source.pad_value,
+                           .fetch_pad_value = source.pad_value,
+                           .output = step.unpooled,
+                           .clip_shift = source.clip_shift};
+    const arch::Cube& input = conv.input;
+    conv.line_packed = input.line_stride == input.size.width * target.config.memory_atom;
+    conv.surface_packed = input.surface_stride == input.line_stride * input.size.height;
+
+    const arch::WeightLayout layout = arch::weight_layout(target.config, conv);
+    conv.weights.bytes = static_cast<std::uint32_t>(arch::stored_weight_bytes(target.config, layout));
+    const Span kernels = step.within.channels;
+    if (const auto& weights = step.run_time_weights) {
+        conv.weights.at = weights->at + std::uint64_t{kernels.first / weights->kernels} * weights->stride;
+    } else {
+        conv.weights.at = store({&source, step.all_kernels, step.all_channels, kernels.first,
+                                 channel_band(target, step, kernels).first, layout});
+    }
+    conv.buffer.entries_per_slice = arch::entries_per_slice(target.config, conv);
+    conv.buffer.release_slices = input.size.height;
+    return conv;
+}
+
+arch::Pipeline pipeline_of(const Step& step) {
+    using arch::Pipeline;
+    if (step.conv()) return step.pool ? Pipeline::conv_sdp_pdp : Pipeline::conv_sdp;
+    if (step.sdp) return step.pool ? Pipeline::sdp_pdp : Pipeline::sdp;
+    return step.pool ? Pipeline::pdp : Pipeline::cdp;
+}
+
+arch::Job job_of(const Target& target, const Step& step, const WeightStore& weights) {
+    arch::Job job{.pipeline = pipeline_of(step)};
+    if (step.conv()) job.conv = conv_descriptor(target, step, weights);
+    if (step.sdp) job.sdp = sdp_descriptor(target, step);
+    if (step.pool) job.pdp = pdp_descriptor(target, step);
+    if (step.cdp) job.cdp = cdp_descriptor(target, step);
+    return job;
+}
+
+}  // namespace
+
+std::uint64_t tile_count(const Piece& piece) {
+    return std::uint64_t{piece.tiling.tiles()} * arch::divide_up(piece.step.output.size.channels, piece.tiling.kernels);
+}
+
+void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, std::vector<Tile>& tiles,
+                  std::uint64_t first) {
+    const Tiling& tiling = piece.tiling;
+    const arch::Size all = piece.step.output.size;
+    const std::uint32_t blocks = arch::divide_up(all.channels, tiling.kernels);
+    const std::uint32_t inner_count = tiling.keeps_weights ? tiling.tiles() : blocks;
+    for (std::uint64_t index = first; index < tile_count(piece); ++index) {
+        const auto inner = static_cast<std::uint32_t>(index % inner_count);
+        const auto outer = static_cast<std::uint32_t>(index / inner_count);
+        const std::uint32_t place = tiling.keeps_weights ? inner : outer;
+        const std::uint32_t kernel = (tiling.keeps_weights ? outer : inner) * tiling.kernels;
+        const Box box{{kernel, std::min(tiling.kernels, all.channels - kernel)},
+                      even_share(all.height, tiling.line_parts, place / tiling.column_parts),
+                      even_share(all.width, tiling.column_parts, place % tiling.column_parts)};
+        const Step step = part(target, piece.step, box);
+        tiles.push_back({step, job_of(target, step, weights)});
+        if (!step.conv()) continue;
+
+        arch::BufferUse& buffer = tiles.back().job.conv.buffer;
+        buffer.data_banks = piece.data_banks;
+        buffer.weight_banks = target.config.cbuf_banks - piece.data_banks;
+        const bool reuses = inner > 0 && index > first;
+        const bool keeps = inner + 1 < inner_count;
+        if (tiling.keeps_weights) {
+            buffer.reuse_weights = reuses;
+            buffer.keep_weights = keeps;
+        } else if (step.conv()->groups == 1) {
+            buffer.reuse_data = reuses;
+            buffer.keep_data = keeps;
+        }
+    }
+}
+
+void relocate(arch::Job& job, const Locator& locate) {
+    const auto move = [&](arch::Location& at) { at = locate(at); };
+    if (job.has_conv()) {
+        arch::Convolution& conv = job.conv;
+        move(conv.input.at);
+        move(conv.weights.at);
+        if (conv.image.uv_line_stride != 0) conv.image.uv_address = locate({.address = conv.image.uv_address}).address;
+    }
+    if (job.sdp_reads_memory()) move(job.sdp.input.at);
+    if (job.sdp_writes_memory()) move(job.sdp.output.at);
+    for (arch::SdpStage* stage : {&job.sdp.bs, &job.sdp.bn, &job.sdp.ew}) {
+        if (stage->stream.enabled) move(stage->stream.at);
+    }
+    if (job.pipeline == arch::Pipeline::pdp) move(job.pdp.input.at);
+    if (job.has_pdp()) move(job.pdp.output.at);
+    if (job.pipeline == arch::Pipeline::cdp) {
+        move(job.cdp.input.at);
+        move(job.cdp.output.at);
+    }
+}
+
+}  // namespace dlavp::compiler::schedule

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "dlavp/compiler/schedule/tiling.h"
+
+namespace dlavp::compiler::schedule {
+
+/// One core's share of a step, with its tiling.
+struct Piece {
+    Step step{};
+    std::uint32_t core = 0;
+    std::uint32_t stage = 0;  ///< barriers lie between stages
+    Tiling tiling{};
+    std::uint32_t data_banks = 0;
+    bool weights_in_sram = false;
+};
+
+/// The weights of one hardware layer: some kernels of a convolution, over a band of its input channels.
+struct WeightBlock {
+    const program::Convolution* conv = nullptr;
+    std::uint32_t all_kernels = 0;
+    std::uint32_t all_channels = 0;
+    std::uint32_t first_kernel = 0;
+    std::uint32_t first_channel = 0;
+    arch::WeightLayout layout{};
+};
+
+/// One hardware layer.
+struct Tile {
+    Step step{};
+    arch::Job job{};
+    /// The latest earlier tile of each engine that must have finished first, by position in the task.
+    std::vector<std::uint32_t> after{};
+};
+
+using WeightStore = std::function<arch::Location(const WeightBlock&)>;
+
+std::uint64_t tile_count(const Piece& piece);
+
+/// Appends the piece's tiles from number `first` on.
+void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, std::vector<Tile>& tiles,
+                  std::uint64_t first = 0);
+
+using Locator = std::function<arch::Location(arch::Location)>;
+
+/// Passes every address that the job uses through `locate`.
+void relocate(arch::Job& job, const Locator& locate);
+
+}  // namespace dlavp::compiler::schedule

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <cassert>
+#include <cstring>
+
+#include "dlavp/compiler/schedule/plan.h"
+#include "dlavp/compiler/schedule/views.h"
+#include "dlavp/models/nvdla/arch/cbuf.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+constexpr std::int16_t fp16_one = 0x3c00;
+
+/// CDMA fetches every line of its input, even those that a stride steps over. A longer line stride hides them.
+void skip_unread_lines(Step& step) {
+    const std::uint64_t line_stride = std::uint64_t{step.input.line_stride} * step.conv_stride.y;
+    if (line_stride * step.output.size.height > step.input.surface_stride) return;
+    step.input.line_stride = static_cast<std::uint32_t>(line_stride);
+    step.input.size.height = step.output.size.height;
+    step.conv_stride.y = 1;
+}
+
+class Lowering {
+public:
+    Lowering(const Target& target, const program::Program& program) : target_(target), program_(program) {}
+
+    Plan run() {
+        for (program::TensorId id = 0; id < program_.tensors.size(); ++id) plan_.add(tensor_buffer(id));
+        for (const program::Port& port : program_.outputs) {
+            Buffer& buffer = root_buffer(port.tensor);
+            if (buffer.use != Buffer::Use::constant) buffer.use = Buffer::Use::output;
+        }
+        for (const program::Port& port : program_.inputs) root_buffer(port.tensor).use = Buffer::Use::input;
+        for (const program::Layer& layer : program_.layers) {
+            std::visit([&](const auto& operation) { add_layer(layer, operation); }, layer.operation);
+        }
+        return std::move(plan_);
+    }
+
+private:
+    Buffer& root_buffer(program::TensorId id) { return plan_.buffers[program_.tensors[id].placement.root]; }
+
+    std::uint64_t checked(std::uint64_t bytes, const std::string& name) const {
+        if (bytes <= most_buffer_bytes) return bytes;
+        refuse(program_.name, "'{}' needs {} of memory, and one tensor may take {}; use a smaller input shape", name,
+               size_text(bytes), size_text(most_buffer_bytes));
+    }
+
+    Buffer tensor_buffer(program::TensorId id) const {
+        const program::Tensor& tensor = program_.tensors[id];
+        if (tensor.placement.root != id) return {};
+        const std::uint64_t atoms =
+            tensor.size.positions() * arch::surface_count(target_.config, target_.precision, tensor.size.channels);
+        const std::uint64_t bytes =
+            tensor.dense ? tensor.size.positions() * sizeof(float) : atoms * target_.config.memory_atom;
+        Buffer buffer{tensor.name, Buffer::Use::activation, checked(bytes, tensor.name)};
+        if (tensor.constant) {
+            buffer.use = Buffer::Use::constant;
+            buffer.content = tensor.dense ? tensor.constant : feature_content(id, bytes);
+        }
+        return buffer;
+    }
+
+    std::shared_ptr<const Bytes> feature_content(program::TensorId id, std::uint64_t bytes) const {
+        const arch::Cube cube = tensor_cube(target_, program_, id);
+        const std::uint32_t element = arch::element_bytes(target_.precision);
+        auto content = std::make_shared<Bytes>(bytes);
+        const std::uint8_t* code = program_.tensors[id].constant->data();
+        for (std::uint32_t c = 0; c < cube.size.channels; ++c) {
+            for (std::uint32_t position = 0; position < cube.size.positions(); ++position, code += element) {
+                const auto offset = arch::feature_offset(target_.config, target_.precision, cube, c, 0, position);
+                std::memcpy(&(*content)[offset], code, element);
+            }
+        }
+        return content;
+    }
+
+    arch::Cube constant_operands(const program::Stage& stage, arch::Size size, const std::string& name) {
+        arch::OperandStream stream = stage.setup.stream;
+        if (!stream.per_element) size = {1, 1, size.channels};
+        const std::uint64_t atom = arch::operand_atom_bytes(target_.config, target_.precision, stream);
+        const std::uint64_t bytes = checked(
+            size.positions() * atom * arch::surface_count(target_.config, target_.precision, size.channels), name);
+        stream.line_stride = static_cast<std::uint32_t>(size.width * atom);
+        stream.surface_stride = stream.line_stride * size.height;
+
+        const std::uint32_t each = stream.element_bytes() / stream.operand_bytes;
+        assert(stage.operands.size() == size.positions() * size.channels * each);
+        auto content = std::make_shared<Bytes>(bytes);
+        const std::int16_t* operand = stage.operands.data();
+        for (std::uint32_t c = 0; c < size.channels; ++c) {
+            for (std::uint32_t position = 0; position < size.positions(); ++position) {
+                std::uint64_t offset = arch::operand_offset(target_.config, target_.precision, stream, c, 0, position);
+                for (std::uint32_t i = 0; i < each; ++i, offset += stream.operand_bytes) {
+                    std::memcpy(&(*content)[offset], operand++, stream.operand_bytes);
+                }
+            }
+        }
+        const BufferId buffer = plan_.add({name, Buffer::Use::constant, bytes, std::move(content)});
+        return {start_of(buffer), size, stream.line_stride, stream.surface_stride};
+    }
+
+    Step step_between(const program::Layer& layer, const arch::Cube& input, const arch::Cube& output) const {
+        return {.layer = &layer, .input = input, .unpooled = output.size, .output = output, .within = whole(output.size)};
+    }
+
+    Step layer_step(const program::Layer& layer) const {
+        Step step = step_between(layer, tensor_cube(target_, program_, layer.inputs[0]),
+                                 tensor_cube(target_, program_, layer.output));
+        step.result = layer.output;
+        return step;
+    }
+
+    void add_step(Step step) {
+        step.id = static_cast<std::uint32_t>(plan_.steps.size());
+        plan_.steps.push_back(std::move(step));
+    }
+
+    void set_sdp(Step& step, const program::SdpLayer& sdp) {
+        step.sdp = &sdp;
+        for (std::size_t i = 0; i < step.operands.size(); ++i) {
+            const program::Stage& stage = *step.stages()[i];
+            if (!stage.setup.stream.enabled) continue;
+            step.operands[i] = stage.tensor ? tensor_cube(target_, program_, *stage.tensor)
+                                            : constant_operands(stage, step.unpooled, step.layer->name);
+        }
+    }
+
+    void add_layer(const program::Layer& layer, const program::SdpLayer& sdp) {
+        Step step = layer_step(layer);
+        set_sdp(step, sdp);
+        if (const auto& conv = sdp.convolution) {
+            step.conv_stride = conv->stride;
+            step.conv_padding = conv->padding;
+            if (conv->kernel.y == 1) skip_unread_lines(step);
+            step.all_kernels = step.output.size.channels;
+            step.all_channels = step.input.size.channels;
+            if (conv->weight_tensor) add_weight_copies(step, tensor_cube(target_, program_, *conv->weight_tensor));
+        }
+        add_step(std::move(step));
+    }
+
+    void add_layer(const program::Layer& layer, const program::PoolLayer& pool) {
+        Step step = layer_step(layer);
+        step.pool = &pool.pdp;
+        step.unpooled = step.input.size;
+        step.pool_padding = pool.pdp.padding;
+        add_step(std::move(step));
+    }
+
+    void add_layer(const program::Layer& layer, const program::CdpLayer& cdp) {
+        Step step = layer_step(layer);
+        step.cdp = cdp.cdp.get();
+        add_step(std::move(step));
+    }
+
+    void add_layer(const program::Layer& layer, const program::HostLayer& /*host*/) {
+        Step step{.layer = &layer};
+        step.host = std::make_shared<std::vector<loadable::HostStep>>(host_steps(target_, program_, layer, plan_));
+        for_each_access(target_, step, [&](BufferId id, std::uint64_t /*bytes*/, bool /*written*/) {
+            Buffer& buffer = plan_.buffers[id];
+            if (buffer.use == Buffer::Use::activation) buffer.use = Buffer::Use::host_data;
+        });
+        add_step(std::move(step));
+    }
+
+    /// An SDP copy. If the last atom has unused channels, the copy is of that atom alone, and makes them zero.
+    void add_copy(const program::Layer& layer, arch::Cube from, arch::Cube to) {
+        auto sdp = std::make_shared<program::SdpLayer>();
+        if (from.size.channels < target_.lanes()) {
+            sdp->bs.setup = {.enabled = true,
+                             .mul = {.enabled = true, .from_memory = true},
+                             .stream = {.enabled = true, .use = arch::OperandUse::mul}};
+            sdp->bs.operands.assign(from.size.channels, target_.precision == arch::Precision::fp16 ? fp16_one : 1);
+            sdp->bs.operands.resize(target_.lanes());
+            from.size.channels = target_.lanes();
+        }
+        to.size = from.size;
+        Step step = step_between(layer, from, to);
+        set_sdp(step, *sdp);
+        plan_.helpers.push_back(std::move(sdp));
+        add_step(std::move(step));
+    }
+
+    /// Copies one block of kernels, a line for each, into the order of WeightLayout. The atoms at one place in every
+    /// full block of channels go together.
+    void add_kernel_copies(const program::Layer& layer, const arch::Cube& kernels, arch::Location to) {
+        const std::uint32_t lanes = target_.lanes();
+        const std::uint32_t block = target_.config.atomic_c;
+        const std::uint32_t element = arch::element_bytes(target_.precision);
+        const std::uint32_t count = kernels.size.height;
+        const std::uint32_t channels = kernels.size.channels;
+        const auto copy = [&](std::uint32_t first, std::uint32_t copied) {
+            const std::uint32_t block_start = first / block * block;
+            const std::uint32_t line = std::min(block, arch::align_up(channels, lanes) - block_start) * element;
+            arch::Cube from = crop(target_, kernels, {{first, copied}, {0, count}, {0, 1}});
+            if (copied > lanes) from.surface_stride *= block / lanes;
+            const std::uint64_t offset = (std::uint64_t{block_start} * count + first - block_start) * element;
+            add_copy(layer, from, {to + offset, {}, line, line * count});
+        };
+        const std::uint32_t full_blocks = channels / block;
+        for (std::uint32_t first = 0; full_blocks > 0 && first < block; first += lanes) copy(first, full_blocks * lanes);
+        for (std::uint32_t first = full_blocks * block; first < channels; first += lanes) {
+            copy(first, std::min(lanes, channels - first));
+        }
+    }
+
+    /// The convolution then takes whole atoms of channels, whose unused ones meet zero weights.
+    void add_weight_copies(Step& step, arch::Cube source) {
+        const arch::Config& config = target_.config;
+        assert(source.size.height == 1 || source.line_stride == source.size.width * config.memory_atom);
+        source.size = {1, step.all_kernels, source.size.channels};
+        source.line_stride = config.memory_atom;
+        step.all_channels = step.input.size.channels = arch::align_up(step.all_channels, target_.lanes());
+
+        const std::uint64_t kernel_bytes = std::uint64_t{step.all_channels} * arch::element_bytes(target_.precision);
+        const bool group_fits =
+            arch::banks_for_bytes(config, kernel_bytes * target_.group_kernels()) <= config.cbuf_banks / 2;
+        const std::uint32_t block = group_fits ? target_.group_kernels() : target_.lanes();
+        const auto stride = static_cast<std::uint32_t>(arch::align_up(kernel_bytes * block, buffer_alignment));
+        const std::uint64_t bytes = std::uint64_t{stride} * arch::divide_up(step.all_kernels, block);
+        const arch::Location at =
+            start_of(plan_.add({step.layer->name, Buffer::Use::activation, checked(bytes, step.layer->name)}));
+        for (std::uint32_t first = 0; first < step.all_kernels; first += block) {
+            const Box kernels{{0, source.size.channels}, {first, std::min(block, step.all_kernels - first)}, {0, 1}};
+            add_kernel_copies(*step.layer, crop(target_, source, kernels), at + std::uint64_t{first / block} * stride);
+        }
+        step.run_time_weights = {at, block, stride};
+    }
+
+    const Target& target_;
+    const program::Program& program_;
+    Plan plan_;
+};
+
+}  // namespace
+
+Plan lower(const Target& target, const program::Program& program) { return Lowering(target, program).run(); }
+
+}  // namespace dlavp::compiler::schedule

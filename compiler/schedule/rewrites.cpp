@@ -1,0 +1,131 @@
+#include "dlavp/compiler/schedule/rewrites.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+using arch::PixelFormat;
+
+std::vector<PixelFormat> pixel_formats_for(arch::Precision precision, std::uint32_t channels) {
+    if (precision != arch::Precision::int8 || channels > 4) return {};
+    if (channels == 1) return {PixelFormat::R8};
+    if (channels == 4) return {PixelFormat::A8B8G8R8};
+    return {PixelFormat::Y8_V8U8, PixelFormat::A8B8G8R8};
+}
+
+ImageInput stored_as(BufferId buffer, arch::Size size, PixelFormat format) {
+    const arch::PixelLayout& pixels = arch::pixel_layout(format);
+    const auto line_stride = [&](std::uint32_t plane) {
+        return arch::align_up(size.width * pixels.plane_bytes[plane], arch::image_alignment);
+    };
+    size.channels = pixels.channels;
+    ImageInput input{buffer, {start_of(buffer), size, line_stride(0)}, {.format = format, .signed_pixels = true}};
+    if (pixels.plane_bytes[1] != 0) {
+        input.image.uv_address = input.cube.at.address + std::uint64_t{input.cube.line_stride} * size.height;
+        input.image.uv_line_stride = line_stride(1);
+    }
+    return input;
+}
+
+/// Kernel rows that one atomic operation takes. They and the pixels between their outputs must share a CBUF entry.
+std::uint32_t rows_at_once(const Target& target, const Step& step) {
+    const std::uint32_t channels = step.input.size.channels;
+    const std::uint32_t widest = std::max(step.conv()->kernel.x, step.conv_stride.x) * channels;
+    std::uint32_t rows = 1;
+    while (rows < 4 && rows < step.conv()->kernel.y && 2 * rows * widest <= target.config.atomic_c) rows *= 2;
+    return rows;
+}
+
+}  // namespace
+
+std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const Plan& plan) {
+    std::vector<std::uint32_t> uses(plan.buffers.size());
+    std::vector<std::size_t> last_user(plan.buffers.size());
+    for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+        for_each_access(target, plan.steps[index], [&](BufferId id, std::uint64_t /*bytes*/, bool /*written*/) {
+            ++uses[id];
+            last_user[id] = index;
+        });
+    }
+    std::vector<std::optional<std::size_t>> readers(plan.steps.size());
+    for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+        const Step& step = plan.steps[index];
+        const BufferId id = buffer_of(step.output.at);
+        if (step.host || plan.buffers[id].use != Buffer::Use::activation || uses[id] != 2) continue;
+        if (plan.steps[last_user[id]].input == step.output) readers[index] = last_user[id];
+    }
+    return readers;
+}
+
+std::vector<ImageInput> image_forms(const Target& target, const Plan& plan, BufferId input, arch::Size size) {
+    arch::Cube all = arch::packed_cube(target.config, target.precision, size, start_of(input));
+    all.batch_stride = 0;
+    for (const Step& step : plan.steps) {
+        int uses = 0;
+        for_each_access(target, step, [&](BufferId id, std::uint64_t, bool) { uses += id == input ? 1 : 0; });
+        const program::Convolution* conv = step.conv();
+        const bool plain = conv && conv->groups == 1 && conv->dilation == arch::Pair{} && conv->weights;
+        if (uses > 1 || (uses == 1 && !(plain && step.input == all))) return {};
+    }
+    std::vector<ImageInput> forms;
+    for (const PixelFormat format : pixel_formats_for(target.precision, size.channels)) {
+        forms.push_back(stored_as(input, size, format));
+    }
+    return forms;
+}
+
+std::uint64_t image_bytes(const ImageInput& input) {
+    return std::uint64_t{input.cube.line_stride + input.image.uv_line_stride} * input.cube.size.height;
+}
+
+Step reading_image(const Target& target, Step step, const ImageInput& input) {
+    step.input = input.cube;
+    step.image = input.image;
+    step.image->y_extension = rows_at_once(target, step);
+    return step;
+}
+
+bool can_feed_pool(const Target& target, const Step& producer, const Step& pool) {
+    // PDP takes one surface after another, and a wider kernel group would interleave several.
+    const bool in_order = !producer.conv() || target.group_kernels() == target.lanes();
+    return producer.sdp && !producer.pool && pool.pool && !pool.sdp && in_order;
+}
+
+Step fused(Step producer, const Step& pool) {
+    producer.fused_layer = pool.layer;
+    producer.pool = pool.pool;
+    producer.pool_padding = pool.pool_padding;
+    producer.output = pool.output;
+    producer.result = pool.result;
+    producer.within = pool.within;
+    return producer;
+}
+
+void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Plan& plan) {
+    const std::uint32_t height = chain.back().output.size.height;
+    strips = std::min(strips, height);
+    for (std::uint32_t strip = 0; strip < strips; ++strip) {
+        std::vector<Step> turn(chain.size());
+        Span lines = even_share(height, strips, strip);
+        for (std::size_t i = chain.size(); i-- > 0;) {
+            Box box = whole(chain[i].output.size);
+            box.lines = lines;
+            turn[i] = part(target, chain[i], box);
+            lines = lines_read(chain[i], lines);
+            if (i + 1 == chain.size()) continue;
+
+            Buffer buffer = plan.buffers[buffer_of(chain[i].output.at)];
+            arch::Cube cube = arch::packed_cube(target.config, target.precision, box.size());
+            buffer.bytes = std::exchange(cube.batch_stride, 0);
+            cube.at = start_of(plan.add(buffer));
+            turn[i].output = cube;
+            cube.size = turn[i + 1].input.size;
+            turn[i + 1].input = cube;
+        }
+        plan.steps.insert(plan.steps.end(), turn.begin(), turn.end());
+    }
+}
+
+}  // namespace dlavp::compiler::schedule

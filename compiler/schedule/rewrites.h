@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "dlavp/compiler/schedule/plan.h"
+
+// Changes to a plan that keep every byte of its results.
+namespace dlavp::compiler::schedule {
+
+/// For each step, the only step that reads its output, if that takes all of it as its input, and nothing else uses
+/// the buffer.
+std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const Plan& plan);
+
+/// The ways to store a model input as pixels. There are none unless plain convolutions alone read it, and whole.
+std::vector<ImageInput> image_forms(const Target& target, const Plan& plan, BufferId input, arch::Size size);
+std::uint64_t image_bytes(const ImageInput& input);
+Step reading_image(const Target& target, Step step, const ImageInput& input);
+
+bool can_feed_pool(const Target& target, const Step& producer, const Step& pool);
+/// One step, in which SDP feeds PDP.
+Step fused(Step producer, const Step& pool);
+
+/// Appends a chain of steps, each the sole reader of the one before, as `strips` turns over lines of the last one's
+/// output. The tensors between them shrink to a strip; lines that two strips need are computed twice.
+void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Plan& plan);
+
+}  // namespace dlavp::compiler::schedule

@@ -1,0 +1,231 @@
+#include "dlavp/compiler/schedule/space.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "dlavp/compiler/schedule/rewrites.h"
+#include "dlavp/support/error.h"
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+constexpr double impossible = std::numeric_limits<double>::infinity();
+
+/// The alternative of that rank. Notes how many there are.
+template <typename T>
+const T& pick(const std::vector<T>& ranked, std::uint8_t rank, std::uint8_t& count) {
+    count = std::max(count, static_cast<std::uint8_t>(ranked.size()));
+    return ranked[rank % ranked.size()];
+}
+
+/// Drops the impossible, and puts the cheapest first.
+template <typename T>
+std::vector<T> by_cost(std::vector<std::pair<double, T>> costed) {
+    std::stable_sort(costed.begin(), costed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<T> ranked;
+    for (auto& entry : costed) {
+        if (entry.first != impossible) ranked.push_back(std::move(entry.second));
+    }
+    return ranked;
+}
+
+std::vector<Step> shares_of(const Target& target, const Step& step, bool by_kernels) {
+    const arch::Size size = step.output.size;
+    const std::uint32_t unit = by_kernels ? target.group_kernels() : 1;
+    const std::uint32_t extent = by_kernels ? size.channels : size.height;
+    const std::uint32_t units = arch::divide_up(extent, unit);
+    const std::uint32_t parts = std::min(target.cores, units);
+    std::vector<Step> shares;
+    for (std::uint32_t core = 0; core < parts; ++core) {
+        const Span share = even_share(units, parts, core);
+        Box box = whole(size);
+        (by_kernels ? box.channels : box.lines) = {share.first * unit,
+                                                   std::min(share.count * unit, extent - share.first * unit)};
+        shares.push_back(part(target, step, box));
+    }
+    return shares;
+}
+
+/// CDMA cannot fetch ahead across a change of the banks, so convolutions share one split for as long as they can.
+void split_banks(std::vector<Piece>& pieces, std::uint32_t core) {
+    std::vector<Piece*> run;
+    std::uint32_t least = 0;
+    std::uint32_t most = UINT32_MAX;
+    const auto end_run = [&] {
+        for (Piece* piece : run) piece->data_banks = (least + most) / 2;
+        run.clear();
+        least = 0;
+        most = UINT32_MAX;
+    };
+    for (Piece& piece : pieces) {
+        if (piece.core != core || !piece.step.conv()) continue;
+        const Tiling& tiling = piece.tiling;
+        const bool after_barrier = !run.empty() && run.back()->stage != piece.stage;
+        if (after_barrier || tiling.least_data_banks > most || tiling.most_data_banks < least) end_run();
+        least = std::max(least, tiling.least_data_banks);
+        most = std::min(most, tiling.most_data_banks);
+        run.push_back(&piece);
+    }
+    end_run();
+}
+
+/// Weights that serve the fewest outputs hold the MAC array up the most, so they go first.
+void keep_weights_in_sram(std::vector<Piece>& pieces, std::uint64_t room) {
+    std::map<std::uint32_t, std::vector<Piece*>> by_step;
+    for (Piece& piece : pieces) {
+        if (piece.tiling.weight_bytes > 0) by_step[piece.step.id].push_back(&piece);
+    }
+    std::vector<std::pair<double, std::vector<Piece*>>> layers;
+    for (auto& [id, users] : by_step) layers.emplace_back(users.front()->step.unpooled.positions(), std::move(users));
+    for (const std::vector<Piece*>& users : by_cost(std::move(layers))) {
+        std::uint64_t bytes = 0;
+        for (const Piece* piece : users) bytes += piece->tiling.weight_bytes;
+        if (bytes > room) continue;
+        room -= bytes;
+        for (Piece* piece : users) piece->weights_in_sram = true;
+    }
+}
+
+}  // namespace
+
+Space::Space(const Target& target, const program::Program& program)
+    : target_(target), program_(program), lowered_(lower(target, program)), readers_(sole_readers(target, lowered_)) {
+    for (const program::Port& port : program.inputs) find_input_forms(port);
+}
+
+const std::vector<Tiling>& Space::tilings(const Step& step) {
+    const auto [entry, is_new] = tilings_.try_emplace(shape_key(target_, step));
+    if (is_new) entry->second = tilings_of(target_, step);
+    return entry->second;
+}
+
+double Space::least_cycles(const Step& step) {
+    const std::vector<Tiling>& ranked = tilings(step);
+    return ranked.empty() ? impossible : ranked.front().rough_cycles;
+}
+
+void Space::find_input_forms(const program::Port& port) {
+    const program::Tensor& tensor = program_.tensors[port.tensor];
+    const BufferId buffer = tensor.placement.root;
+    const auto is_returned = [&](const auto& output) { return program_.tensors[output.tensor].placement.root == buffer; };
+    if (tensor.dense || std::any_of(program_.outputs.begin(), program_.outputs.end(), is_returned)) return;
+
+    std::vector<std::pair<double, std::optional<ImageInput>>> forms{{0, std::nullopt}};
+    for (const ImageInput& image : image_forms(target_, lowered_, buffer, tensor.size)) forms.emplace_back(0, image);
+    if (forms.size() == 1) return;
+    std::optional<std::uint32_t> first_reader;
+    for (const Step& step : lowered_.steps) {
+        if (step.host || buffer_of(step.input.at) != buffer) continue;
+        first_reader = first_reader.value_or(step.id);
+        for (auto& [cycles, form] : forms) cycles += least_cycles(form ? reading_image(target_, step, *form) : step);
+    }
+    InputForms input{first_reader.value_or(0), by_cost(std::move(forms))};
+    if (!input.forms.empty()) inputs_.push_back(std::move(input));
+}
+
+Plan Space::with_input_forms(const Choices& choices) {
+    Plan plan = lowered_;
+    for (const InputForms& input : inputs_) {
+        const std::uint32_t id = input.first_reader;
+        const auto& form = pick(input.forms, choices.steps[id].input_form, alternatives_[id].input_form);
+        if (!form) continue;
+        plan.images.push_back(*form);
+        plan.buffers[form->buffer].bytes = image_bytes(*form);
+        for (Step& step : plan.steps) {
+            if (step.conv() && buffer_of(step.input.at) == form->buffer) step = reading_image(target_, step, *form);
+        }
+    }
+    return plan;
+}
+
+void Space::fuse_pools(const Choices& choices, Plan& plan) {
+    std::vector<bool> absorbed(plan.steps.size());
+    for (Step& step : plan.steps) {
+        const std::optional<std::size_t> reader = readers_[step.id];
+        if (!reader || !can_feed_pool(target_, step, plan.steps[*reader])) continue;
+        const Step& pool = plan.steps[*reader];
+        const auto ways = by_cost<Step>({{least_cycles(fused(step, pool)), fused(step, pool)},
+                                         {least_cycles(step) + least_cycles(pool), step}});
+        if (ways.empty()) continue;
+        step = pick(ways, choices.steps[pool.id].fusion, alternatives_[pool.id].fusion);
+        absorbed[pool.id] = step.pool != nullptr;
+    }
+    std::erase_if(plan.steps, [&](const Step& step) { return absorbed[step.id]; });
+}
+
+void Space::cut_strips(const Choices& choices, Plan& plan) {
+    if (choices.sram_bytes == 0) return;
+    const std::vector<std::optional<std::size_t>> readers = sole_readers(target_, plan);
+    const std::vector<Step> steps = std::exchange(plan.steps, {});
+    for (std::size_t first = 0, last = 0; first < steps.size(); first = ++last) {
+        std::uint32_t strips = 1;
+        for (; readers[last] == last + 1 && steps[last + 1].output.size.height > 1; ++last) {
+            alternatives_[steps[last].id].strips = 2;
+            if (choices.steps[steps[last].id].strips <= 1) break;
+            strips = std::max<std::uint32_t>(strips, choices.steps[steps[last].id].strips);
+        }
+        if (first == last) {
+            plan.steps.push_back(steps[first]);
+        } else {
+            append_in_strips(target_, std::span(steps).subspan(first, last - first + 1), strips, plan);
+        }
+    }
+}
+
+std::vector<std::vector<Step>> Space::sharings(const Step& step) {
+    std::vector<std::pair<double, std::vector<Step>>> ways{{least_cycles(step), {step}}};
+    for (const bool by_kernels : {false, true}) {
+        const bool mixes_channels = step.cdp && step.cdp->sum_squares;
+        if (target_.cores == 1 || (by_kernels && mixes_channels)) continue;
+        std::vector<Step> shares = shares_of(target_, step, by_kernels);
+        double slowest = 0;
+        for (const Step& share : shares) slowest = std::max(slowest, least_cycles(share));
+        const auto barrier = static_cast<double>(target_.barrier_cycles());
+        if (shares.size() > 1) ways.emplace_back(slowest + barrier, std::move(shares));
+    }
+    return by_cost(std::move(ways));
+}
+
+std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
+    std::vector<Piece> pieces;
+    std::uint32_t stage = 0;
+    bool after_shared = false;
+    for (const Step& step : plan.steps) {
+        const StepChoice& choice = choices.steps[step.id];
+        const auto ways = step.host ? std::vector<std::vector<Step>>{{step}} : sharings(step);
+        if (ways.empty()) {
+            refuse(program_.name, "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
+                   "cbuf_bank_depth", step.layer->name);
+        }
+        const std::vector<Step>& shares = pick(ways, choice.sharing, alternatives_[step.id].sharing);
+        const bool shared = shares.size() > 1;
+        if (!pieces.empty() && (shared || after_shared || !step.host != !pieces.back().step.host)) ++stage;
+        after_shared = shared;
+        for (std::uint32_t core = 0; core < shares.size(); ++core) {
+            Piece piece{shares[core], core, stage};
+            if (!step.host) piece.tiling = pick(tilings(piece.step), choice.tiling, alternatives_[step.id].tiling);
+            pieces.push_back(std::move(piece));
+        }
+    }
+    for (std::uint32_t core = 0; core < target_.cores; ++core) split_banks(pieces, core);
+    return pieces;
+}
+
+Draft Space::draft(const Choices& choices) {
+    alternatives_.assign(lowered_.steps.size(), {1, 1, 1, 1, 1});
+    Draft draft{with_input_forms(choices)};
+    fuse_pools(choices, draft.plan);
+    cut_strips(choices, draft.plan);
+    draft.pieces = pieces_of(choices, draft.plan);
+    draft.sram = place_in_sram(target_, draft.plan, choices.sram_bytes);
+    if (choices.sram_bytes > 0) keep_weights_in_sram(draft.pieces, choices.sram_bytes - draft.sram.bytes);
+    return draft;
+}
+
+std::vector<StepChoice> Space::alternatives(const Choices& choices) {
+    draft(choices);
+    return alternatives_;
+}
+
+}  // namespace dlavp::compiler::schedule

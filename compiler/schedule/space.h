@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "dlavp/compiler/schedule/choices.h"
+#include "dlavp/compiler/schedule/jobs.h"
+#include "dlavp/compiler/schedule/placement.h"
+
+namespace dlavp::compiler::schedule {
+
+/// A schedule in outline: enough to price it, and quick to make.
+struct Draft {
+    Plan plan{};
+    std::vector<Piece> pieces{};
+    PoolPlacement sram{};  ///< of the activations; resident weights follow them
+};
+
+/// The schedules of one program on one target. The program must outlive it, and all that it makes. It memoises, so
+/// only one thread may use it at a time.
+class Space {
+public:
+    Space(const Target& target, const program::Program& program);
+
+    const Target& target() const { return target_; }
+    const program::Program& program() const { return program_; }
+    const Plan& lowered() const { return lowered_; }
+
+    Choices greedy() const { return {std::vector<StepChoice>(lowered_.steps.size())}; }
+    /// For each step, how many alternatives each of its choices has around these choices; `strips` is 2 if the step
+    /// can run in strips, and else 1.
+    std::vector<StepChoice> alternatives(const Choices& choices);
+
+    /// Throws InputError if a step fits the hardware in no way.
+    Draft draft(const Choices& choices);
+
+private:
+    /// A model input that can be stored in several ways, the most promising first. Null stands for feature data.
+    struct InputForms {
+        std::uint32_t first_reader = 0;
+        std::vector<std::optional<ImageInput>> forms{};
+    };
+
+    const std::vector<Tiling>& tilings(const Step& step);
+    double least_cycles(const Step& step);
+    void find_input_forms(const program::Port& port);
+    Plan with_input_forms(const Choices& choices);
+    void fuse_pools(const Choices& choices, Plan& plan);
+    void cut_strips(const Choices& choices, Plan& plan);
+    std::vector<std::vector<Step>> sharings(const Step& step);
+    std::vector<Piece> pieces_of(const Choices& choices, const Plan& plan);
+
+    Target target_;
+    const program::Program& program_;
+    Plan lowered_;
+    std::vector<InputForms> inputs_;
+    std::vector<std::optional<std::size_t>> readers_;
+    std::map<std::uint64_t, std::vector<Tiling>> tilings_;
+    std::vector<StepChoice> alternatives_;  ///< as seen while the latest draft was made
+};
+
+}  // namespace dlavp::compiler::schedule

@@ -1,0 +1,208 @@
+#include "dlavp/compiler/schedule/tiling.h"
+
+#include <algorithm>
+
+#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/schedule/rough_cycles.h"
+#include "dlavp/models/nvdla/arch/cbuf.h"
+#include "dlavp/models/nvdla/arch/legality.h"
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+constexpr std::size_t most_tilings = 24;
+/// The registers for a cube's extents have 13 bits, and the narrowest for CBUF's slices and entries have 12.
+constexpr std::uint32_t longest_job_side = program::most_job_channels;
+constexpr std::uint32_t most_job_slices = 3840;
+constexpr std::uint32_t most_slice_entries = 4096;
+
+/// Numbers of parts from `least` to `extent`, each about a fifth more than the one before.
+std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least) {
+    std::vector<std::uint32_t> counts;
+    for (std::uint32_t parts = least; parts < extent; parts += 1 + parts / 5) {
+        const std::uint32_t tile = arch::divide_up(extent, parts);
+        if (counts.empty() || tile < arch::divide_up(extent, counts.back())) {
+            counts.push_back(std::max(least, arch::divide_up(extent, tile)));
+        }
+    }
+    counts.push_back(extent);
+    return counts;
+}
+
+/// The fewest parts, across and down, that the size registers and PDP's line buffer allow.
+arch::Pair fewest_parts(const Target& target, const Step& step) {
+    arch::Pair stride = step.conv_stride;
+    std::uint32_t widest = longest_job_side;
+    if (step.pool) {
+        stride = {stride.x * step.pool->stride.x, stride.y * step.pool->stride.y};
+        arch::Pdp pdp = *step.pool;
+        pdp.precision = target.precision;
+        widest = arch::widest_pool_output(target.config, pdp);
+    }
+    const arch::Size all = step.output.size;
+    const auto parts = [](std::uint32_t extent, std::uint32_t most, std::uint32_t input, std::uint32_t halo,
+                          std::uint32_t step_length) {
+        if (input > longest_job_side) most = std::min(most, (longest_job_side - halo) / step_length + 1);
+        return arch::divide_up(extent, most);
+    };
+    const arch::Size input = largest_input(step, all);
+    const arch::Size halo = largest_input(step, {});
+    return {parts(all.width, widest, input.width, halo.width, stride.x),
+            parts(all.height, longest_job_side, input.height, halo.height, stride.y)};
+}
+
+/// SDP takes a cube of one position as packed, so such a tile of a larger tensor is limited to one atom.
+bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts) {
+    if (!step.sdp || step.output.size.width / parts.x > 1 || step.output.size.height / parts.y > 1) return false;
+    const auto packed = [&](const arch::Cube& cube) { return cube.surface_stride == target.config.memory_atom; };
+    if (!step.pool && !packed(step.output)) return true;
+    if (step.pool && step.pool->kernel.x * step.pool->kernel.y > 1 && step.pool_padding == arch::Padding{}) return false;
+    if (!step.conv() && !packed(step.input)) return true;
+    for (std::size_t i = 0; i < step.operands.size(); ++i) {
+        const arch::OperandStream& stream = step.stages()[i]->setup.stream;
+        if (stream.enabled && stream.per_element && step.operands[i].surface_stride !=
+                                                        arch::operand_atom_bytes(target.config, target.precision, stream)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Without a convolution, more parts only let an engine start before the one that feeds it has finished.
+std::vector<Tiling> plain_tilings(const Target& target, const Step& step) {
+    const arch::Pair least = fewest_parts(target, step);
+    std::vector<Tiling> found;
+    for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, step.output.size.height); lines *= 2) {
+        const std::uint32_t most = needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
+        Tiling tiling{std::min(step.output.size.channels, most), lines, least.x};
+        tiling.rough_cycles = rough_cycles(target, step, tiling);
+        found.push_back(tiling);
+    }
+    return found;
+}
+
+class ConvolutionTilings {
+public:
+    ConvolutionTilings(const Target& target, const Step& step) : target_(target), step_(step) {}
+
+    std::vector<Tiling> run() {
+        const arch::Pair least = fewest_parts(target_, step_);
+        if (step_.image && least.x > 1) return {};
+        const auto columns = step_.image ? std::vector{1U} : part_counts(step_.output.size.width, least.x);
+        const auto lines = part_counts(step_.output.size.height, least.y);
+        for (const std::uint32_t kernels : block_sizes()) {
+            if (!choose_block(kernels)) continue;
+            for (const std::uint32_t across : columns) {
+                for (const std::uint32_t down : lines) try_tile({across, down});
+            }
+        }
+        return std::move(found_);
+    }
+
+private:
+    /// All kernels at once, or blocks of an atom times a power of two, or as many groups as leave room for a tile.
+    std::vector<std::uint32_t> block_sizes() const {
+        const std::uint32_t all = step_.output.size.channels;
+        const std::uint64_t kernel_bytes = std::uint64_t{step_.conv()->kernel.x} * step_.conv()->kernel.y *
+                                           step_.input.size.channels * arch::element_bytes(target_.precision);
+        if (const auto& weights = step_.run_time_weights) {
+            const bool adjacent =
+                weights->kernels == target_.group_kernels() && weights->stride == kernel_bytes * weights->kernels;
+            if (!adjacent) return {std::min(all, weights->kernels)};
+        }
+        std::vector<std::uint32_t> sizes{std::min(all, longest_job_side)};
+        const std::uint32_t smallest = step_.run_time_weights ? step_.run_time_weights->kernels : target_.lanes();
+        for (std::uint32_t size = smallest; size < sizes.front(); size *= 2) sizes.push_back(size);
+        const std::uint64_t room = std::uint64_t{target_.config.cbuf_bank_bytes()} * (target_.config.cbuf_banks * 3 / 4);
+        const std::uint64_t filling = room / kernel_bytes / target_.group_kernels() * target_.group_kernels();
+        if (filling > 0 && filling < sizes.front() && std::count(sizes.begin(), sizes.end(), filling) == 0) {
+            sizes.push_back(static_cast<std::uint32_t>(filling));
+        }
+        return sizes;
+    }
+
+    bool choose_block(std::uint32_t kernels) {
+        const std::uint32_t element = arch::element_bytes(target_.precision);
+        const arch::Pair window = step_.conv()->kernel;
+        const Span all = step_.within.channels;
+        std::uint32_t widest = 0;
+        weight_bytes_ = 0;
+        for (std::uint32_t first = all.first; first < all.end(); first += kernels) {
+            const Span block{first, std::min(kernels, all.end() - first)};
+            const std::uint32_t band = step_.image ? step_.input.size.channels : channel_band(target_, step_, block).count;
+            widest = std::max(widest, band);
+            weight_bytes_ +=
+                arch::align_up(std::uint64_t{block.count} * band * window.x * window.y * element, buffer_alignment);
+        }
+        conv_ = {.input_precision = target_.precision,
+                 .precision = target_.precision,
+                 .from_image = step_.image.has_value(),
+                 .weights = {.kernel = {window.x, window.y, widest}, .kernels = kernels},
+                 .padding = step_.conv_padding};
+        return widest <= longest_job_side;
+    }
+
+    void try_tile(arch::Pair parts) {
+        const arch::Config& config = target_.config;
+        const std::uint32_t kernels = conv_.weights.kernels;
+        if (kernels > target_.lanes() && needs_single_atoms(target_, step_, parts)) return;
+        const arch::Size all = step_.output.size;
+        conv_.input.size =
+            largest_input(step_, {arch::divide_up(all.width, parts.x), arch::divide_up(all.height, parts.y), kernels});
+        conv_.input.size.channels = conv_.weights.kernel.channels;
+        const std::uint32_t entries = arch::entries_per_slice(config, conv_);
+        if (conv_.input.size.height > most_job_slices || entries > most_slice_entries) return;
+
+        const Tiling tiling{kernels, parts.y, parts.x};
+        const std::uint64_t tile_bytes = std::uint64_t{entries} * conv_.input.size.height * config.cbuf_entry_bytes();
+        const bool one_input = tiling.tiles() == 1 && (step_.conv()->groups == 1 || kernels == all.channels);
+        const int with_two = one_input ? 0 : add_banked(tiling, arch::banks_for_bytes(config, 2 * tile_bytes), true, 0);
+        add_banked(tiling, arch::banks_for_bytes(config, tile_bytes), false, with_two);
+    }
+
+    /// Adds the tiling with the most room for weights that the data leaves: for one kernel group (level 1), two (2),
+    /// or a whole block to keep (3). Only a level above `to_beat` is worth adding. Returns the level.
+    int add_banked(Tiling tiling, std::uint32_t data_banks, bool two_inputs, int to_beat) {
+        const arch::Config& config = target_.config;
+        const std::uint32_t all_kernels = step_.output.size.channels;
+        const std::uint32_t two_groups =
+            std::min(2 * std::min(tiling.kernels, target_.group_kernels()), all_kernels * tiling.tiles());
+        const std::array needs{arch::least_weight_banks(config, conv_),
+                               arch::banks_for_bytes(config, arch::kernel_bytes(conv_) * two_groups),
+                               arch::all_weight_banks(config, conv_)};
+        int level = tiling.tiles() > 1 ? 3 : 2;
+        while (level > to_beat && data_banks + needs.at(level - 1) > config.cbuf_banks) --level;
+        if (level <= to_beat) return to_beat;
+
+        tiling.keeps_weights = level == 3;
+        // Blocks of a dense convolution that are not kept gain nothing over all kernels at once.
+        const bool forced = step_.run_time_weights || tiling.kernels == std::min(all_kernels, longest_job_side) ||
+                            tiling.kernels <= target_.group_kernels() || step_.conv()->groups > 1;
+        if (!tiling.keeps_weights && !forced) return level;
+        tiling.least_data_banks = data_banks;
+        tiling.most_data_banks = config.cbuf_banks - needs.at(level - 1);
+        tiling.weight_bytes = step_.run_time_weights ? 0 : weight_bytes_;
+        tiling.rough_cycles =
+            rough_cycles(target_, step_, tiling, conv_.weights.kernel.channels, {two_inputs, level == 2});
+        found_.push_back(tiling);
+        return level;
+    }
+
+    const Target& target_;
+    const Step& step_;
+    arch::Convolution conv_{};  ///< of the largest tile
+    std::uint64_t weight_bytes_ = 0;
+    std::vector<Tiling> found_;
+};
+
+}  // namespace
+
+std::vector<Tiling> tilings_of(const Target& target, const Step& step) {
+    std::vector<Tiling> found = step.conv() ? ConvolutionTilings(target, step).run() : plain_tilings(target, step);
+    std::stable_sort(found.begin(), found.end(),
+                     [](const Tiling& a, const Tiling& b) { return a.rough_cycles < b.rough_cycles; });
+    if (found.size() > most_tilings) found.resize(most_tilings);
+    return found;
+}
+
+}  // namespace dlavp::compiler::schedule

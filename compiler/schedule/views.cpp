@@ -1,0 +1,187 @@
+#include "dlavp/compiler/schedule/views.h"
+
+#include <algorithm>
+
+#include "dlavp/compiler/graph/call.h"
+
+namespace dlavp::compiler::schedule {
+namespace {
+
+using loadable::HostStep;
+using loadable::View;
+
+View scaled(View view, const program::Tensor& tensor) {
+    view.layout.scale = tensor.scale;
+    view.layout.zero_point = static_cast<float>(tensor.zero_point);
+    return view;
+}
+
+/// Views of a whole cube that number its elements as net::View does.
+std::vector<View> in_model_order(View view, std::uint32_t channels, std::int64_t inner_elements) {
+    loadable::Layout& layout = view.layout;
+    const arch::Size size = layout.size;
+    const auto inner = static_cast<std::uint32_t>(channels == 1 ? size.positions() : inner_elements);
+    layout.channel_step = inner;
+    if (inner == size.positions()) return {view};
+    if (inner == 1) {
+        layout.position_step = channels;
+        layout.line_step = size.width * channels;
+        return {view};
+    }
+    if (size.height == 1 || layout.line_stride == size.width * layout.position_stride) {
+        layout.size = {inner, static_cast<std::uint32_t>(size.positions() / inner), size.channels};
+        layout.line_stride = inner * layout.position_stride;
+        layout.line_step = inner * channels;
+        return {view};
+    }
+    std::vector<View> runs;
+    for (std::uint32_t position = 0; position < size.positions(); position += runs.back().layout.size.width) {
+        const std::uint32_t column = position % size.width;
+        View run = view;
+        run.at = view.at + std::uint64_t{position / size.width} * layout.line_stride +
+                 std::uint64_t{column} * layout.position_stride;
+        run.layout.size = {std::min(size.width - column, inner - position % inner), 1, size.channels};
+        run.layout.first = position / inner * inner * channels + position % inner;
+        runs.push_back(run);
+    }
+    return runs;
+}
+
+arch::Location dense_location(const program::Tensor& tensor) {
+    return start_of(tensor.placement.root) + tensor.placement.position * sizeof(float);
+}
+
+std::vector<View> tensor_views(const Target& target, const program::Program& program, program::TensorId id,
+                               const net::View& order) {
+    const program::Tensor& tensor = program.tensors[id];
+    if (tensor.dense) {
+        return {loadable::dense_view(dense_location(tensor), static_cast<std::uint32_t>(tensor.size.positions()))};
+    }
+    const View view = loadable::feature_view(target.config, target.precision, tensor_cube(target, program, id));
+    return in_model_order(scaled(view, tensor), tensor.size.channels, order.inner);
+}
+
+/// A semi-planar image holds its first channel in one plane, and the others in a second.
+std::vector<View> image_views(const Target& target, const program::Tensor& tensor, const ImageInput& input,
+                              const net::View& order) {
+    const arch::PixelLayout& pixels = arch::pixel_layout(input.image.format);
+    const bool two_planes = pixels.plane_bytes[1] != 0;
+    const std::uint32_t element = arch::element_bytes(target.precision);
+    const auto plane_view = [&](arch::Cube cube, std::uint32_t plane, std::uint32_t channels) {
+        cube.size.channels = channels;
+        const View view = loadable::pixel_view(target.precision, cube, pixels.plane_bytes[plane] / element);
+        std::vector<View> views = in_model_order(scaled(view, tensor), tensor.size.channels, order.inner);
+        for (View& each : views) each.layout.first += plane * each.layout.channel_step;
+        return views;
+    };
+    std::vector<View> views = plane_view(input.cube, 0, two_planes ? 1 : tensor.size.channels);
+    if (two_planes) {
+        const arch::Cube second{{.address = input.image.uv_address}, input.cube.size, input.image.uv_line_stride};
+        for (const View& view : plane_view(second, 1, tensor.size.channels - 1)) views.push_back(view);
+    }
+    return views;
+}
+
+class HostLowering {
+public:
+    HostLowering(const Target& target, const program::Program& program, const program::Layer& layer, Plan& plan)
+        : target_(target), program_(program), layer_(layer), plan_(plan) {}
+
+    std::vector<HostStep> run() {
+        const auto& host = std::get<program::HostLayer>(layer_.operation);
+        HostStep call{.name = layer_.name, .nodes = layer_.nodes, .opcode = host.opcode, .attributes = host.attributes};
+        const bool only_converts = host.opcode == Opcode::identity &&
+                                   !(program_.tensors[layer_.inputs[0]].dense && program_.tensors[layer_.output].dense);
+        if (only_converts) {
+            const bool to_dense = program_.tensors[layer_.output].dense;
+            const auto floats = to_dense ? floats_for(layer_.output, host.output) //
+                                         : floats_for(layer_.inputs[0], host.inputs[0]);
+            convert(HostStep::Kind::unpack, layer_.inputs[0], host.inputs[0], floats);
+            convert(HostStep::Kind::pack, layer_.output, host.output, floats);
+            return std::move(steps_);
+        }
+        for (std::size_t i = 0; i < layer_.inputs.size(); ++i) {
+            call.inputs.push_back(floats_for(layer_.inputs[i], host.inputs[i]));
+            convert(HostStep::Kind::unpack, layer_.inputs[i], host.inputs[i], call.inputs.back());
+        }
+        call.output = floats_for(layer_.output, host.output);
+        steps_.push_back(call);
+        convert(HostStep::Kind::pack, layer_.output, host.output, call.output);
+        return std::move(steps_);
+    }
+
+private:
+    loadable::FloatTensor floats_for(program::TensorId id, const net::View& order) {
+        const program::Tensor& tensor = program_.tensors[id];
+        const operators::Extents shape = to_extents(order.shape);
+        if (tensor.dense) return {dense_location(tensor), shape};
+        const std::uint64_t bytes = static_cast<std::uint64_t>(shape.count()) * sizeof(float);
+        return {start_of(plan_.add({tensor.name, Buffer::Use::host_data, bytes})), shape};
+    }
+
+    void convert(HostStep::Kind kind, program::TensorId id, const net::View& order,
+                 const loadable::FloatTensor& floats) {
+        if (program_.tensors[id].dense) return;
+        for (const View& view : tensor_views(target_, program_, id, order)) {
+            HostStep step{.name = layer_.name, .nodes = layer_.nodes, .kind = kind, .view = view};
+            if (kind == HostStep::Kind::pack) {
+                step.inputs = {floats};
+            } else {
+                step.output = floats;
+            }
+            steps_.push_back(std::move(step));
+        }
+    }
+
+    const Target& target_;
+    const program::Program& program_;
+    const program::Layer& layer_;
+    Plan& plan_;
+    std::vector<HostStep> steps_;
+};
+
+}  // namespace
+
+arch::Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id) {
+    const program::Tensor& tensor = program.tensors[id];
+    const net::Placement& place = tensor.placement;
+    const std::uint64_t atom = target.config.memory_atom;
+    const std::uint64_t surface = program.tensors[place.root].size.positions() * atom;
+    const std::uint64_t pitch = tensor.size.height == 1 ? tensor.size.width : place.pitch;
+    return {start_of(place.root) + place.channel / target.lanes() * surface + place.position * atom, tensor.size,
+            static_cast<std::uint32_t>(pitch * atom), static_cast<std::uint32_t>(surface)};
+}
+
+loadable::StoredTensor port_tensor(const Target& target, const program::Program& program, const Plan& plan,
+                                   const program::Port& port) {
+    const program::Tensor& tensor = program.tensors[port.tensor];
+    const auto image = std::find_if(plan.images.begin(), plan.images.end(),
+                                    [&](const ImageInput& input) { return input.buffer == tensor.placement.root; });
+    std::vector<View> views = image == plan.images.end() ? tensor_views(target, program, port.tensor, port.view)
+                                                         : image_views(target, tensor, *image, port.view);
+    for (View& view : views) {
+        if (!port.port.coded) continue;
+        view.layout.scale /= port.port.scale;
+        view.layout.zero_point -= static_cast<float>(port.port.zero_point) / view.layout.scale;
+    }
+    return {port.port.name, port.view.shape, std::move(views)};
+}
+
+loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step) {
+    if (!step.result) return {};
+    const program::Tensor& tensor = program.tensors[*step.result];
+    View view = scaled(loadable::feature_view(target.config, target.precision, step.output), tensor);
+    loadable::Layout& layout = view.layout;
+    layout.line_step = tensor.size.width;
+    layout.channel_step = tensor.size.width * tensor.size.height;
+    layout.first = step.within.channels.first * layout.channel_step + step.within.lines.first * layout.line_step +
+                   step.within.columns.first;
+    return {tensor.name, {tensor.size.channels, tensor.size.height, tensor.size.width}, {view}};
+}
+
+std::vector<HostStep> host_steps(const Target& target, const program::Program& program, const program::Layer& layer,
+                                 Plan& plan) {
+    return HostLowering(target, program, layer, plan).run();
+}
+
+}  // namespace dlavp::compiler::schedule

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "dlavp/compiler/schedule/plan.h"
+
+// How the host, and the platform at the network's ports, see the program's tensors.
+namespace dlavp::compiler::schedule {
+
+/// Where a tensor of feature data lies in its root's buffer.
+arch::Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id);
+
+/// An input or output of the model, in terms of the user's data.
+loadable::StoredTensor port_tensor(const Target& target, const program::Program& program, const Plan& plan,
+                                   const program::Port& port);
+
+/// The part of its tensor that a step writes, in the order channel, line, column.
+loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step);
+
+/// Converts a host layer's feature data to floats, calls the operator, and converts back. Adds the buffers for that.
+std::vector<loadable::HostStep> host_steps(const Target& target, const program::Program& program,
+                                           const program::Layer& layer, Plan& plan);
+
+}  // namespace dlavp::compiler::schedule
