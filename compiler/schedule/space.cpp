@@ -181,7 +181,7 @@ std::vector<std::vector<Step>> Space::sharings(const Step& step) {
         std::vector<Step> shares = shares_of(target_, step, by_kernels);
         double slowest = 0;
         for (const Step& share : shares) slowest = std::max(slowest, least_cycles(share));
-        const auto barrier = static_cast<double>(target_.barrier_cycles());
+        const auto barrier = static_cast<double>(target_.barrier_cycles(shares.size()));
         if (shares.size() > 1) ways.emplace_back(slowest + barrier, std::move(shares));
     }
     return by_cost(std::move(ways));

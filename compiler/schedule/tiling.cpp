@@ -5,7 +5,7 @@
 #include "dlavp/compiler/program/limits.h"
 #include "dlavp/compiler/schedule/rough_cycles.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
-#include "dlavp/models/nvdla/arch/legality.h"
+#include "dlavp/models/nvdla/arch/legality/pdp.h"
 
 namespace dlavp::compiler::schedule {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_tilings = 24;
 /// The registers for a cube's extents have 13 bits, and the narrowest for CBUF's slices and entries have 12.
 constexpr std::uint32_t longest_job_side = program::most_job_channels;
-constexpr std::uint32_t most_job_slices = 3840;
+constexpr std::uint32_t most_job_slices = 4096;
 constexpr std::uint32_t most_slice_entries = 4096;
 
 /// Numbers of parts from `least` to `extent`, each about a fifth more than the one before.
@@ -30,14 +30,12 @@ std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least
 }
 
 /// The fewest parts, across and down, that the size registers and PDP's line buffer allow.
-arch::Pair fewest_parts(const Target& target, const Step& step) {
+arch::Pair fewest_parts(const Step& step) {
     arch::Pair stride = step.conv_stride;
     std::uint32_t widest = longest_job_side;
     if (step.pool) {
         stride = {stride.x * step.pool->stride.x, stride.y * step.pool->stride.y};
-        arch::Pdp pdp = *step.pool;
-        pdp.precision = target.precision;
-        widest = arch::widest_pool_output(target.config, pdp);
+        widest = arch::widest_pool_output(step.pool->kernel.y, step.pool->stride.y);
     }
     const arch::Size all = step.output.size;
     const auto parts = [](std::uint32_t extent, std::uint32_t most, std::uint32_t input, std::uint32_t halo,
@@ -70,7 +68,7 @@ bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts
 
 /// Without a convolution, more parts only let an engine start before the one that feeds it has finished.
 std::vector<Tiling> plain_tilings(const Target& target, const Step& step) {
-    const arch::Pair least = fewest_parts(target, step);
+    const arch::Pair least = fewest_parts(step);
     std::vector<Tiling> found;
     for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, step.output.size.height); lines *= 2) {
         const std::uint32_t most = needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
@@ -86,7 +84,7 @@ public:
     ConvolutionTilings(const Target& target, const Step& step) : target_(target), step_(step) {}
 
     std::vector<Tiling> run() {
-        const arch::Pair least = fewest_parts(target_, step_);
+        const arch::Pair least = fewest_parts(step_);
         if (step_.image && least.x > 1) return {};
         const auto columns = step_.image ? std::vector{1U} : part_counts(step_.output.size.width, least.x);
         const auto lines = part_counts(step_.output.size.height, least.y);
@@ -139,7 +137,7 @@ private:
                  .from_image = step_.image.has_value(),
                  .weights = {.kernel = {window.x, window.y, widest}, .kernels = kernels},
                  .padding = step_.conv_padding};
-        return widest <= longest_job_side;
+        return widest <= longest_job_side && arch::legality::fits(arch::reg::cdma::BYTE_PER_KERNEL, kernel_bytes(conv_));
     }
 
     void try_tile(arch::Pair parts) {

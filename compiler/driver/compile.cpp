@@ -1,0 +1,151 @@
+#include "dlavp/compiler/driver/compile.h"
+
+#include <stdexcept>
+
+#include "dlavp/compiler/check/check.h"
+#include "dlavp/compiler/emit/emit.h"
+#include "dlavp/compiler/match/match.h"
+#include "dlavp/compiler/quantise/quantise.h"
+#include "dlavp/compiler/search/search.h"
+#include "dlavp/firmware/loadable/host/write.h"
+#include "dlavp/support/error.h"
+
+namespace dlavp::compiler {
+namespace {
+
+constexpr std::uint64_t standard_budget = 1000;
+constexpr std::uint64_t standard_budget_per_step = 10;
+constexpr std::uint64_t thorough_factor = 10;
+
+class Compilation {
+public:
+    Compilation(const Graph& graph, const arch::Config& config, const CompileOptions& options,
+                const CompileProgress& progress)
+        : graph_(graph), options_(options), progress_(progress) {
+        const bool fp16 = options.precision == CompileOptions::Precision::fp16;
+        if (fp16 && !config.full) {
+            refuse(graph.name, "only nv_full computes in fp16; choose that configuration, or int8 precision");
+        }
+        target_ = {config, fp16 ? arch::Precision::fp16 : arch::Precision::int8, options.cores,
+                   config.sram_port != 0 ? options.sram_bytes : 0};
+    }
+
+    CompileResult run(const CalibrationSource& calibration) {
+        describe("graph", graph_);
+        const program::Program program = quantised(matched(), calibration);
+        describe("program", program);
+
+        const schedule::Schedule schedule = scheduled(program);
+        describe("schedule", schedule);
+        if (const auto fault = find_fault(schedule)) throw std::logic_error("the schedule is unsound: " + *fault);
+
+        report("emitting");
+        loadable::Program emitted = emit(program, schedule, options_.threads);
+        emitted.offload = {result_.offload.total, result_.offload.accelerator, result_.offload.host};
+        result_.loadable = loadable::write(emitted);
+        return std::move(result_);
+    }
+
+private:
+    void report(std::string_view stage, std::size_t done = 0, std::size_t total = 1) const {
+        if (progress_) progress_(stage, done, total);
+    }
+
+    template <typename Representation>
+    void describe(const char* name, const Representation& representation) {
+        if (options_.describe_stages) result_.stages.push_back({name, to_string(representation)});
+    }
+
+    template <typename Number>
+    void note(const char* name, Number value) {
+        result_.statistics.push_back({name, static_cast<double>(value)});
+    }
+
+    net::Network matched() {
+        report("matching");
+        MatchResult found =
+            match(graph_, target_.config,
+                  {.rewrite = options_.match == CompileOptions::Match::rewrite, .precision = target_.precision});
+        const std::size_t total = graph_.origins.size();
+        result_.offload = {total, total - found.fallbacks.size(), found.fallbacks.size()};
+        for (const HostFallback& fallback : found.fallbacks) {
+            const Origin& origin = graph_.origins[fallback.origin];
+            result_.fallbacks.push_back({origin.name, origin.type, fallback.reason});
+        }
+        if (!found.limit.empty()) result_.warnings.push_back("rewriting stopped at its limit: " + found.limit);
+        note("match_terms", found.terms);
+        note("match_cycles", found.chosen.estimated_cycles);
+        note("direct_match_cycles", found.direct.estimated_cycles);
+        note("direct_match_host_nodes", found.direct.host_nodes);
+        describe("network", found.network);
+        return std::move(found.network);
+    }
+
+    program::Program quantised(const net::Network& network, const CalibrationSource& calibration) {
+        static constexpr std::array methods{RangeMethod::least_error, RangeMethod::percentile, RangeMethod::min_max};
+        Quantised found =
+            quantise(network, target_.config,
+                     {.precision = target_.precision,
+                      .ranges = methods.at(static_cast<std::size_t>(options_.ranges)),
+                      .threads = options_.threads,
+                      .sample_count = calibration.count,
+                      .sample = calibration.sample,
+                      .progress = [&](std::size_t done, std::size_t total) { report("calibrating", done, total); }});
+        result_.warnings.insert(result_.warnings.end(), found.warnings.begin(), found.warnings.end());
+        return std::move(found.program);
+    }
+
+    search::Options search_options(std::size_t steps) const {
+        std::uint64_t budget = standard_budget + standard_budget_per_step * steps;
+        if (options_.search == CompileOptions::Search::thorough) budget *= thorough_factor;
+        if (options_.search_budget != 0) budget = options_.search_budget;
+        if (options_.search == CompileOptions::Search::off) budget = 0;
+        const bool cycles = options_.objective == CompileOptions::Objective::cycles;
+        return {cycles ? search::Objective::cycles : search::Objective::dram_bytes, budget, options_.threads};
+    }
+
+    schedule::Schedule scheduled(const program::Program& program) {
+        report("scheduling");
+        schedule::Space space(target_, program);
+        // A network that is beyond the limits is refused before any search.
+        schedule::Schedule greedy = build_schedule(space, space.greedy());
+        const search::Options options = search_options(space.lowered().steps.size());
+        const search::Result found = find_schedule(space, options);
+        const search::Cost greedy_cost = options.budget > 0 ? search::price(greedy) : search::Cost{};
+        schedule::Schedule chosen = found.choices == space.greedy() ? std::move(greedy) : build_schedule(space, found.choices);
+
+        const search::Bounds bounds = search::bounds_of(space);
+        note("mac_bound_cycles", bounds.macs);
+        note("bandwidth_bound_cycles", bounds.bandwidth);
+        note("sram_bytes_used", chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
+        note("search_evaluations", found.evaluations);
+        if (greedy_cost.cycles > 0) note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
+        return chosen;
+    }
+
+    void note_gain(const search::Cost& greedy, const search::Cost& chosen, const search::Bounds& bounds,
+                   search::Objective objective) {
+        note("greedy_cycles", greedy.cycles);
+        note("priced_cycles", chosen.cycles);
+        note("greedy_dram_bytes", greedy.dram_bytes);
+        note("priced_dram_bytes", chosen.dram_bytes);
+        note("search_gain", value_of(greedy, objective) / value_of(chosen, objective));
+        note("share_of_mac_bound", bounds.macs / chosen.cycles);
+        note("share_of_bandwidth_bound", bounds.bandwidth / chosen.cycles);
+    }
+
+    const Graph& graph_;
+    const CompileOptions& options_;
+    const CompileProgress& progress_;
+    schedule::Target target_;
+    CompileResult result_;
+};
+
+}  // namespace
+
+CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
+                      const CalibrationSource& calibration, const CompileProgress& progress) {
+    return Compilation(graph, config, options, progress).run(calibration);
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "dlavp/compiler/search/pricing.h"
+
+namespace dlavp::compiler::search {
+
+enum class Objective { cycles, dram_bytes };
+
+/// Cycles, or bytes with cycles to break ties.
+double value_of(const Cost& cost, Objective objective);
+
+struct Options {
+    Objective objective = Objective::cycles;
+    /// Pieces that the genetic search may send through the timing model. With 0 only the use of SRAM is chosen.
+    std::uint64_t budget = 0;
+    unsigned threads = 1;  ///< changes no result
+};
+
+struct Result {
+    schedule::Choices choices{};
+    std::uint64_t evaluations = 0;
+};
+
+/// Starts from the greedy schedule, and never returns one that is priced higher. It then climbs a fixed ladder of SRAM
+/// sizes, and takes a rung's schedule only if that is clearly better, so more SRAM never gives a higher price.
+Result find_schedule(schedule::Space& space, const Options& options);
+
+}  // namespace dlavp::compiler::search
