@@ -29,6 +29,7 @@ struct CompileOptions {
     Objective objective = Objective::cycles;
     Ranges ranges = Ranges::least_error;
     std::uint64_t sram_bytes = 0;
+    std::uint64_t search_budget = 0;  ///< layers that the search may price; 0 leaves it to `search`
     unsigned cores = 1;            ///< that share one inference
     unsigned threads = 1;          ///< changes no result
     bool describe_stages = false;  ///< fills CompileResult::stages

@@ -55,11 +55,12 @@ private:
             const Cycles delay = interrupt_pin_delay + surroundings_.host_delay;
             time = std::max(time, ends_[job] == never ? never : ends_[job] + delay);
         };
-        wait_for(jobs_[submitted_].after);
         const auto used = engines_of(*jobs_[submitted_].job);
         for (std::size_t engine = 0; engine < engine_count; ++engine) {
             if (used[engine]) wait_for(users_[engine][0]);
         }
+        if (time != never && submitted_ > 0) time += surroundings_.host_programming;
+        wait_for(jobs_[submitted_].after);
         return time;
     }
 

@@ -18,6 +18,8 @@ struct Surroundings {
     SimpleMemory dram{};
     SimpleMemory sram{.latency = 8};
     Cycles host_delay = 0;  ///< from the interrupt that a job waits for to its last enable
+    /// To write a job's registers, once its register groups are free and the job before is enabled.
+    Cycles host_programming = 0;
     Options options{.exact_addresses = false};
 };
 

@@ -1,0 +1,1 @@
+dlavp_test(schedule USES search check emit datapath)

@@ -1,0 +1,196 @@
+#include <catch2/catch.hpp>
+
+#include "dlavp/compiler/check/check.h"
+#include "dlavp/compiler/program/limits.h"
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/support/error.h"
+#include "programs.h"
+
+namespace dlavp::compiler::testing {
+namespace {
+
+using schedule::Schedule;
+using schedule::Target;
+
+Schedule greedy_schedule(const Target& target, const program::Program& program) {
+    schedule::Space space(target, program);
+    return build_schedule(space, space.greedy());
+}
+
+const std::vector<schedule::Tile>& first_tiles(const Schedule& schedule) { return schedule.stages[0][0].tiles; }
+
+void require_right(const program::Program& program, const Schedule& schedule) {
+    INFO(to_string(program));
+    REQUIRE(find_fault(schedule).value_or("") == "");
+    const std::vector<Codes> inputs = random_inputs(program);
+    REQUIRE((execute(program, schedule, inputs) == interpret(program, inputs)));
+}
+
+Target random_target(ProgramBuilder& random) {
+    arch::Config config{.atomic_c = 8U << random.between(0, 3), .atomic_k = 8U << random.between(0, 2)};
+    config.memory_atom = std::min({config.atomic_c, config.atomic_k, 8U << random.between(0, 2)});
+    config.cbuf_banks = 4U << random.between(0, 3);
+    config.cbuf_bank_depth = 64U << random.between(0, 1);
+    config.sram_port = 1;
+    REQUIRE(arch::broken_rule(config) == nullptr);
+    return {.config = config, .cores = random.between(1, 3), .sram_bytes = 1024 * random.between(0, 12)};
+}
+
+TensorId add_random_convolution(ProgramBuilder& builder, const Target& target, TensorId from) {
+    const arch::Size size = builder.size_of(from);
+    ConvolutionSpec spec{.kernel = {builder.between(1, 3), builder.between(1, 3)},
+                         .stride = {builder.between(2, 4) / 2, builder.between(2, 4) / 2},
+                         .dilation = {builder.between(3, 6) / 3, builder.between(3, 6) / 3}};
+    const arch::Pair reach{(spec.kernel.x - 1) * spec.dilation.x, (spec.kernel.y - 1) * spec.dilation.y};
+    spec.padding = {builder.between(0, reach.x), reach.x, builder.between(0, reach.y), reach.y};
+    spec.groups = builder.between(0, 1) == 0 ? 1 : builder.between(1, size.channels);
+    while (size.channels % spec.groups != 0) ++spec.groups;
+    spec.kernels = spec.groups * builder.between(1, std::max(1U, 48 / spec.groups));
+    const program::ConvolutionShape shape{size,        spec.kernels,  spec.groups, spec.kernel,
+                                          spec.stride, spec.dilation, spec.padding};
+    return program::broken_limit(target.config, target.precision, shape) ? from : builder.convolution(from, spec);
+}
+
+TensorId add_random_layer(ProgramBuilder& builder, const Target& target, TensorId from) {
+    const arch::Size size = builder.size_of(from);
+    const std::uint32_t kind = builder.between(0, 6);
+    if (kind == 0) return builder.sum(builder.convolution(from, {.kernels = size.channels}), from);
+    if (kind == 1) {
+        return builder.convolution(builder.convolution(from, {.kernels = 9}), {.kernels = size.channels, .addend = from});
+    }
+    if (kind == 2) {
+        const arch::Pair kernel{builder.between(1, 4), builder.between(1, 4)};
+        return builder.max_pool(from, kernel, {builder.between(1, 3), builder.between(1, 3)},
+                                {kernel.x / 2, kernel.x / 2, kernel.y / 2, kernel.y / 2});
+    }
+    if (kind == 3) {
+        const auto some = [&](std::uint32_t extent) {
+            const std::uint32_t first = builder.between(0, extent - 1);
+            return schedule::Span{first, builder.between(1, extent - first)};
+        };
+        const std::uint32_t skipped = size.channels > target.lanes() ? target.lanes() * builder.between(0, 1) : 0;
+        const TensorId slice =
+            builder.slice(from, {{skipped, size.channels - skipped}, some(size.height), some(size.width)});
+        return builder.sum(slice, slice);
+    }
+    return add_random_convolution(builder, target, from);
+}
+
+void require_random_schedules_right(std::uint64_t first_seed, std::uint64_t seeds) {
+    for (std::uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
+        CAPTURE(seed);
+        ProgramBuilder builder(seed);
+        const Target target = random_target(builder);
+        const std::uint32_t channels = builder.between(1, seed % 2 == 0 ? 4 : 40);
+        TensorId tensor = builder.input({builder.between(1, 20), builder.between(1, 14), channels});
+        for (int layer = 0; layer < 4; ++layer) tensor = add_random_layer(builder, target, tensor);
+        const program::Program program = builder.finish(tensor);
+
+        schedule::Space space(target, program);
+        schedule::Choices choices = space.greedy();
+        choices.sram_bytes = target.sram_bytes;
+        const auto any = [&](std::uint32_t most) { return static_cast<std::uint8_t>(builder.between(0, most)); };
+        for (schedule::StepChoice& choice : choices.steps) choice = {any(255), any(2), any(1), any(2), any(3)};
+        require_right(program, build_schedule(space, choices));
+    }
+}
+
+TEST_CASE("any choices give a sound schedule with the same bytes") { require_random_schedules_right(0, 10); }
+
+TEST_CASE("any choices give a sound schedule with the same bytes, many times over", "[slow]") {
+    require_random_schedules_right(10, 300);
+}
+
+TEST_CASE("tensors beyond the size registers and the pooling buffer are tiled", "[slow]") {
+    ProgramBuilder builder;
+    const arch::Size size = GENERATE(arch::Size{1, 9000, 2}, arch::Size{9000, 1, 2}, arch::Size{1, 1, 8200});
+    const TensorId input = builder.input(size);
+    const TensorId sum = builder.sum(input, input);
+    const TensorId filtered = builder.convolution(sum, {.kernels = size.channels, .groups = size.channels});
+    const program::Program program = builder.finish(builder.max_pool(filtered, {3, 3}, {1, 1}, {1, 1, 1, 1}));
+    require_right(program, greedy_schedule({arch::nv_small}, program));
+}
+
+TEST_CASE("run-time weights are copied into the weight layout") {
+    ProgramBuilder builder;
+    const std::uint32_t channels = GENERATE(5, 64, 139);
+    const TensorId input = builder.input({3, 1, channels});
+    const TensorId weights = builder.input({37, 1, channels});
+    const program::Program program = builder.finish(builder.convolution(input, {.kernels = 37, .weights = weights}));
+    for (const arch::Config& config : {arch::nv_small, arch::nv_small_256, arch::nv_large}) {
+        require_right(program, greedy_schedule({.config = config, .cores = 2}, program));
+    }
+}
+
+TEST_CASE("a thin first layer reads pixels, and feeds its pool directly") {
+    ProgramBuilder builder;
+    const TensorId stem = builder.convolution(
+        builder.input({64, 64, 3}), {.kernels = 32, .kernel = {7, 7}, .stride = {2, 2}, .padding = {3, 3, 3, 3}});
+    const program::Program program = builder.finish(builder.max_pool(stem, {3, 3}, {2, 2}, {1, 1, 1, 1}));
+    const Schedule schedule = greedy_schedule({arch::nv_small}, program);
+    for (const schedule::Tile& tile : first_tiles(schedule)) {
+        CHECK(tile.job.pipeline == arch::Pipeline::conv_sdp_pdp);
+        CHECK(tile.job.conv.image.format == arch::PixelFormat::Y8_V8U8);
+    }
+}
+
+TEST_CASE("a deep chain takes the memory of three tensors") {
+    ProgramBuilder builder;
+    TensorId tensor = builder.input({16, 16, 8});
+    for (int layer = 0; layer < 40; ++layer) tensor = builder.convolution(tensor, same_3x3(8));
+    const program::Program program = builder.finish(tensor);
+    CHECK(greedy_schedule({arch::nv_small}, program).pool_bytes[schedule::dram_activations] == 3 * 16 * 16 * 8);
+}
+
+TEST_CASE("a schedule that is too long is refused before it is built") {
+    ProgramBuilder builder;
+    const program::Program program = builder.finish(builder.convolution(builder.input({4000, 4000, 8}), same_3x3(8)));
+    const Target tiny{{.cbuf_banks = 4, .cbuf_bank_depth = 64}};
+    CHECK_THROWS_WITH(greedy_schedule(tiny, program), Catch::Contains("test.onnx") && Catch::Contains("100,000"));
+}
+
+TEST_CASE("the checker finds each kind of fault") {
+    ProgramBuilder builder;
+    const TensorId first = builder.convolution(builder.input({8, 8, 8}), same_3x3(8));
+    const TensorId second = builder.convolution(first, same_3x3(8));
+    const TensorId third = builder.convolution(second, same_3x3(8));
+    const program::Program program = builder.finish(builder.convolution(third, same_3x3(8, first)));
+    Schedule schedule = greedy_schedule({arch::nv_small}, program);
+    std::vector<schedule::Tile>& tiles = schedule.stages[0][0].tiles;
+    REQUIRE(tiles.size() == 4);
+    REQUIRE_FALSE(find_fault(schedule));
+
+    std::string expected;
+    SECTION("a missing dependency") {
+        tiles[1].after.clear();
+        expected = "'t2' does not wait for the writer";
+    }
+    SECTION("a missing barrier") {
+        schedule.stages[0].push_back({1, {tiles[0]}});
+        expected = "'t1' does not wait for the earlier writer";
+    }
+    SECTION("live buffers that overlap") {
+        schedule.buffers[third].offset = schedule.buffers[first].offset;
+        expected = "'t4' reads bytes that another buffer has taken";
+    }
+    SECTION("a missing layer") {
+        tiles.pop_back();
+        expected = "'t4' reads bytes that nothing has written";
+    }
+    SECTION("an illegal layer") {
+        tiles[2].job.conv.buffer.data_banks = 32;
+        expected = "'t3' is illegal: data and weights each need a bank";
+    }
+    SECTION("a cube beyond its buffer") {
+        tiles[2].job.sdp.output.line_stride *= 2;
+        expected = "'t3' reaches outside a buffer";
+    }
+    SECTION("reuse of other weights") {
+        tiles[1].job.conv.buffer.keep_weights = tiles[2].job.conv.buffer.reuse_weights = true;
+        expected = "'t3' reuses other weights";
+    }
+    CHECK_THAT(find_fault(schedule).value_or("none"), Catch::StartsWith(expected));
+}
+
+}  // namespace
+}  // namespace dlavp::compiler::testing

@@ -1,0 +1,96 @@
+#include "dlavp/compiler/search/search.h"
+
+#include <catch2/catch.hpp>
+
+#include "dlavp/compiler/check/check.h"
+#include "programs.h"
+
+namespace dlavp::compiler::testing {
+namespace {
+
+using schedule::Choices;
+using schedule::Space;
+
+double cycles_of(Space& space, const Choices& choices) { return search::price(build_schedule(space, choices)).cycles; }
+
+program::Program residual_network(std::uint32_t side, std::uint32_t channels) {
+    ProgramBuilder builder;
+    TensorId tensor = builder.convolution(builder.input({side, side, 3}), same_3x3(channels));
+    for (int block = 0; block < 2; ++block) {
+        tensor = builder.convolution(builder.convolution(tensor, same_3x3(channels)), same_3x3(channels, tensor));
+    }
+    return builder.finish(builder.max_pool(tensor, {2, 2}, {2, 2}));
+}
+
+/// Tries every rank of every choice from gene number `next` on.
+double least_cycles(Space& space, Choices choices, std::size_t next = 0) {
+    using schedule::StepChoice;
+    static constexpr std::array genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::tiling};
+    const std::size_t steps = choices.steps.size();
+    if (next == genes.size() * steps) return cycles_of(space, choices);
+    const auto gene = genes.at(next / steps);
+    const std::uint8_t count = space.alternatives(choices)[next % steps].*gene;
+    double least = INFINITY;
+    for (std::uint8_t rank = 0; rank < count; ++rank) {
+        choices.steps[next % steps].*gene = rank;
+        least = std::min(least, least_cycles(space, choices, next + 1));
+    }
+    return least;
+}
+
+TEST_CASE("the search ends within 2% of the optimum of a small space", "[slow]") {
+    const auto config = GENERATE(arch::nv_small, arch::nv_large);
+    const std::uint32_t channels = GENERATE(3, 40);
+    ProgramBuilder builder;
+    const TensorId first = builder.convolution(builder.input({24, 24, channels}), same_3x3(48));
+    const program::Program program =
+        builder.finish(builder.convolution(builder.max_pool(first, {3, 3}, {2, 2}), same_3x3(64)));
+    Space space({config}, program);
+    CHECK(cycles_of(space, search::find_schedule(space, {.budget = 1000}).choices) <=
+          1.02 * least_cycles(space, space.greedy()));
+}
+
+TEST_CASE("the search beats the greedy schedule, whatever the number of threads") {
+    const program::Program program = residual_network(24, 64);
+    Space space({arch::nv_large}, program);
+    const search::Result alone = search::find_schedule(space, {.budget = 150, .threads = 1});
+    const search::Result together = search::find_schedule(space, {.budget = 150, .threads = 3});
+    CHECK((alone.choices == together.choices));
+    CHECK(alone.evaluations == together.evaluations);
+    CHECK(cycles_of(space, alone.choices) < cycles_of(space, space.greedy()));
+    CHECK(cycles_of(space, alone.choices) > search::bounds_of(space).macs);
+}
+
+TEST_CASE("more SRAM never costs more, and ends by holding all but the ports", "[slow]") {
+    const program::Program program = residual_network(32, 64);
+    search::Cost before{INFINITY};
+    for (const std::uint64_t kibibytes : {0, 16, 48, 100, 140, 200, 1024}) {
+        Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024}, program);
+        const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes, .budget = 100});
+        const schedule::Schedule schedule = build_schedule(space, found.choices);
+        CHECK(find_fault(schedule).value_or("") == "");
+        const search::Cost cost = search::price(schedule);
+        if (kibibytes > 0) CHECK(cost.dram_bytes <= before.dram_bytes);
+        before = cost;
+    }
+    CHECK(before.dram_bytes < 32 * 32 * 4 + 16 * 16 * 64 + 1024);
+}
+
+TEST_CASE("strips let a small SRAM hold a tensor that is larger") {
+    ProgramBuilder builder;
+    const TensorId wide = builder.convolution(builder.input({48, 48, 32}), {.kernels = 256});
+    const program::Program program = builder.finish(builder.convolution(wide, {.kernels = 32}));
+    Space space({.config = arch::nv_large, .sram_bytes = 256 * 1024}, program);
+    const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes});
+    CHECK(search::price(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 256 / 2);
+}
+
+TEST_CASE("two cores share one inference") {
+    const program::Program program = residual_network(32, 32);
+    Space one({.cores = 1}, program);
+    Space two({.cores = 2}, program);
+    CHECK(cycles_of(one, one.greedy()) > 1.7 * cycles_of(two, two.greedy()));
+}
+
+}  // namespace
+}  // namespace dlavp::compiler::testing
