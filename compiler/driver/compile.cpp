@@ -32,7 +32,8 @@ public:
 
     CompileResult run(const CalibrationSource& calibration) {
         describe("graph", graph_);
-        const program::Program program = quantised(matched(), calibration);
+        result_.quantised = quantised(matched(), calibration);
+        const program::Program& program = result_.quantised->program;
         describe("program", program);
 
         const schedule::Schedule schedule = scheduled(program);
@@ -81,7 +82,7 @@ private:
         return std::move(found.network);
     }
 
-    program::Program quantised(const net::Network& network, const CalibrationSource& calibration) {
+    std::shared_ptr<const Quantised> quantised(const net::Network& network, const CalibrationSource& calibration) {
         static constexpr std::array methods{RangeMethod::least_error, RangeMethod::percentile, RangeMethod::min_max};
         Quantised found =
             quantise(network, target_.config,
@@ -92,7 +93,7 @@ private:
                       .sample = calibration.sample,
                       .progress = [&](std::size_t done, std::size_t total) { report("calibrating", done, total); }});
         result_.warnings.insert(result_.warnings.end(), found.warnings.begin(), found.warnings.end());
-        return std::move(found.program);
+        return std::make_shared<Quantised>(std::move(found));
     }
 
     search::Options search_options(std::size_t steps) const {
@@ -112,12 +113,14 @@ private:
         const search::Options options = search_options(space.lowered().steps.size());
         const search::Result found = find_schedule(space, options);
         const search::Cost greedy_cost = options.budget > 0 ? search::price(greedy) : search::Cost{};
-        schedule::Schedule chosen = found.choices == space.greedy() ? std::move(greedy) : build_schedule(space, found.choices);
+        schedule::Schedule chosen =
+            found.choices == space.greedy() ? std::move(greedy) : build_schedule(space, found.choices);
 
         const search::Bounds bounds = search::bounds_of(space);
         note("mac_bound_cycles", bounds.macs);
         note("bandwidth_bound_cycles", bounds.bandwidth);
-        note("sram_bytes_used", chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
+        note("sram_bytes_used",
+             chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
         note("search_evaluations", found.evaluations);
         if (greedy_cost.cycles > 0) note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
         return chosen;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 namespace dlavp::compiler {
 
 struct Graph;
+struct Quantised;
 
 struct CompileOptions {
     enum class Precision { int8, fp16 };
@@ -30,9 +32,9 @@ struct CompileOptions {
     Ranges ranges = Ranges::least_error;
     std::uint64_t sram_bytes = 0;
     std::uint64_t search_budget = 0;  ///< layers that the search may price; 0 leaves it to `search`
-    unsigned cores = 1;            ///< that share one inference
-    unsigned threads = 1;          ///< changes no result
-    bool describe_stages = false;  ///< fills CompileResult::stages
+    unsigned cores = 1;               ///< that share one inference
+    unsigned threads = 1;             ///< changes no result
+    bool describe_stages = false;     ///< fills CompileResult::stages
 };
 
 /// Without samples the loadable has the right operations and cycles, but its values mean nothing.
@@ -68,6 +70,7 @@ struct CompileResult {
     };
 
     Bytes loadable{};
+    std::shared_ptr<const Quantised> quantised{};  ///< to compare its layers with the float reference
     Offload offload{};
     std::vector<Fallback> fallbacks{};
     std::vector<std::string> warnings{};

@@ -20,7 +20,7 @@ void lay_out_weights(const schedule::WeightBlock& block, std::uint8_t* stored) {
     const std::size_t element = layout.weight_bytes;
     const std::size_t channel_bytes = layout.kernel.positions() * element;
     // Within a block of the MAC array's channels, those of one kernel position are adjacent.
-    const std::uint32_t adjacent = layout.image_rows != 0 ? 1 : layout.block_channels;
+    const std::uint32_t adjacent = layout.image ? 1 : layout.block_channels;
     for (std::uint32_t k = 0; k < layout.kernels; ++k) {
         const std::size_t kernel = block.first_kernel + k;
         const auto first = static_cast<std::uint32_t>(kernel / group_kernels * group_channels - block.first_channel);
@@ -47,8 +47,8 @@ std::vector<loadable::Region> regions_of(const Schedule& schedule, unsigned thre
     for (std::uint32_t pool = 0; pool < schedule.pool_bytes.size(); ++pool) {
         const bool constant = pool == schedule::dram_constants || pool == schedule::sram_weights;
         const std::uint64_t size = schedule.pool_bytes[pool];
-        regions.push_back({constant ? Use::constant : Use::scratch, schedule::pool_start(pool), size,
-                           Bytes(constant ? size : 0)});
+        regions.push_back(
+            {constant ? Use::constant : Use::scratch, schedule::pool_start(pool), size, Bytes(constant ? size : 0)});
     }
     parallel_for(schedule.buffers.size(), threads, [&](std::size_t id) {
         const schedule::PlacedBuffer& placed = schedule.buffers[id];

@@ -23,7 +23,8 @@ std::vector<Tenancy> tenancies_of(const Target& target, const Plan& plan) {
         for_each_access(target, plan.steps[index], [&](BufferId id, std::uint64_t bytes, bool /*written*/) {
             if (!plan.buffers[id].is_temporary()) return;
             Tenancy& tenancy = tenancies[id];
-            if (tenancy.buffers.empty()) tenancy = {{id}, arch::align_up(plan.buffers[id].bytes, buffer_alignment), index};
+            if (tenancy.buffers.empty())
+                tenancy = {{id}, arch::align_up(plan.buffers[id].bytes, buffer_alignment), index};
             tenancy.last = index;
             tenancy.traffic += bytes;
         });
@@ -65,8 +66,9 @@ void merge_in_place(const Target& target, const Plan& plan, std::vector<Tenancy>
 /// Gives each tenancy the lowest offset that is free throughout its life.
 class Allocator {
 public:
-    Allocator(const Plan& plan, std::uint64_t capacity)
-        : taken_(plan.steps.size() + 1), capacity_(capacity), placement_{.offsets{plan.buffers.size(), std::nullopt}} {}
+    Allocator(const Plan& plan, std::uint64_t capacity) : taken_(plan.steps.size() + 1), capacity_(capacity) {
+        placement_.offsets.resize(plan.buffers.size());
+    }
 
     void place(const Tenancy& tenancy) {
         std::vector<Range> others;

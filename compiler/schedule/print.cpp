@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "dlavp/compiler/schedule/schedule.h"
+#include "dlavp/firmware/operators/operators.h"
 
 namespace dlavp::compiler::schedule {
 namespace {
@@ -23,10 +24,10 @@ std::string tile_text(const Tile& tile) {
     static constexpr std::array pipelines{"conv+sdp", "conv+sdp+pdp", "sdp", "sdp+pdp", "pdp", "cdp"};
     const Step& step = tile.step;
     const Box& box = step.within;
-    std::string text = fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]",
-                                   pipelines.at(static_cast<std::size_t>(tile.job.pipeline)), buffer_of(step.input.at),
-                                   buffer_of(step.output.at), box.channels.first, box.channels.end(), box.lines.first,
-                                   box.lines.end(), box.columns.first, box.columns.end());
+    std::string text =
+        fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]", pipelines.at(static_cast<std::size_t>(tile.job.pipeline)),
+                    buffer_of(step.input.at), buffer_of(step.output.at), box.channels.first, box.channels.end(),
+                    box.lines.first, box.lines.end(), box.columns.first, box.columns.end());
     if (step.image) text += fmt::format(" {}", arch::pixel_layout(step.image->format).name);
     if (step.conv()) text += cbuf_text(tile.job.conv.buffer);
     if (!tile.after.empty()) text += " after";
@@ -52,7 +53,8 @@ std::string to_string(const Schedule& schedule) {
     }
     for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
         for (const Task& task : schedule.stages[stage]) {
-            text += fmt::format("stage {}, {}\n", stage, task.steps.empty() ? fmt::format("core {}", task.core) : "host");
+            text +=
+                fmt::format("stage {}, {}\n", stage, task.steps.empty() ? fmt::format("core {}", task.core) : "host");
             for (std::size_t i = 0; i < task.tiles.size(); ++i) {
                 text += fmt::format("{:6} {}\n", i, tile_text(task.tiles[i]));
             }

@@ -40,8 +40,8 @@ std::vector<Step> shares_of(const Target& target, const Step& step, bool by_kern
     for (std::uint32_t core = 0; core < parts; ++core) {
         const Span share = even_share(units, parts, core);
         Box box = whole(size);
-        (by_kernels ? box.channels : box.lines) = {share.first * unit,
-                                                   std::min(share.count * unit, extent - share.first * unit)};
+        Span& cut = by_kernels ? box.channels : box.lines;
+        cut = {share.first * unit, std::min(share.end() * unit, extent) - share.first * unit};
         shares.push_back(part(target, step, box));
     }
     return shares;
@@ -108,7 +108,9 @@ double Space::least_cycles(const Step& step) {
 void Space::find_input_forms(const program::Port& port) {
     const program::Tensor& tensor = program_.tensors[port.tensor];
     const BufferId buffer = tensor.placement.root;
-    const auto is_returned = [&](const auto& output) { return program_.tensors[output.tensor].placement.root == buffer; };
+    const auto is_returned = [&](const auto& output) {
+        return program_.tensors[output.tensor].placement.root == buffer;
+    };
     if (tensor.dense || std::any_of(program_.outputs.begin(), program_.outputs.end(), is_returned)) return;
 
     std::vector<std::pair<double, std::optional<ImageInput>>> forms{{0, std::nullopt}};
@@ -145,8 +147,8 @@ void Space::fuse_pools(const Choices& choices, Plan& plan) {
         const std::optional<std::size_t> reader = readers_[step.id];
         if (!reader || !can_feed_pool(target_, step, plan.steps[*reader])) continue;
         const Step& pool = plan.steps[*reader];
-        const auto ways = by_cost<Step>({{least_cycles(fused(step, pool)), fused(step, pool)},
-                                         {least_cycles(step) + least_cycles(pool), step}});
+        const auto ways = by_cost<Step>(
+            {{least_cycles(fused(step, pool)), fused(step, pool)}, {least_cycles(step) + least_cycles(pool), step}});
         if (ways.empty()) continue;
         step = pick(ways, choices.steps[pool.id].fusion, alternatives_[pool.id].fusion);
         absorbed[pool.id] = step.pool != nullptr;
@@ -195,8 +197,10 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
         const StepChoice& choice = choices.steps[step.id];
         const auto ways = step.host ? std::vector<std::vector<Step>>{{step}} : sharings(step);
         if (ways.empty()) {
-            refuse(program_.name, "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
-                   "cbuf_bank_depth", step.layer->name);
+            refuse(program_.name,
+                   "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
+                   "cbuf_bank_depth",
+                   step.layer->name);
         }
         const std::vector<Step>& shares = pick(ways, choice.sharing, alternatives_[step.id].sharing);
         const bool shared = shares.size() > 1;

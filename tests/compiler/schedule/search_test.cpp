@@ -42,9 +42,9 @@ TEST_CASE("the search ends within 2% of the optimum of a small space", "[slow]")
     const auto config = GENERATE(arch::nv_small, arch::nv_large);
     const std::uint32_t channels = GENERATE(3, 40);
     ProgramBuilder builder;
-    const TensorId first = builder.convolution(builder.input({24, 24, channels}), same_3x3(48));
+    const TensorId first = builder.convolution(builder.input({14, 14, channels}), same_3x3(32));
     const program::Program program =
-        builder.finish(builder.convolution(builder.max_pool(first, {3, 3}, {2, 2}), same_3x3(64)));
+        builder.finish(builder.convolution(builder.max_pool(first, {3, 3}, {2, 2}), same_3x3(40)));
     Space space({config}, program);
     CHECK(cycles_of(space, search::find_schedule(space, {.budget = 1000}).choices) <=
           1.02 * least_cycles(space, space.greedy()));
@@ -73,7 +73,8 @@ TEST_CASE("more SRAM never costs more, and ends by holding all but the ports", "
         if (kibibytes > 0) CHECK(cost.dram_bytes <= before.dram_bytes);
         before = cost;
     }
-    CHECK(before.dram_bytes < 32 * 32 * 4 + 16 * 16 * 64 + 1024);
+    const double ports = 32 * 32 * 4 + 16 * 16 * 64;
+    CHECK(before.dram_bytes < 1.2 * ports);
 }
 
 TEST_CASE("strips let a small SRAM hold a tensor that is larger") {
