@@ -1,0 +1,1 @@
+dlavp_test(simulation USES example_programs simulation)
