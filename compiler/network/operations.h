@@ -13,7 +13,7 @@
 #include "dlavp/models/nvdla/arch/operation/pdp.h"
 
 // What a layer computes, in real numbers. Windows are within the hardware's limits, but tensors may be of any size.
-// A window's padding is less than its span, and a stride may leave the last rows or columns of the input unread.
+// A stride may leave the last rows or columns of the input unread.
 namespace dlavp::compiler::net {
 
 struct Convolution {
@@ -103,12 +103,8 @@ struct Slice {
 
 /// Layout: the inputs side by side.
 struct Concat {
-    enum class Axis {
-        channels,  ///< Each input starts on a channel atom. Gaps evaluate to 0, but no result depends on them.
-        rows,
-        columns,
-        interleaved_rows  ///< Row y of input i, of n, is row y * n + i.
-    };
+    /// Along the channels, each input starts on a channel atom. Gaps evaluate to 0, but no result depends on them.
+    enum class Axis { channels, rows, columns };
     Axis axis = Axis::channels;
 
     bool operator==(const Concat&) const = default;

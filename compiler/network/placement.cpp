@@ -66,8 +66,6 @@ private:
         const auto* concat = std::get_if<Concat>(&layer.operation);
         if (concat == nullptr) return;
         Placement next = placements[layer.output];
-        const std::uint64_t pitch = next.pitch;
-        if (concat->axis == Concat::Axis::interleaved_rows) next.pitch *= layer.inputs.size();
         for (std::size_t slot = 0; slot < layer.inputs.size(); ++slot) {
             if (!claim(layer.inputs[slot], next)) conflicts.inputs.emplace(index, slot);
             const arch::Size& part = size(layer.inputs[slot]);
@@ -76,13 +74,10 @@ private:
                     next.channel += whole_atoms(part.channels, network_.channel_atom);
                     break;
                 case Concat::Axis::rows:
-                    next.position += part.height * pitch;
+                    next.position += part.height * next.pitch;
                     break;
                 case Concat::Axis::columns:
                     next.position += part.width;
-                    break;
-                case Concat::Axis::interleaved_rows:
-                    next.position += pitch;
                     break;
             }
         }

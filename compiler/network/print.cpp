@@ -59,7 +59,7 @@ std::string describe(const Slice& slice) {
 }
 
 std::string describe(const Concat& concat) {
-    constexpr const char* axes[] = {"channels", "rows", "columns", "interleaved rows"};
+    constexpr const char* axes[] = {"channels", "rows", "columns"};
     return std::string("concat ") + axes[static_cast<int>(concat.axis)];
 }
 

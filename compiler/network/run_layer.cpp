@@ -107,13 +107,12 @@ public:
 
     Tensor operator()(const Concat& concat) const {
         Tensor cube = zeros(size_);
-        const std::size_t row_step = concat.axis == Concat::Axis::interleaved_rows ? inputs_.size() : 1;
         Slice at;
         for (std::size_t slot = 0; slot < inputs_.size(); ++slot) {
             const arch::Size& part = input_size(slot);
             for (std::size_t line = 0; line < std::size_t{part.channels} * part.height; ++line) {
                 const std::size_t channel = at.channel + line / part.height;
-                const std::size_t row = at.row + line % part.height * row_step;
+                const std::size_t row = at.row + line % part.height;
                 std::copy_n(&inputs_[slot]->values[line * part.width], part.width,
                             &cube.values[(channel * size_.height + row) * size_.width + at.column]);
             }
@@ -126,9 +125,6 @@ public:
                     break;
                 case Concat::Axis::columns:
                     at.column += part.width;
-                    break;
-                case Concat::Axis::interleaved_rows:
-                    ++at.row;
                     break;
             }
         }

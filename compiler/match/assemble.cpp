@@ -1,0 +1,224 @@
+#include "dlavp/compiler/match/assemble.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "dlavp/compiler/egraph/extraction.h"
+#include "dlavp/compiler/match/cost.h"
+#include "dlavp/compiler/network/placement.h"
+
+namespace dlavp::compiler::matching {
+namespace {
+
+/// Where a class's value is. Loading and reshaping on the host only change the view.
+struct Located {
+    net::TensorId tensor = 0;
+    net::View view{};
+};
+
+net::View dense_view(const Shape& shape) { return {shape, std::max<std::int64_t>(element_count(shape), 1)}; }
+arch::Size dense_size(const Shape& shape) { return {.width = u32(element_count(shape))}; }
+
+class Assembler {
+public:
+    Assembler(const Graph& graph, const Search& search)
+        : graph_(graph),
+          search_(search),
+          terms_(search.terms()),
+          choices_(egraph::extract(terms_.graph(), [&](NodeId id) { return term_cycles(terms_, id); })),
+          network_{.name = graph.name, .channel_atom = terms_.target().channel_atom(), .origins = graph.origins} {}
+
+    Assembly run() {
+        for (std::size_t index = 0; index < graph_.inputs.size(); ++index) add_input(index);
+        for (std::size_t index = 0; index < graph_.outputs.size(); ++index) add_output(index);
+        keep_host_inputs_dense();
+        net::insert_copies(network_);
+        make_names_unique();
+        Assembly assembly{.network = std::move(network_)};
+        for (auto& [origin, reason] : reasons_) assembly.fallbacks.push_back({origin, std::move(reason)});
+        return assembly;
+    }
+
+private:
+    NodeId chosen(ClassId id) const { return choices_[terms_.graph().find(id)].value().node; }
+    const Located& located(NodeId id, std::size_t slot) const { return located_.at(terms_.graph().operand(id, slot)); }
+
+    net::TensorId add_tensor(net::TensorInfo info) {
+        network_.tensors.push_back(std::move(info));
+        return static_cast<net::TensorId>(network_.tensors.size() - 1);
+    }
+
+    /// The tensor for a term's own result.
+    Located add_result(NodeId id) {
+        const Term& term = terms_.term(id);
+        const Facts& facts = terms_.facts(id);
+        net::TensorInfo info{.name = facts.name,
+                             .size = term.is_cube ? terms_.size(id) : dense_size(term.shape),
+                             .dense = !term.is_cube,
+                             .grid = facts.grid};
+        if (const auto* constant = term.get<Constant>()) info.constant = constant->values;
+        const auto* store = term.get<Store>();
+        return {add_tensor(std::move(info)),
+                store == nullptr ? dense_view(term.shape) : net::View{located(id, 0).view.shape, store->inner}};
+    }
+
+    void add_layer(net::Operation operation, std::vector<net::TensorId> inputs, net::TensorId output,
+                   std::vector<OriginId> origins) {
+        std::ranges::sort(origins);
+        origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
+        std::string& tensor_name = network_.tensors[output].name;
+        const std::string name = origins.empty() ? tensor_name : graph_.origins[origins.front()].name;
+        if (tensor_name.empty()) tensor_name = name;
+        network_.layers.push_back({name, std::move(operation), std::move(inputs), output, std::move(origins)});
+    }
+
+    void add_input(std::size_t index) {
+        const NodeId leaf = search_.inputs()[index];
+        const Port& port = graph_.inputs[index];
+        Located input = add_result(leaf);
+        // The tensor that an input's cube holds is the very next term.
+        if (terms_.term(leaf).is_cube)
+            input.view = {graph_.values[port.value].shape, terms_.held(leaf + 1).layout.inner};
+        network_.tensors[input.tensor].name = port.name;
+        network_.inputs.push_back({port, input.tensor, input.view});
+        located_[terms_.graph().find(leaf)] = input;
+    }
+
+    void add_output(std::size_t index) {
+        const NodeId id = chosen(search_.outputs()[index]);
+        const Port& port = graph_.outputs[index];
+        compute(terms_.graph().operand(id, 0));
+        Located result = located(id, 0);
+        if (const auto& inner = terms_.term(id).get<Output>()->inner) result.view = {terms_.shape(id), *inner};
+        if (!suits_port(result.view.shape, {network_.tensors[result.tensor].size.channels, result.view.inner})) {
+            const Shape shape = result.view.shape;
+            const Located dense{add_tensor({.name = port.name, .size = dense_size(shape), .dense = true}),
+                                dense_view(shape)};
+            const std::vector<OriginId>& origins = terms_.origins(chosen(terms_.graph().operand(id, 0)));
+            add_layer(net::Host{.inputs = {result.view}, .output = dense.view}, {result.tensor}, dense.tensor, origins);
+            for (const OriginId origin : origins) reasons_.emplace(origin, search_.host_reason(id));
+            result = dense;
+        }
+        network_.outputs.push_back({port, result.tensor, result.view});
+    }
+
+    /// Operands first, and without recursion, since a graph may be very deep.
+    void compute(ClassId goal) {
+        std::vector<ClassId> pending{goal};
+        while (!pending.empty()) {
+            const ClassId id = pending.back();
+            const std::size_t waiting = pending.size();
+            if (!located_.contains(id)) {
+                std::vector<ClassId> operands = terms_.operands(chosen(id));
+                std::erase_if(operands, [&](ClassId operand) { return located_.contains(operand); });
+                pending.insert(pending.end(), operands.rbegin(), operands.rend());
+                if (pending.size() > waiting) continue;
+                located_[id] = emit(chosen(id));
+            }
+            pending.pop_back();
+        }
+    }
+
+    Located emit(NodeId id) {
+        const Term& term = terms_.term(id);
+        const auto* op = term.get<Operator>();
+        if (const auto* load = term.get<Load>()) return {located(id, 0).tensor, {term.shape, load->inner}};
+        if (op != nullptr && op->opcode == Opcode::reshape)
+            return {located(id, 0).tensor, {term.shape, located(id, 0).view.inner}};
+        Located result = add_result(id);
+        if (term.get<Constant>() != nullptr) return result;
+
+        net::Host host{.output = result.view};
+        std::vector<net::TensorId> inputs;
+        for (std::size_t slot = 0; slot < terms_.graph().node(id).operands.size(); ++slot) {
+            inputs.push_back(located(id, slot).tensor);
+            host.inputs.push_back(located(id, slot).view);
+        }
+        if (const auto* layer = term.get<Layer>()) {
+            add_layer(layer->operation, std::move(inputs), result.tensor, terms_.origins(id));
+        } else {
+            emit_on_host(id, std::move(host), std::move(inputs), result.tensor);
+        }
+        return result;
+    }
+
+    void emit_on_host(NodeId id, net::Host host, std::vector<net::TensorId> inputs, net::TensorId output) {
+        const Term& term = terms_.term(id);
+        std::vector<OriginId> origins = terms_.origins(id);
+        if (const auto* op = term.get<Operator>()) {
+            host.opcode = op->opcode;
+            host.attributes = op->attributes;
+        } else if (const auto* round = term.get<Round>()) {
+            // Of the rounding only its saturation matters, which may stand for a ReLU.
+            host.opcode = Opcode::clip;
+            host.attributes.alpha = round->grid.scale * static_cast<float>(INT8_MIN - round->grid.zero_point);
+            host.attributes.beta = round->grid.scale * static_cast<float>(INT8_MAX - round->grid.zero_point);
+        } else if (network_.tensors[inputs[0]].dense) {
+            // Storing what the host has computed is part of that work, and not of the reader's.
+            const auto producer = host_origins_.find(inputs[0]);
+            origins = producer == host_origins_.end() ? std::vector<OriginId>{} : producer->second;
+        }
+        host_origins_[output] = origins;
+        for (const OriginId origin : origins) reasons_.emplace(origin, search_.host_reason(id));
+        add_layer(std::move(host), std::move(inputs), output, std::move(origins));
+    }
+
+    /// An input that only the host reads needs no quantising.
+    void keep_host_inputs_dense() {
+        std::set<net::TensorId> needed_as_features;
+        for (const net::Layer& layer : network_.layers) {
+            if (std::holds_alternative<net::Host>(layer.operation)) continue;
+            needed_as_features.insert(layer.inputs.begin(), layer.inputs.end());
+        }
+        for (const net::Boundary& output : network_.outputs) needed_as_features.insert(output.tensor);
+        for (net::Boundary& input : network_.inputs) {
+            net::TensorInfo& info = network_.tensors[input.tensor];
+            if (info.grid || needed_as_features.contains(input.tensor)) continue;
+            info.size = dense_size(input.view.shape);
+            info.dense = true;
+            input.view = dense_view(input.view.shape);
+        }
+        for (net::Layer& layer : network_.layers) {
+            auto* host = std::get_if<net::Host>(&layer.operation);
+            for (std::size_t slot = 0; host != nullptr && slot < layer.inputs.size(); ++slot) {
+                if (network_.tensors[layer.inputs[slot]].dense)
+                    host->inputs[slot] = dense_view(host->inputs[slot].shape);
+            }
+        }
+    }
+
+    void make_names_unique() {
+        std::set<std::string> taken;
+        std::map<std::string, std::size_t> repeats;
+        const auto rename = [&](std::string& name) {
+            const std::string stem = name.empty() ? "constant" : name;
+            for (name = stem; !taken.insert(name).second;) name = stem + "/" + std::to_string(++repeats[stem]);
+        };
+        for (net::TensorInfo& tensor : network_.tensors) rename(tensor.name);
+        taken.clear();
+        repeats.clear();
+        // Layout layers come last, so that the layers that do the work have the plain names.
+        for (const bool layout : {false, true}) {
+            for (net::Layer& layer : network_.layers) {
+                if (net::is_layout(layer.operation) == layout) rename(layer.name);
+            }
+        }
+    }
+
+    const Graph& graph_;
+    const Search& search_;
+    const Terms& terms_;
+    std::vector<std::optional<egraph::Choice>> choices_;
+    net::Network network_;
+    std::map<ClassId, Located> located_;
+    std::map<net::TensorId, std::vector<OriginId>> host_origins_;
+    std::map<OriginId, std::string> reasons_;
+};
+
+}  // namespace
+
+Assembly assemble(const Graph& graph, const Search& search) { return Assembler(graph, search).run(); }
+
+}  // namespace dlavp::compiler::matching

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "dlavp/compiler/match/terms/terms.h"
+#include "dlavp/compiler/program/limits.h"
+
+// Rough cycles, to choose between ways of computing a tensor. They come from each engine's peak rate, and take the
+// host to retire an instruction a cycle. Scheduling prices the chosen layers with the timing model.
+namespace dlavp::compiler::matching {
+
+program::ConvolutionShape convolution_shape(const net::Convolution& convolution, const arch::Size& input,
+                                            const arch::Size& output);
+
+/// Whether a layer is within the hardware's limits, and keeps enough precision.
+bool can_run(const Terms& terms, NodeId layer);
+
+/// Nothing for a term that cannot run as it is.
+std::optional<double> term_cycles(const Terms& terms, NodeId id);
+
+double network_cycles(const Target& target, const net::Network& network);
+
+}  // namespace dlavp::compiler::matching

@@ -1,0 +1,51 @@
+#include "dlavp/compiler/match/lowering/weights.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "dlavp/compiler/reference/reference.h"
+
+namespace dlavp::compiler::matching {
+
+Weights reshaped(const Weights& weights, const Shape& shape) {
+    return weights->shape == shape ? weights : share({shape, weights->values});
+}
+
+Tensor transposed(const Tensor& tensor, const Shape& shape, const std::vector<int>& permutation) {
+    Attributes attributes;
+    std::ranges::copy(permutation, attributes.permutation);
+    const Tensor source{shape, tensor.values};
+    return evaluate(Opcode::transpose, attributes, {&source});
+}
+
+Tensor gathered(const Tensor& tensor, std::size_t axis, const std::vector<std::int64_t>& indices) {
+    const std::int64_t stride = stride_of(tensor.shape, axis);
+    Tensor result{tensor.shape, {}};
+    result.shape[axis] = std::ssize(indices);
+    result.values.resize(static_cast<std::size_t>(element_count(result.shape)));
+    float* to = result.values.data();
+    for (std::int64_t block = 0; block < std::ssize(tensor.values); block += stride * tensor.shape[axis]) {
+        for (const std::int64_t index : indices) {
+            if (index != Select::zeros) std::copy_n(tensor.values.data() + block + index * stride, stride, to);
+            to += stride;
+        }
+    }
+    return result;
+}
+
+std::vector<std::int64_t> index_range(std::int64_t first, std::int64_t count) {
+    std::vector<std::int64_t> indices(u32(count));
+    std::iota(indices.begin(), indices.end(), first);
+    return indices;
+}
+
+std::vector<float> kernel_scales(const Constant& weights, std::size_t axis) {
+    if (!weights.quantisation) return {};
+    const ModelQuantisation& grid = *weights.quantisation;
+    if (std::ranges::any_of(grid.zero_points, [](std::int32_t zero_point) { return zero_point != 0; })) return {};
+    if (grid.scales.size() == 1) return std::vector<float>(u32(weights.values->shape[axis]), grid.scales[0]);
+    return std::cmp_equal(grid.axis, axis) ? grid.scales : std::vector<float>{};
+}
+
+}  // namespace dlavp::compiler::matching

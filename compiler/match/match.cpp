@@ -1,0 +1,51 @@
+#include "dlavp/compiler/match/match.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "dlavp/compiler/match/assemble.h"
+#include "dlavp/compiler/match/cost.h"
+
+namespace dlavp::compiler {
+namespace {
+
+std::string limit_text(egraph::Stop stop) {
+    constexpr egraph::Limits limits;
+    switch (stop) {
+        case egraph::Stop::new_nodes:
+            return fmt::format("{} new terms for one node", limits.new_nodes);
+        case egraph::Stop::matches:
+            return fmt::format("{} matches for one node", limits.matches);
+        case egraph::Stop::class_size:
+            return fmt::format("{} ways to compute one tensor", limits.class_size);
+        case egraph::Stop::saturated:
+            break;
+    }
+    return "";
+}
+
+MatchResult match_once(const Graph& graph, const matching::Target& target, bool rewrite) {
+    const matching::Search search(graph, target, rewrite);
+    matching::Assembly assembly = matching::assemble(graph, search);
+    const MatchSummary summary{assembly.fallbacks.size(), matching::network_cycles(target, assembly.network)};
+    return {.network = std::move(assembly.network),
+            .fallbacks = std::move(assembly.fallbacks),
+            .chosen = summary,
+            .direct = summary,
+            .terms = search.terms().graph().size(),
+            .limit = limit_text(search.stop())};
+}
+
+}  // namespace
+
+MatchResult match(const Graph& graph, const arch::Config& config, const MatchOptions& options) {
+    const matching::Target target{config, options.precision};
+    if (!options.rewrite) return match_once(graph, target, false);
+    const MatchSummary direct = match_once(graph, target, false).direct;
+    MatchResult result = match_once(graph, target, true);
+    result.direct = direct;
+    return result;
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,100 @@
+// Borders: taken over as a window's padding where possible, and else joined on.
+
+#include <cmath>
+#include <utility>
+
+#include "dlavp/compiler/match/lowering/cubes.h"
+#include "dlavp/compiler/match/rules/limits.h"
+#include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/program/limits.h"
+
+namespace dlavp::compiler::matching {
+namespace {
+
+/// A border below this stands for minus infinity.
+constexpr float bottomless = -1e30F;
+
+arch::Padding with_border(arch::Padding padding, const Site& site) {
+    for (const Direction& direction : directions) {
+        padding.*direction.before += site.inner<Border>().padding.*direction.before;
+        padding.*direction.after += site.inner<Border>().padding.*direction.after;
+    }
+    return padding;
+}
+
+bool convolution_can_pad(const Site& site) {
+    const auto& convolution = site.root<net::Sdp>().convolution;
+    if (!convolution || !convolution->weights || site.inner<Border>().value != 0) return false;
+    const arch::Padding padding = with_border(convolution->padding, site);
+    return std::max({padding.left, padding.right, padding.top, padding.bottom}) <= program::widest_conv_padding;
+}
+
+bool pool_can_pad(const Site& site) {
+    const auto& window = site.root<net::Pool>();
+    const float value = site.inner<Border>().value;
+    const arch::Padding padding = with_border(window.padding, site);
+    if (std::max(padding.left, padding.right) >= window.kernel.x ||
+        std::max(padding.top, padding.bottom) >= window.kernel.y) {
+        return false;
+    }
+    if (window.method == arch::PoolMethod::average) return value == 0;
+    return window.method == arch::PoolMethod::max &&
+           (value < bottomless || (value <= 0 && site.terms.facts(site.inner_operand()).non_negative));
+}
+
+Built take_over_border(Site& site) {
+    Layer layer = site.root<Layer>();
+    auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    arch::Padding& padding = sdp != nullptr ? sdp->convolution->padding : std::get<net::Pool>(layer.operation).padding;
+    padding = with_border(padding, site);
+    std::vector<ClassId> operands = site.operands();
+    operands[0] = site.inner_operand();
+    return site.terms.add_cube(std::move(layer), site.size(), std::move(operands));
+}
+
+Built join_border(Site& site) {
+    const auto& border = site.root<Border>();
+    if (!(std::abs(border.value) < -bottomless)) return site.refuse(limit::finite, "its padding is not");
+    ClassId cube = site.operand();
+    for (const Direction& direction : directions) {
+        std::vector<ClassId> parts;
+        const auto add_margin = [&](std::uint32_t extent) {
+            arch::Size size = site.terms.size(cube);
+            size.*direction.extent = extent;
+            if (extent > 0) parts.push_back(filled(site.terms, size, border.value));
+        };
+        add_margin(border.padding.*direction.before);
+        parts.push_back(cube);
+        add_margin(border.padding.*direction.after);
+        cube = join(site.terms, std::move(parts), direction.axis);
+    }
+    return cube;
+}
+
+constexpr Rule borders[] = {
+    {.name = "border-as-convolution-padding",
+     .sort = Rule::Sort::semantic,
+     .summary = "A convolution takes over a border of zeros.",
+     .match = "(sdp (border))",
+     .when = convolution_can_pad,
+     .build = take_over_border,
+     .effect = Rule::Effect::replaces},
+    {.name = "border-as-pool-padding",
+     .sort = Rule::Sort::semantic,
+     .summary = "An average takes over a border of zeros, and a maximum one that never wins.",
+     .match = "(pdp (border))",
+     .when = pool_can_pad,
+     .build = take_over_border,
+     .effect = Rule::Effect::replaces},
+    {.name = "border-by-joining",
+     .sort = Rule::Sort::semantic,
+     .summary = "Any other border is constants, joined on.",
+     .match = "(border)",
+     .build = join_border},
+};
+
+}  // namespace
+
+std::span<const Rule> border_rules() { return borders; }
+
+}  // namespace dlavp::compiler::matching

@@ -1,0 +1,119 @@
+// Convolutions and transposed convolutions, of any size. See oversize.cpp for those beyond the hardware's limits.
+
+#include <numeric>
+#include <utility>
+
+#include "dlavp/compiler/match/lowering/weights.h"
+#include "dlavp/compiler/match/rules/limits.h"
+#include "dlavp/compiler/match/rules/windows.h"
+
+namespace dlavp::compiler::matching {
+namespace {
+
+bool has_constant_weights(const Site& site) {
+    for (std::size_t slot = 1; slot < site.operands().size(); ++slot) {
+        if (site.terms.constant(site.operand(slot)) == nullptr) return false;
+    }
+    return true;
+}
+
+ClassId add_bias(const Site& site, ClassId cube) {
+    if (site.operands().size() < 3) return cube;
+    return scale_and_shift(site.terms, cube, {}, site.terms.constant(site.operand(2))->values->values);
+}
+
+Built direct_convolution(Site& site) {
+    if (!has_constant_weights(site)) return site.refuse(limit::constant_weights, "one of them is computed");
+    const Constant& weights = *site.terms.constant(site.operand(1));
+    const Shape& shape = weights.values->shape;
+    const PlaneWindow window = plane_window(site);
+    const net::Convolution convolution{
+        .weights = shape.size() == 3 ? reshaped(weights.values, {shape[0], shape[1], 1, shape[2]}) : weights.values,
+        .weight_scales = kernel_scales(weights, 0),
+        .stride = window.stride,
+        .dilation = window.dilation,
+        .groups = u32(site.attributes().groups)};
+    const Reach reach{.row = -window.top, .column = -window.left, .output = sample_size(site.shape())};
+    return for_each_sample(
+        site, [&](ClassId cube) { return add_bias(site, convolve(site.terms, cube, convolution, reach)); });
+}
+
+/// The taps of a transposed convolution that reach the outputs `phase`, `phase + stride` and so on. They make an
+/// ordinary convolution.
+struct PhaseTaps {
+    std::vector<std::int64_t> taps{};
+    std::int64_t start = 0;
+    std::uint32_t dilation = 1;
+};
+
+PhaseTaps phase_taps(const PlaneWindow& window, const Direction& direction, std::int64_t phase) {
+    const std::int64_t stride = window.stride.*direction.step;
+    const std::int64_t dilation = window.dilation.*direction.step;
+    const std::int64_t cropped = direction.axis == down.axis ? window.top : window.left;
+    PhaseTaps result{.dilation = u32(dilation / std::gcd(dilation, stride))};
+    for (std::int64_t tap = window.kernel.*direction.step; tap-- > 0;) {
+        const std::int64_t distance = phase + cropped - tap * dilation;
+        if (distance % stride != 0) continue;
+        if (result.taps.empty()) result.start = distance / stride;
+        result.taps.push_back(tap);
+    }
+    if (result.taps.empty()) result.taps.push_back(Select::zeros);
+    return result;
+}
+
+ClassId convolve_by_phases(const Site& site, const Tensor& kernels, ClassId cube) {
+    Terms& terms = site.terms;
+    const PlaneWindow window = plane_window(site);
+    const arch::Size output = sample_size(site.shape());
+    const arch::Size phase{u32(ceil_div(output.width, window.stride.x)), u32(ceil_div(output.height, window.stride.y)),
+                           output.channels};
+    // Rows are woven first, because a layer can write every n-th row, but not every n-th column.
+    std::vector<ClassId> columns;
+    for (std::int64_t phase_x = 0; phase_x < window.stride.x; ++phase_x) {
+        const PhaseTaps x = phase_taps(window, across, phase_x);
+        std::vector<ClassId> rows;
+        for (std::int64_t phase_y = 0; phase_y < window.stride.y; ++phase_y) {
+            const PhaseTaps y = phase_taps(window, down, phase_y);
+            const net::Convolution convolution{.weights = share(gathered(gathered(kernels, 2, y.taps), 3, x.taps)),
+                                               .dilation = {x.dilation, y.dilation},
+                                               .groups = u32(site.attributes().groups)};
+            rows.push_back(add_bias(site, convolve(terms, cube, convolution, {y.start, x.start, phase})));
+        }
+        columns.push_back(weave(terms, std::move(rows), phase.height));
+    }
+    const std::int64_t height = std::int64_t{phase.height} * window.stride.y;
+    return box(terms, terms.fold(weave(terms, std::move(columns), height * phase.width), height), {}, output);
+}
+
+Built transposed_convolution(Site& site) {
+    if (!has_constant_weights(site)) return site.refuse(limit::constant_weights, "one of them is computed");
+    if (site.shape().size() > 4) return site.refuse(limit::two_axes, "its result is " + dlavp::to_string(site.shape()));
+    const PlaneWindow window = plane_window(site);
+    const std::int64_t phases = std::int64_t{window.stride.x} * window.stride.y;
+    if (phases > most_pieces) return site.refuse(limit::pieces, "its strides make " + std::to_string(phases));
+    const Tensor& weights = *site.terms.constant(site.operand(1))->values;
+    const std::int64_t groups = site.attributes().groups;
+    const std::int64_t channels = weights.shape[0] / groups;
+    Tensor kernels =
+        transposed(weights, {groups, channels, weights.shape[1], stride_of(weights.shape, 1)}, {0, 2, 1, 3});
+    kernels.shape = {site.shape()[1], channels, window.kernel.y, window.kernel.x};
+    return for_each_sample(site, [&](ClassId cube) { return convolve_by_phases(site, kernels, cube); });
+}
+
+constexpr Rule convolutions[] = {
+    {.name = "convolution",
+     .summary = "A convolution in one or two dimensions, with any groups, runs on the MAC array.",
+     .match = "(conv)",
+     .build = direct_convolution},
+    {.name = "transposed-convolution-by-phases",
+     .sort = Rule::Sort::semantic,
+     .summary = "A transposed convolution is an ordinary one for each phase of its stride, interleaved.",
+     .match = "(conv_transpose)",
+     .build = transposed_convolution},
+};
+
+}  // namespace
+
+std::span<const Rule> convolution_rules() { return convolutions; }
+
+}  // namespace dlavp::compiler::matching

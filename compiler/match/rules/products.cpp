@@ -1,0 +1,157 @@
+// Matrix products as convolutions.
+
+#include <algorithm>
+#include <utility>
+
+#include "dlavp/compiler/match/lowering/rearrange.h"
+#include "dlavp/compiler/match/lowering/weights.h"
+#include "dlavp/compiler/match/rules/limits.h"
+#include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/program/limits.h"
+
+namespace dlavp::compiler::matching {
+namespace {
+
+Shape batch_axes(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
+
+bool has_one_constant_matrix(const Site& site) {
+    return site.terms.constant(site.operand(1)) != nullptr &&
+           element_count(batch_axes(site.terms.shape(site.operand(1)))) == 1;
+}
+
+/// A cube in which each row of the left matrix is a run of whole positions, as after Flatten.
+std::optional<Held> flattened_holder(const Site& site) {
+    if (!has_one_constant_matrix(site)) return std::nullopt;
+    const std::vector<Held> holders = site.terms.holders(site.operand());
+    const std::int64_t depth = site.terms.shape(site.operand()).back();
+    const auto is_plain = [&](const Held& held) { return held.layout.channels == depth; };
+    if (std::ranges::any_of(holders, is_plain)) return std::nullopt;
+    const auto found = std::ranges::find_if(holders, [&](const Held& held) { return depth % held.layout.span() == 0; });
+    return found == holders.end() ? std::nullopt : std::optional(*found);
+}
+
+/// The height of a window over all of a cube's positions: its own, unless another makes the window legal.
+std::int64_t window_height(const arch::Size& size) {
+    const auto positions = static_cast<std::int64_t>(size.positions());
+    if (std::max(size.width, size.height) <= program::longest_conv_kernel) return size.height;
+    for (std::int64_t height = 1; height <= program::longest_conv_kernel; ++height) {
+        if (positions % height == 0 && positions / height <= program::longest_conv_kernel) return height;
+    }
+    return size.height;
+}
+
+Built dense_over_positions(Site& site) {
+    Terms& terms = site.terms;
+    const std::optional<Held> held = flattened_holder(site);
+    if (!held) return std::nullopt;
+    const Constant& matrix = *terms.constant(site.operand(1));
+    const std::int64_t depth = held->shape.back();
+    const std::int64_t kernels = site.shape().back();
+    const std::int64_t rows = element_count(held->shape) / depth;
+    const Layout& layout = held->layout;
+    const std::int64_t height = rows == 1 ? window_height(terms.size(held->cube)) : 1;
+    Tensor weights =
+        transposed(*matrix.values, {depth / layout.span(), layout.channels, layout.inner, kernels}, {3, 1, 0, 2});
+    weights.shape = {kernels, layout.channels, height, depth / layout.channels / height};
+    const net::Convolution convolution{.weights = share(std::move(weights)),
+                                       .weight_scales = kernel_scales(matrix, matrix.values->shape.size() - 1)};
+    const Reach reach{.output = {.height = u32(rows), .channels = u32(kernels)}};
+    return site.load(convolve(terms, terms.fold(held->cube, rows * height), convolution, reach), {kernels, 1});
+}
+
+/// A product in which operand `features` streams through the MAC array, and the other one is the kernels.
+class Product {
+public:
+    Product(const Site& site, std::size_t features)
+        : site_(site), terms_(site.terms), features_(features), kernels_(1 - features) {}
+
+    /// For each matrix of the result, which of an operand's it takes.
+    std::vector<std::int64_t> matrices_of(std::size_t slot) const {
+        return offsets_of(
+            broadcast_factors(batch_axes(shape(slot)), batch_axes(site_.shape()), {}).value_or(Factors{}));
+    }
+
+    ClassId build() const {
+        const Layout layout = axis_layout(site_.shape(), free_axis(site_.shape(), kernels_));
+        if (matrix_count(kernels_) == 1) return site_.load(multiply(stored(features_), 0), layout);
+        const std::vector<std::int64_t> left = matrices_of(features_);
+        const std::vector<std::int64_t> right = matrices_of(kernels_);
+        std::vector<ClassId> results;
+        for (std::size_t index = 0; index < left.size(); ++index) {
+            results.push_back(multiply(matrix(features_, left[index]), right[index]));
+        }
+        return site_.load(join(terms_, std::move(results), down.axis), layout);
+    }
+
+private:
+    const Shape& shape(std::size_t slot) const { return terms_.shape(site_.operand(slot)); }
+    std::int64_t matrix_count(std::size_t slot) const { return element_count(batch_axes(shape(slot))); }
+    static std::size_t free_axis(const Shape& shape, std::size_t slot) { return shape.size() - 2 + slot; }
+    std::size_t summed_axis(std::size_t slot) const { return free_axis(shape(slot), 1 - slot); }
+
+    /// An operand with the summed axis as its channels.
+    ClassId stored(std::size_t slot) const {
+        return terms_.store(site_.operand(slot), axis_layout(shape(slot), summed_axis(slot))).cube;
+    }
+
+    ClassId matrix(std::size_t slot, std::int64_t index) const {
+        if (matrix_count(slot) == 1) return stored(slot);
+        return crop(terms_, terms_.fold(stored(slot), matrix_count(slot)), down, index, 1);
+    }
+
+    ClassId multiply(ClassId cube, std::int64_t index) const {
+        const Shape& all = shape(kernels_);
+        arch::Size size = terms_.size(cube);
+        size.channels = u32(all[free_axis(all, kernels_)]);
+        const Constant* known = terms_.constant(site_.operand(kernels_));
+        if (known == nullptr) {
+            return terms_.add_layer(net::Sdp{.convolution = net::Convolution{}}, size, {cube, matrix(kernels_, index)});
+        }
+        const std::int64_t depth = all[summed_axis(kernels_)];
+        const auto first = known->values->values.begin() + index * depth * size.channels;
+        Tensor weights{{}, {first, first + depth * size.channels}};
+        if (kernels_ == 1) weights = transposed(weights, {depth, size.channels}, {1, 0});
+        weights.shape = {size.channels, depth, 1, 1};
+        const net::Convolution convolution{.weights = share(std::move(weights)),
+                                           .weight_scales = kernel_scales(*known, free_axis(all, kernels_))};
+        return convolve(terms_, cube, convolution, {.output = size});
+    }
+
+    const Site& site_;
+    Terms& terms_;
+    std::size_t features_;
+    std::size_t kernels_;
+};
+
+template <std::size_t Features>
+Built product_as_convolution(Site& site) {
+    const std::int64_t matrices = element_count(batch_axes(site.shape()));
+    if (element_count(batch_axes(site.terms.shape(site.operand(1 - Features)))) > 1 && matrices > most_pieces) {
+        return site.refuse(limit::pieces, "it multiplies " + std::to_string(matrices) + " pairs of matrices");
+    }
+    return Product(site, Features).build();
+}
+
+constexpr Rule products[] = {
+    {.name = "dense-over-positions",
+     .summary = "A dense layer after Flatten is a convolution whose window covers the feature map.",
+     .match = "(matmul)",
+     .build = dense_over_positions},
+    {.name = "product-streaming-left",
+     .summary = "A matrix product is a 1 x 1 convolution whose kernels are the right matrix, constant or not.",
+     .match = "(matmul)",
+     .when =
+         [](const Site& site) { return site.terms.constant(site.operand(0)) == nullptr && !flattened_holder(site); },
+     .build = product_as_convolution<0>},
+    {.name = "product-streaming-right",
+     .summary = "Or its kernels are the left matrix.",
+     .match = "(matmul)",
+     .when = [](const Site& site) { return site.terms.constant(site.operand(1)) == nullptr; },
+     .build = product_as_convolution<1>},
+};
+
+}  // namespace
+
+std::span<const Rule> product_rules() { return products; }
+
+}  // namespace dlavp::compiler::matching

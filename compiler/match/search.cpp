@@ -1,0 +1,169 @@
+#include "dlavp/compiler/match/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "dlavp/compiler/match/rules/limits.h"
+#include "dlavp/firmware/operators/operators.h"
+
+namespace dlavp::compiler::matching {
+namespace {
+
+std::optional<net::Grid> grid_of(const Value& value) {
+    if (!value.quantisation) return std::nullopt;
+    return net::Grid{value.quantisation->scales[0], value.quantisation->zero_points[0]};
+}
+
+/// Indices must stay exact, and the hardware has no empty cubes.
+bool can_be_cube(const Terms& terms, ClassId id) {
+    return !terms.facts(id).integral && element_count(terms.shape(id)) > 0;
+}
+
+}  // namespace
+
+Search::Search(const Graph& graph, const Target& target, bool rewrite, const egraph::Limits& limits)
+    : graph_(graph),
+      rewrite_(rewrite),
+      terms_(target),
+      rules_(all_rules()),
+      saturation_(terms_.graph(), make_rewrites(), limits),
+      prospects_(survey(graph, rewrite)),
+      classes_(graph.values.size()) {
+    for (std::size_t index = 0; index < graph.inputs.size(); ++index) add_input(index);
+    for (const Node& node : graph.nodes) add_node(node);
+    terms_.attribute_to({});
+    for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
+        const ClassId result = class_of(graph.outputs[index].value);
+        outputs_.push_back(terms_.add_tensor(Output{.index = index}, terms_.shape(result), {result}));
+        saturate();
+    }
+}
+
+std::vector<egraph::Rewrite> Search::make_rewrites() {
+    std::vector<egraph::Rewrite> rewrites;
+    for (const Rule& rule : rules_) {
+        const egraph::Pattern pattern(rule.match, kinds_named);
+        matched_kinds_.insert(matched_kinds_.end(), pattern.root_kinds().begin(), pattern.root_kinds().end());
+        if (rule.sort == Rule::Sort::semantic && !rewrite_) continue;
+        rewrites.push_back({pattern, [this, &rule](const egraph::Match& match) { apply(rule, match); }});
+    }
+    return rewrites;
+}
+
+void Search::apply(const Rule& rule, const egraph::Match& match) {
+    Site site{.terms = terms_, .nodes = match};
+    const auto is_empty = [&](ClassId operand) { return element_count(terms_.shape(operand)) == 0; };
+    if (!can_be_cube(terms_, match.root) || std::ranges::any_of(site.operands(), is_empty)) return;
+    if (rule.when != nullptr && !rule.when(site)) return;
+
+    std::vector<OriginId> origins = terms_.origins(match.root);
+    if (rule.effect != Rule::Effect::adds && terms_.term(match.inner).is_cube) {
+        origins.insert(origins.end(), terms_.origins(match.inner).begin(), terms_.origins(match.inner).end());
+    }
+    terms_.attribute_to(origins);
+    const Built built = rule.build(site);
+    if (!built) {
+        if (!site.refusal.empty() && !origins.empty()) refusals_.emplace(origins.back(), site.refusal);
+        return;
+    }
+    terms_.equate(match.root, *built);
+    if (rule.effect == Rule::Effect::replaces) terms_.graph().retire(match.root);
+    ++applications_[rule.name];
+}
+
+void Search::saturate() {
+    const egraph::Stop stop = saturation_.run();
+    if (stop_ == egraph::Stop::saturated) stop_ = stop;
+}
+
+void Search::add_input(std::size_t index) {
+    const ValueId id = graph_.inputs[index].value;
+    const Value& value = graph_.values[id];
+    terms_.attribute_to({});
+    if (value.integral || element_count(value.shape) == 0) {
+        inputs_.push_back(terms_.add_tensor(Input{index}, value.shape));
+        terms_.facts(inputs_.back()).integral = true;
+        classes_[id] = inputs_.back();
+        return;
+    }
+    const Prospect& prospect = prospects_[id];
+    const bool follows_reader =
+        prospect.layout && prospect.layout_is_needed && suits_port(value.shape, *prospect.layout);
+    const Layout layout = follows_reader ? *prospect.layout : default_layout(value.shape);
+    inputs_.push_back(terms_.add_cube(Input{index}, natural_size(value.shape, layout)));
+    terms_.facts(inputs_.back()).grid = grid_of(value);
+    const ClassId tensor = terms_.load({inputs_.back(), value.shape, layout});
+    terms_.equate(tensor, tensor);
+    publish(tensor, id);
+}
+
+void Search::add_node(const Node& node) {
+    const Value& value = graph_.values[node.output];
+    std::vector<ClassId> operands;
+    operands.reserve(node.inputs.size());
+    for (const ValueId input : node.inputs) operands.push_back(class_of(input));
+    terms_.attribute_to({node.origin});
+    const std::size_t known_terms = terms_.graph().size();
+    ClassId id = terms_.add_tensor(Operator{node.opcode, node.attributes}, value.shape, std::move(operands));
+    if (id < known_terms) terms_.set_readers(id, Readers::several);
+    settle(id, node.output);
+    // Probabilities lie within any grid that is made for them, and the host has no use for the noise.
+    if (const std::optional<net::Grid> grid = grid_of(value); grid && node.opcode != Opcode::softmax) {
+        terms_.attribute_to({node.origin});
+        id = terms_.add_tensor(Round{*grid}, value.shape, {id});
+        settle(id, node.output);
+    }
+    publish(id, node.output);
+}
+
+ClassId Search::class_of(ValueId value) {
+    std::optional<ClassId>& id = classes_[value];
+    const Value& known = graph_.values[value];
+    if (!id) id = terms_.add_tensor(Constant{known.constant, known.quantisation}, known.shape);
+    return *id;
+}
+
+/// Finds the ways to compute a new term. If only the host can, its result can still be stored for later layers.
+void Search::settle(ClassId id, ValueId value) {
+    const std::vector<OriginId> origins = terms_.origins(id);
+    terms_.facts(id).integral = graph_.values[value].integral;
+    terms_.facts(id).preferred = prospects_[value].layout;
+    saturate();
+    if (!terms_.holders(id).empty() || !can_be_cube(terms_, id)) return;
+    terms_.attribute_to(origins);
+    const Layout layout = prospects_[value].layout.value_or(default_layout(terms_.shape(id)));
+    terms_.equate(id, terms_.load(terms_.store(id, layout)));
+    saturate();
+}
+
+void Search::publish(ClassId id, ValueId value) {
+    classes_[value] = id;
+    terms_.set_readers(id, prospects_[value].readers);
+    terms_.facts(id).name = graph_.values[value].name;
+    for (const Held& held : terms_.holders(id)) {
+        terms_.set_readers(held.cube, prospects_[value].readers);
+        if (std::string& name = terms_.facts(held.cube).name; name.empty()) name = graph_.values[value].name;
+    }
+}
+
+std::string Search::host_reason(NodeId id) const {
+    if (terms_.facts(id).integral) return limit::exact;
+    for (const OriginId origin : terms_.origins(id)) {
+        if (const auto refusal = refusals_.find(origin); refusal != refusals_.end()) return refusal->second;
+    }
+    if (const auto* op = terms_.term(id).get<Operator>()) {
+        const char* name = operators::name_of(op->opcode);
+        if (std::ranges::count(matched_kinds_, kind_of(terms_.term(id))) == 0) {
+            return fmt::format("{}, but none computes {}", limit::no_engine, name);
+        }
+        if (is_elementwise(op->opcode) && terms_.graph().members(id).size() <= 2 && rewrite_) {
+            return fmt::format("{}, but none computes {} of several tensors", limit::no_engine, name);
+        }
+    }
+    if (!rewrite_) return "no direct pattern fits it; try compile.match: rewrite";
+    return fmt::format("{}, but none were found for its {} elements", limit::cheaper, element_count(terms_.shape(id)));
+}
+
+}  // namespace dlavp::compiler::matching

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dlavp/compiler/egraph/saturation.h"
+#include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/match/survey.h"
+
+namespace dlavp::compiler::matching {
+
+/// Every way to compute a graph that the rules can find. The graph enters node by node, and is saturated after each.
+class Search {
+public:
+    Search(const Graph& graph, const Target& target, bool rewrite, const egraph::Limits& limits = {});
+
+    const Terms& terms() const { return terms_; }
+    /// The leaf of each of the graph's inputs.
+    const std::vector<NodeId>& inputs() const { return inputs_; }
+    const std::vector<ClassId>& outputs() const { return outputs_; }
+    /// The first limit that stopped saturation, if any did.
+    egraph::Stop stop() const { return stop_; }
+    /// How often each rule applied, by name.
+    const std::map<std::string, std::size_t>& applications() const { return applications_; }
+    /// The limit that keeps a term, which extraction left on the host, from the accelerator.
+    std::string host_reason(NodeId id) const;
+
+private:
+    std::vector<egraph::Rewrite> make_rewrites();
+    void apply(const Rule& rule, const egraph::Match& match);
+    void saturate();
+    void add_input(std::size_t index);
+    void add_node(const Node& node);
+    ClassId class_of(ValueId value);
+    void settle(ClassId id, ValueId value);
+    void publish(ClassId id, ValueId value);
+
+    const Graph& graph_;
+    bool rewrite_;
+    Terms terms_;
+    std::vector<Rule> rules_;
+    std::vector<egraph::Kind> matched_kinds_;
+    egraph::Saturation saturation_;
+    std::vector<Prospect> prospects_;
+    std::vector<std::optional<ClassId>> classes_;
+    std::vector<NodeId> inputs_;
+    std::vector<ClassId> outputs_;
+    egraph::Stop stop_ = egraph::Stop::saturated;
+    std::map<std::string, std::size_t> applications_;
+    std::map<OriginId, std::string> refusals_;
+};
+
+}  // namespace dlavp::compiler::matching

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/match/terms/terms.h"
+
+namespace dlavp::compiler::matching {
+
+/// The most operators that one function of a tensor is recognised from.
+inline constexpr std::size_t longest_function = 32;
+
+bool is_elementwise(Opcode opcode);
+
+/// What the rest of the graph will do with a value. Rules see the graph grow node by node, so they cannot look ahead.
+struct Prospect {
+    /// Readers that rejoin in one function of the value count as one, if rewriting may find that function.
+    Readers readers = Readers::one;
+    /// The layout that the nearest convolution, pool or product needs, or else one that suits an output.
+    std::optional<Layout> layout{};
+    bool layout_is_needed = false;
+};
+
+/// One for each of the graph's values.
+std::vector<Prospect> survey(const Graph& graph, bool rewrite);
+
+}  // namespace dlavp::compiler::matching

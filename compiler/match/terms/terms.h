@@ -1,0 +1,102 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/compiler/egraph/egraph.h"
+#include "dlavp/compiler/match/terms/layout.h"
+#include "dlavp/compiler/match/terms/term.h"
+#include "dlavp/models/nvdla/arch/config.h"
+
+namespace dlavp::compiler::matching {
+
+using egraph::ClassId;
+using egraph::NodeId;
+
+struct Target {
+    arch::Config config{};
+    arch::Precision precision = arch::Precision::int8;
+
+    std::uint32_t channel_atom() const { return config.memory_atom / arch::element_bytes(precision); }
+};
+
+/// Who needs a value. Folding a value into one reader would compute it again for the others.
+enum class Readers { one, disjoint_slices, several };
+
+/// What is known of a class.
+struct Facts {
+    std::string name{};
+    Readers readers = Readers::one;
+    bool integral = false;              ///< Tensor: must stay exact, so is never a cube.
+    std::optional<Layout> preferred{};  ///< Tensor: what its readers want.
+    bool non_negative = false;          ///< Cube.
+    std::optional<net::Grid> grid{};    ///< Cube: its values lie on a quantised model's grid.
+};
+
+/// A tensor, and the cube that holds it.
+struct Held {
+    ClassId cube = 0;
+    Shape shape{};
+    Layout layout{};
+};
+
+/// The e-graph of one network. References to terms and facts stay valid as it grows.
+class Terms : private egraph::Language {
+public:
+    explicit Terms(const Target& target) : target_(target), graph_(*this) {}
+    Terms(const Terms&) = delete;
+    Terms& operator=(const Terms&) = delete;
+
+    const Target& target() const { return target_; }
+    egraph::EGraph& graph() { return graph_; }
+    const egraph::EGraph& graph() const { return graph_; }
+
+    const Term& term(NodeId id) const { return terms_[id]; }
+    const std::vector<OriginId>& origins(NodeId id) const { return origins_[id]; }
+    std::vector<ClassId> operands(NodeId id) const;
+    Facts& facts(ClassId id) { return facts_[graph_.find(id)]; }
+    const Facts& facts(ClassId id) const { return facts_[graph_.find(id)]; }
+    const Shape& shape(ClassId id) const { return terms_[id].shape; }
+    arch::Size size(ClassId cube) const;
+    /// Null unless the class is known at compile time.
+    const Constant* constant(ClassId id) const { return terms_[graph_.find(id)].get<Constant>(); }
+    /// What a `Load` node reads.
+    Held held(NodeId load) const;
+    /// Every cube that is known to hold a tensor.
+    std::vector<Held> holders(ClassId tensor) const;
+
+    /// Terms that are added from now on compute these ONNX nodes.
+    void attribute_to(std::vector<OriginId> origins) { current_origins_ = std::move(origins); }
+
+    ClassId add_tensor(Symbol symbol, Shape shape, std::vector<ClassId> operands = {});
+    ClassId add_cube(Symbol symbol, const arch::Size& size, std::vector<ClassId> operands = {});
+    ClassId add_operator(Opcode opcode, std::vector<ClassId> operands, const Attributes& attributes = {});
+    ClassId add_layer(net::Operation operation, const arch::Size& size, std::vector<ClassId> operands);
+    ClassId load(const Held& held);
+    ClassId store(ClassId tensor, const Layout& layout, const arch::Size& size);
+    Held store(ClassId tensor, const Layout& layout);
+    /// The same positions in `height` rows.
+    ClassId fold(ClassId cube, std::int64_t height);
+
+    /// Merges two classes. If `equal` is a load, its cube is then also the tensor's store.
+    void equate(ClassId id, ClassId equal);
+    /// Marks a class, and the cubes that it only rearranges.
+    void set_readers(ClassId id, Readers readers);
+
+private:
+    bool same_symbol(NodeId a, NodeId b) const override { return terms_[a] == terms_[b]; }
+    void merge_facts(ClassId kept, ClassId absorbed) override;
+    NodeId add(Term term, std::vector<ClassId> operands);
+    Facts derive_facts(const Term& term, const std::vector<ClassId>& operands) const;
+
+    Target target_;
+    egraph::EGraph graph_;
+    std::deque<Term> terms_;
+    std::deque<Facts> facts_;
+    std::deque<std::vector<OriginId>> origins_;
+    std::vector<OriginId> current_origins_;
+};
+
+}  // namespace dlavp::compiler::matching
