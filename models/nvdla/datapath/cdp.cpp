@@ -66,7 +66,7 @@ private:
     EngineCounts& counts_;
 };
 
-/// Works in place. An atom's unused channels enter as zeros, before the converter; beyond the atoms, after it.
+/// Works in place. Channels beyond the cube's, an atom's unused ones included, are zero after the input converter.
 template <typename Normaliser>
 void normalise_cube(const arch::Config& config, const arch::Cdp& cdp, const Normaliser& normaliser,
                     std::span<std::uint8_t> data) {
@@ -80,9 +80,8 @@ void normalise_cube(const arch::Config& config, const arch::Cdp& cdp, const Norm
     std::vector<typename Normaliser::Value> column(channels + 2 * margin);
     for (std::uint64_t position = 0; position < cube.size.positions(); ++position) {
         std::uint8_t* first = &data[position * config.memory_atom];
-        for (std::uint32_t c = 0; c < channels; ++c) {
-            const bool used = c < cube.size.channels;
-            column[margin + c] = normaliser.prepare(used ? load_element(first + offsets[c], bytes) : std::int16_t{0});
+        for (std::uint32_t c = 0; c < cube.size.channels; ++c) {
+            column[margin + c] = normaliser.prepare(load_element(first + offsets[c], bytes));
         }
         for (std::uint32_t c = 0; c < channels; ++c) {
             store_element(first + offsets[c], bytes, normaliser.normalise(&column[margin + c]));

@@ -20,9 +20,9 @@ Ceiling measure_ceiling() {
     const simd::KernelTable* kernels = simd::best_kernels();
     if (!kernels) return {};
     Ceiling ceiling{kernels->instruction_set};
-    for (int run = 0; run < 20; ++run) {
+    for (int run = 0; run < 100; ++run) {
         const double start = thread_seconds();
-        const auto done = static_cast<double>(kernels->multiply_in_registers(4'000'000));
+        const auto done = static_cast<double>(kernels->multiply_in_registers(500'000));
         ceiling.multiply_adds_per_second =
             std::max(ceiling.multiply_adds_per_second, done / (thread_seconds() - start));
     }

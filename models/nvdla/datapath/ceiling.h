@@ -8,7 +8,7 @@ struct Ceiling {
 };
 
 /// The most exact int8 multiply-adds that one thread can do: the convolution kernel's own instructions, on registers
-/// alone. It is the best of several short runs, in the thread's processor time, and takes about 0.2 s.
+/// alone. It is the best of several short runs, in the thread's processor time, and takes about 0.1 s.
 Ceiling measure_ceiling();
 
 }  // namespace dlavp::datapath

@@ -25,21 +25,20 @@ using Sums = hn::Vec<SumTag>;
 constexpr std::size_t lanes = hn::MaxLanes(SumTag());
 constexpr std::size_t block_kernels = 2 * lanes;
 
-/// Each lane's two 16-bit products, added.
-HWY_INLINE Sums pair_products(Sums a, Sums b) {
-    Sums odd = hn::Zero(SumTag());
-    const Sums even = hn::ReorderWidenMulAccumulate(SumTag(), hn::BitCast(WordTag(), a), hn::BitCast(WordTag(), b),
-                                                    hn::Zero(SumTag()), odd);
-    return hn::RearrangeToOddPlusEven(even, odd);
-}
-
 // AVX2's byte multiplier saturates, so there the operands are widened beforehand. The other targets multiply unsigned
 // data bytes by signed weight bytes, four to a lane: VNNI in one instruction.
 #if HWY_TARGET == HWY_AVX2
 using Data = std::int16_t;
 constexpr std::size_t tile_rows = 6;
 
-HWY_INLINE Sums multiply_add(Sums sums, Sums data, Sums weights) { return sums + pair_products(data, weights); }
+HWY_INLINE Sums multiply_add(Sums sums, Sums data, Sums weights) {
+    // The tile takes every register. Given intrinsics, g++ gathers the products before adding, and spills them.
+    Sums products;
+    asm volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                 : "+x"(sums.raw), "=&x"(products.raw)
+                 : "x"(data.raw), "x"(weights.raw));
+    return sums;
+}
 #elif HWY_TARGET == HWY_AVX3_DL
 using Data = std::uint8_t;
 constexpr std::size_t tile_rows = 8;
@@ -52,6 +51,14 @@ HWY_INLINE Sums multiply_add(Sums sums, Sums data, Sums weights) {
 #else
 using Data = std::uint8_t;
 constexpr std::size_t tile_rows = 4;
+
+/// Each lane's two 16-bit products, added.
+HWY_INLINE Sums pair_products(Sums a, Sums b) {
+    Sums odd = hn::Zero(SumTag());
+    const Sums even = hn::ReorderWidenMulAccumulate(SumTag(), hn::BitCast(WordTag(), a), hn::BitCast(WordTag(), b),
+                                                    hn::Zero(SumTag()), odd);
+    return hn::RearrangeToOddPlusEven(even, odd);
+}
 
 HWY_INLINE Sums multiply_add(Sums sums, Sums data, Sums weights) {
     const Sums low_bytes = hn::Set(SumTag(), 0x00ff'00ff);
@@ -171,16 +178,18 @@ inline void multiply_block(const BlockProduct& product) {
     }
 }
 
-/// Each sum is its own next operand, so that the compiler can hoist nothing. There are enough to hide the latency.
+/// A tile's multiply-adds without its loads. Where they are not assembly, each sum is also its own operand, so that the
+/// compiler cannot hoist the products.
 inline std::uint64_t multiply_in_registers(std::uint32_t rounds) {
-    constexpr std::size_t chains = HWY_TARGET == HWY_AVX3_DL ? 16 : 14;
+    constexpr bool assembly = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3_DL;
+    constexpr std::size_t chains = 2 * tile_rows;
     const Sums weights = hn::Iota(SumTag(), static_cast<std::int32_t>(rounds));
     Sums sums[chains];
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < chains; ++i) sums[i] = hn::Iota(SumTag(), static_cast<std::int32_t>(i));
     for (std::uint32_t round = 0; round < rounds; ++round) {
 #pragma GCC unroll 16
-        for (Sums& sum : sums) sum = multiply_add(sum, sum, weights);
+        for (Sums& sum : sums) sum = multiply_add(sum, assembly ? weights : sum, weights);
     }
     Sums total = weights;
 #pragma GCC unroll 16

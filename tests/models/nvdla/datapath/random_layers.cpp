@@ -263,6 +263,7 @@ Job RandomLayer::job(Pipeline pipeline) {
     if (job.has_sdp()) add_arithmetic(job.sdp, job.has_conv() ? 12 : 2);
     if (job.has_pdp()) job.pdp = pdp(job.has_sdp() ? job.sdp.output.size : size());
     if (pipeline == Pipeline::cdp) job.cdp = cdp();
+    if (pipeline == Pipeline::rubik) job.rubik = rubik();
     return job;
 }
 

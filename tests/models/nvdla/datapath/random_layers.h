@@ -16,6 +16,13 @@ public:
     arch::Job job(arch::Pipeline pipeline);
     /// With an SDP that only passes the sums on.
     arch::Job convolution(bool from_image);
+    arch::Job winograd();
+    /// Stores the same weights again, compressed, and makes the layer use those.
+    void compress_weights(arch::Convolution& conv);
+    /// Makes the layer pool in strips, if it is wide enough.
+    void split_width(arch::Pdp& pdp);
+    /// Gives an SDP that reads memory another output precision, and perhaps input precision.
+    void mix_precisions(arch::Sdp& sdp);
 
     FlatMemory memory;
 
@@ -37,6 +44,7 @@ private:
     arch::Lut lut();
     arch::Pdp pdp(arch::Size input);
     arch::Cdp cdp();
+    arch::Rubik rubik();
 
     arch::Config config_;
     arch::Precision precision_;

@@ -4,6 +4,7 @@
 
 #include "dlavp/models/nvdla/datapath/ceiling.h"
 #include "dlavp/models/nvdla/datapath/datapath.h"
+#include "dlavp/models/nvdla/datapath/simd/kernels.h"
 #include "random_layers.h"
 
 namespace dlavp::testing {
@@ -31,6 +32,7 @@ void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision preci
 
         for (const std::int64_t target : targets) {
             hwy::SetSupportedTargetsForTest(target);
+            REQUIRE(std::string(datapath::simd::best_kernels()->instruction_set) == hwy::TargetName(target));
             FlatMemory memory = layer.memory;
             const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
             const bool same_bytes = memory.bytes == expected.bytes;
