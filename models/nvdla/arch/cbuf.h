@@ -20,7 +20,8 @@ constexpr uint32_t feature_entries_per_slice(const Config& config, const Size& i
     return whole_entries + (input.width + sharers - 1) / sharers;
 }
 
-/// The least value for ENTRIES. An image's lines are stored packed, with their left and right padding.
+/// The least value for ENTRIES, which is per batch. An image's lines are stored packed, with their left and right
+/// padding.
 constexpr uint32_t entries_per_slice(const Config& config, const Convolution& conv) {
     const Size& input = conv.input.size;
     if (conv.from_image) {
@@ -28,8 +29,7 @@ constexpr uint32_t entries_per_slice(const Config& config, const Convolution& co
         const uint32_t bytes = pixels * input.channels * element_bytes(conv.precision);
         return (bytes + config.cbuf_entry_bytes() - 1) / config.cbuf_entry_bytes();
     }
-    return feature_entries_per_slice(config, conv.winograd ? conv.extended_input : input, conv.precision) *
-           conv.batches;
+    return feature_entries_per_slice(config, conv.winograd ? conv.extended_input : input, conv.precision);
 }
 
 constexpr uint32_t banks_for_bytes(const Config& config, uint64_t bytes) {
@@ -42,7 +42,7 @@ constexpr uint32_t input_slices(const Convolution& conv) {
 
 /// Banks for the whole input, all of which must be in CBUF at once.
 constexpr uint32_t data_banks_needed(const Config& config, const Convolution& conv) {
-    const uint64_t entries = uint64_t{entries_per_slice(config, conv)} * input_slices(conv);
+    const uint64_t entries = uint64_t{entries_per_slice(config, conv)} * input_slices(conv) * conv.batches;
     return banks_for_bytes(config, entries * config.cbuf_entry_bytes());
 }
 

@@ -184,7 +184,8 @@ inline constexpr Rule buffer_rules[] = {
      "too few data banks: they must hold the whole input, its height times the entries of a slice",
      [](const Config& c, const Job& j) {
          const BufferUse& use = j.conv.buffer;
-         return uint64_t{use.entries_per_slice} * input_slices(j.conv) <= uint64_t{use.data_banks} * c.cbuf_bank_depth;
+         return uint64_t{use.entries_per_slice} * input_slices(j.conv) * j.conv.batches <=
+                uint64_t{use.data_banks} * c.cbuf_bank_depth;
      }},
     {reg::cdma::WEIGHT_BANK, "too few weight banks: they must hold a whole group of atomic_k kernels",
      [](const Config& c, const Job& j) {

@@ -21,7 +21,8 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
       input_path_(fetch.path) {
     const arch::Config& config = setup.config;
     const Count slices = arch::input_slices(conv);
-    const Count slice_entries = std::max(conv.buffer.entries_per_slice, arch::entries_per_slice(config, conv));
+    const Count slice_entries =
+        std::max(conv.buffer.entries_per_slice, arch::entries_per_slice(config, conv)) * conv.batches;
     const Count free_entries = Count{conv.buffer.data_banks} * config.cbuf_bank_depth - before.data_entries;
     const Count free_slices = std::max<Count>(0, free_entries) / slice_entries;
     input_beside_previous_ =
