@@ -31,7 +31,7 @@ endfunction()
 #
 # Makes dlavp_NAME from the folder's sources and those of its subfolders (or from SOURCES). Its headers are reachable,
 # as "dlavp/<folder>/x.h", only from targets that use it, so a wrong dependency fails to build. GLUE marks code that
-# is never hot, and trades its speed for build time.
+# is never hot and whose headers are heavy: it is built unoptimised, as one translation unit.
 function(dlavp_library name)
     cmake_parse_arguments(ARG "GLUE" "" "USES;PRIVATE_USES;SOURCES" ${ARGN})
     dlavp_target_names(uses ${ARG_USES})
@@ -58,7 +58,8 @@ function(dlavp_library name)
     target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${private_uses} dlavp_options)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
     if(ARG_GLUE)
-        target_compile_options(${target} PRIVATE -O0)
+        target_compile_options(${target} PRIVATE -O0 "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
     endif()
 endfunction()
 

@@ -5,11 +5,13 @@
 #include <cstring>
 #include <memory>
 
+#include "dlavp/platform/analysis/estimates.h"
 #include "dlavp/platform/cli/completion.h"
 #include "dlavp/platform/inspect/inspect.h"
 #include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/commands.h"
+#include "dlavp/platform/workbench/commands.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 #include "dlavp/support/text.h"
@@ -31,6 +33,10 @@ public:
         add_compile();
         add_inspect();
         add_replay();
+        add_studies();
+        add_regress();
+        add_comparisons();
+        add_authoring();
         add("completion", "Print a completion script for bash", "source <(dlavp completion)",
             [this] { return print(completion_script(program_)); });
     }
@@ -135,6 +141,66 @@ private:
             ->capture_default_str()
             ->check(CLI::Range(1, 100000));
         command.add_flag("--json", arguments.json, "Print JSON in place of the summary");
+    }
+
+    void add_studies() {
+        auto [explain, explained] = add("explain", "Rank the bottlenecks by relieving one resource at a time",
+                                        "dlavp explain scenarios/demo.yaml", explain_command);
+        add_scenario_options(explain, explained, "");
+        auto [sweep, swept] = add("sweep", "Run a scenario at every point of its sweep, and find the best",
+                                  "dlavp sweep scenarios/choose-dram.yaml\n"
+                                  "dlavp sweep net.yaml --set 'sweep.platform.nvdla.atomic_k=[8, 16]' --slurm",
+                                  sweep_command);
+        add_scenario_options(sweep, swept, "dlavp-sweep");
+        sweep.add_flag("--slurm", swept.slurm, "Run the points as a Slurm job array, on a shared file system");
+        sweep.add_option("--task", swept.task)->group("");
+    }
+
+    void add_regress() {
+        auto [command, arguments] = add("regress", "Compare scenarios' cycles, accuracy and outputs with a baseline",
+                                        "dlavp regress ci/*.yaml --baseline ci/baseline.json --update\n"
+                                        "dlavp regress ci/*.yaml --baseline ci/baseline.json --tolerance cycles=+1%",
+                                        regress_command);
+        command.add_option("SCENARIO", arguments.scenarios, "YAML scenarios")->required();
+        command.add_option("--baseline", arguments.baseline, "The figures to compare with")
+            ->required()
+            ->type_name("FILE");
+        command.add_flag("--update", arguments.update, "Store the runs that succeed in the baseline");
+        command
+            .add_option("--tolerance", arguments.tolerances, "As cycles=2%, cycles=+2%, accuracy=-0.005, outputs=any")
+            ->type_name("FIELD=LIMIT")
+            ->allow_extra_args(false);
+        command.add_option("--junit", arguments.junit, "Write a JUnit report")->type_name("FILE");
+        command.add_option("--markdown", arguments.markdown, "Write a Markdown summary")->type_name("FILE");
+        command.add_option("--history", arguments.history, "Append to an SQLite history")->type_name("FILE");
+        command.add_option("--commit", arguments.commit, "What the history calls this run (git's HEAD)")
+            ->type_name("ID");
+        add_run_options(command, arguments);
+    }
+
+    void add_comparisons() {
+        auto [history, trend] = add("history", "Plot a field over the commits in a history",
+                                    "dlavp history runs.db --field accuracy.top1 -o trend.html", history_command);
+        history.add_option("HISTORY", trend.database, "A file that 'regress --history' wrote")->required();
+        history.add_option("--field", trend.field, "A field of the result")->capture_default_str();
+        history.add_option("-o,--out", trend.page, "Also write the plots as an HTML page")->type_name("FILE");
+        history.add_flag("--json", trend.json, "Print every run as JSON");
+        auto [diff, pair] =
+            add("diff", "Compare two results", "dlavp diff small/result.json large/result.json", diff_command);
+        diff.add_option("BEFORE", pair.before, "A result.json, or its folder")->required();
+        diff.add_option("AFTER", pair.after, "Another")->required();
+        diff.add_flag("--json", pair.json, "Print JSON in place of tables");
+    }
+
+    void add_authoring() {
+        auto [init, arguments] = add("init", "Write a first scenario for a model", "dlavp init net.onnx", init_command);
+        init.add_option("MODEL", arguments.model, "An ONNX model")->required();
+        init.add_option("-o,--out", arguments.out, "The scenario to write (the model's name)")->type_name("FILE");
+        add("keys", "List the keys of a scenario", "dlavp keys | grep dram", [] { return print(scenario_key_list()); });
+        add("schema", "Print a JSON Schema of scenarios, for editors", "dlavp schema > scenario.schema.json",
+            [] { return print(scenario_schema()); });
+        add("technology", "Print the figures behind power and area, as a file to edit", "dlavp technology > 7nm.yaml",
+            [] { return print(technology_text()); });
     }
 
     CLI::App program_{"A virtual platform for the NVDLA accelerator: the RTL's bytes and the RTL's cycles.", "dlavp"};

@@ -93,9 +93,11 @@ Json describe_estimates(const Scenario& scenario, const Measurements& measured, 
 
 }  // namespace
 
-Json describe_settings(const Settings& settings) {
+Json describe_settings(const Settings& settings, const std::vector<std::string>& hidden) {
     std::map<std::string, Json> sorted;
     for (const Setting& setting : settings.all()) {
+        if (std::ranges::any_of(hidden, [&](const std::string& start) { return setting.key.starts_with(start); }))
+            continue;
         if (setting.value.kind != Node::Kind::null) sorted[setting.key] = value_of(setting.value);
     }
     return sorted;

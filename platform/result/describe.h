@@ -8,8 +8,11 @@
 // Turns what was set and measured into sections of the result.
 namespace dlavp::platform {
 
-/// The scenario's settings after `extends` and --set, by dotted key.
-Json describe_settings(const Settings& settings);
+/// The scenario's settings after `extends` and --set, by dotted key, but for keys that begin with one of `hidden`.
+Json describe_settings(const Settings& settings, const std::vector<std::string>& hidden = {});
+
+/// The keys that judge or vary runs, and change none.
+inline const std::vector<std::string> judging_keys{"expect.", "sweep.", "minimize", "maximize"};
 
 /// The hardware, with defaults and presets filled in.
 Json describe_platform(const SystemSpec& system);

@@ -35,14 +35,11 @@ Compiled compile_afresh(const Scenario& scenario, const OpenWorkload& workload, 
 
 /// Names all that the compiler may see. Whatever is not known to be hidden from it counts.
 std::string compilation_key(const Scenario& scenario, const OpenWorkload& workload) {
-    Json settings = Json::object();
-    const Json all = describe_settings(scenario.settings);
-    for (const auto& setting : all.items()) {
-        const auto hides = [&](const char* prefix) { return setting.key().starts_with(prefix); };
-        const auto hidden = {"platform.dram.", "platform.host.",       "platform.interconnect.", "platform.traffic.",
-                             "platform.link.", "platform.nvdla.clock", "platform.technology",    "expect."};
-        if (std::ranges::none_of(hidden, hides)) settings[setting.key()] = setting.value();
-    }
+    std::vector<std::string> hidden{"platform.dram.",     "platform.host.", "platform.interconnect.",
+                                    "platform.traffic.",  "platform.link.", "platform.nvdla.clock",
+                                    "platform.technology"};
+    hidden.insert(hidden.end(), judging_keys.begin(), judging_keys.end());
+    const Json settings = describe_settings(scenario.settings, hidden);
     return Digest().add(json_text({workload.spec.key, settings, workload.hashes})).finish();
 }
 

@@ -43,11 +43,7 @@ std::vector<ReadyWorkload> open_workloads(const Scenario& scenario, FileCache& c
 
 /// Of all that can change a run's figures.
 Json scenario_hashes(const Scenario& scenario, FileCache& cache) {
-    Json settings = Json::object();
-    const Json all = describe_settings(scenario.settings);
-    for (const auto& setting : all.items()) {
-        if (!setting.key().starts_with("expect.")) settings[setting.key()] = setting.value();
-    }
+    const Json settings = describe_settings(scenario.settings, judging_keys);
     Json hashes{{"scenario", Digest().add(json_text(settings)).finish()},
                 {"firmware", Digest().add(embedded_firmware()).finish()}};
     if (!scenario.technology.empty()) hashes["technology"] = cache.digest(scenario.technology);

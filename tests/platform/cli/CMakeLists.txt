@@ -1,0 +1,2 @@
+dlavp_test(cli USES result)
+add_dependencies(test_cli dlavp)

@@ -1,0 +1,1 @@
+dlavp_test(scenario USES scenario)
