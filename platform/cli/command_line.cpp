@@ -12,6 +12,7 @@
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/commands.h"
 #include "dlavp/platform/workbench/commands.h"
+#include "dlavp/platform/validate/validate.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 #include "dlavp/support/text.h"
@@ -37,6 +38,7 @@ public:
         add_regress();
         add_comparisons();
         add_authoring();
+        add_validate();
         add("completion", "Print a completion script for bash", "source <(dlavp completion)",
             [this] { return print(completion_script(program_)); });
     }
@@ -201,6 +203,20 @@ private:
             [] { return print(scenario_schema()); });
         add("technology", "Print the figures behind power and area, as a file to edit", "dlavp technology > 7nm.yaml",
             [] { return print(technology_text()); });
+    }
+
+    void add_validate() {
+        auto [command, arguments] = add("validate", "Replay a table of RTL measurements, and report the model's errors",
+                                        "dlavp validate rtl/cycles.csv --plot validation.svg", validate_command);
+        arguments.jobs = available_processors();
+        command.add_option("TABLE", arguments.table, "A CSV file with a row for each trace and latency")->required();
+        command.add_option("--plot", arguments.plot, "Plot the model against the RTL")->type_name("FILE.svg");
+        command.add_option("--chunk", arguments.chunk_bytes, "Most bytes in one transaction; 1 makes each burst one")
+            ->type_name("BYTES")
+            ->check(CLI::Range(1, 1 << 20));
+        command.add_option("-j,--jobs", arguments.jobs, "Processes; changes no result (all processors)")
+            ->check(CLI::Range(1, 1024));
+        command.add_flag("--json", arguments.json, "Print JSON, with every row, in place of tables");
     }
 
     CLI::App program_{"A virtual platform for the NVDLA accelerator: the RTL's bytes and the RTL's cycles.", "dlavp"};

@@ -123,6 +123,11 @@ void Chart::legend(const std::string& name, const char* colour) {
     legend_ += fmt::format("<span class=key><i style='background:{}'></i>{}</span> ", colour, escape_markup(name));
 }
 
+void Chart::label(Point at, const char* colour, const std::string& text) {
+    marks_ += fmt::format("<text x='{:.1f}' y='{:.1f}' fill='{}'>{}</text>\n", place(at).x, place(at).y, colour,
+                          escape_markup(text));
+}
+
 std::string Chart::axes() const {
     const double bottom = height_ - bottom_margin;
     const double right = chart_width - right_margin;
@@ -150,6 +155,19 @@ std::string Chart::axes() const {
 std::string Chart::svg() const {
     return fmt::format("<div>{}</div><svg role='img' viewBox='0 0 {} {}'>\n{}{}</svg>\n", legend_, chart_width, height_,
                        axes(), marks_);
+}
+
+std::string Chart::svg_file(const std::vector<Chart>& charts) {
+    std::string body;
+    double height = 0;
+    for (const Chart& chart : charts) {
+        body += fmt::format("<g transform='translate(0 {})'>\n{}{}</g>\n", height, chart.axes(), chart.marks_);
+        height += chart.height_;
+    }
+    return fmt::format(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {} {}' font-family='sans-serif' font-size='13'>\n"
+        "<style>line {{ stroke: #ddd }}</style><rect width='100%' height='100%' fill='white'/>\n{}</svg>\n",
+        chart_width, height, body);
 }
 
 std::string html_page(const std::string& title, const std::string& body) {

@@ -38,7 +38,12 @@ public:
     void line(const std::vector<Point>& points, const char* colour);
     void legend(const std::string& name, const char* colour);
 
+    /// Text that starts at a point.
+    void label(Point at, const char* colour, const std::string& text);
+
     std::string svg() const;
+    /// An SVG file of charts, one below the other. It leaves their legends out.
+    static std::string svg_file(const std::vector<Chart>& charts);
 
 private:
     Point place(Point at) const;

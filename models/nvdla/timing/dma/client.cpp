@@ -4,15 +4,16 @@
 
 namespace dlavp::timing {
 
-DmaClient::DmaClient(const DmaSetup& setup, Client id, Regions regions)
+DmaClient::DmaClient(const DmaSetup& setup, Client id, const Regions& regions)
     : longest_chunk_(setup.longest_chunk),
       chunk_beats_(setup.options.chunk_bytes / setup.config.bus_bytes()),
       id_(id),
-      walk_(std::move(regions), setup.config.bus_bytes(), setup.options.exact_addresses),
+      walk_(regions, setup.config.bus_bytes(), setup.options.exact_addresses),
       beat_bytes_(setup.config.bus_bytes()),
       dram_burst_(setup.config.max_burst),
       sram_burst_(setup.config.sram_max_burst) {
     if (beats() > 0) port_ = walk_.at().ram;
+mean_burst_ = mean_burst_beats(regions, beat_bytes_, burst_beats());
 }
 
 void DmaClient::add_traffic(LayerReport& report) const {

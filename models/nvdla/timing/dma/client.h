@@ -27,7 +27,7 @@ struct Grant {
 /// Cuts one stream of beats into chunks, and takes their replies in order.
 class DmaClient {
 public:
-    DmaClient(const DmaSetup& setup, Client id, Regions regions);
+    DmaClient(const DmaSetup& setup, Client id, const Regions& regions);
     DmaClient(const DmaClient&) = delete;
     DmaClient& operator=(const DmaClient&) = delete;
     virtual ~DmaClient() = default;
@@ -40,7 +40,9 @@ public:
     bool finished() const { return answers_.size() == beats(); }
     void add_traffic(LayerReport& report) const;
 
-    /// When the next chunk wants to leave.
+    /// The arbiter grants a burst at a time, so a busy port is shared in proportion to this.
+double mean_burst() const { return mean_burst_; }
+/// When the next chunk wants to leave.
     Time due() const { return requested_ < beats() ? std::max(paced_until_, permitted_at()) : unknown; }
     /// The port of the next chunk, or else of the last.
     arch::Ram port() const { return port_; }
@@ -86,7 +88,8 @@ private:
     std::uint32_t beat_bytes_;
     Count dram_burst_;
     Count sram_burst_;
-    Count sram_beats_ = 0;
+    double mean_burst_ = 1;
+Count sram_beats_ = 0;
     std::vector<Transfer> in_flight_;
     std::size_t oldest_ = 0;         ///< in `in_flight_`, without a reply
     std::uint32_t erased_tags_ = 0;  ///< the tag of `in_flight_[0]`

@@ -19,23 +19,25 @@ Time MemoryInterface::schedule() {
     return earliest;
 }
 
-/// The most that a round-robin arbiter gives to anyone: those who ask for less leave the rest to the others.
-double MemoryInterface::fair_share(double newcomer) const {
-    double share = 1 / static_cast<double>(rivals_.size() + 1);
-    for (std::size_t round = 0; round <= rivals_.size(); ++round) {
-        double left = newcomer < share ? 1 - newcomer : 1;
-        int wanting = newcomer < share ? 0 : 1;
-        for (const Rival& rival : rivals_) {
-            if (rival.demand < share) {
-                left -= rival.demand;
+/// The bursts a cycle that a round-robin arbiter offers to each reader. Those who want fewer leave the rest to the others.
+double MemoryInterface::grant_rate(const Rival& newcomer) const {
+    double grants = 0;
+    for (std::size_t round = 0; round <= rivals_.size() + 1; ++round) {
+        double beats_left = 1;
+        double beats_per_turn = 0;
+        const auto count = [&](const Rival& rival) {
+            if (rival.demand <= grants * rival.reader->mean_burst()) {
+                beats_left -= rival.demand;
             } else {
-                ++wanting;
+                beats_per_turn += rival.reader->mean_burst();
             }
-        }
-        if (wanting == 0) return 1;
-        share = left / wanting;
+        };
+        count(newcomer);
+        std::for_each(rivals_.begin(), rivals_.end(), count);
+        if (beats_per_turn == 0) return 1;
+        grants = beats_left / beats_per_turn;
     }
-    return share;
+    return grants;
 }
 
 Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
@@ -48,12 +50,13 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
     Grant grant{.rate = reader.full_demand()};
     if (rivals_.empty()) return grant;
 
-    const double share = fair_share(grant.rate);
-    const bool held_back = share < grant.rate;
+    const Rival newcomer{&reader, grant.rate};
+const double grants = grant_rate(newcomer);
+const bool held_back = newcomer.rate(grants) < newcomer.demand;
     Count rivals_windows = 0;
-    double total = grant.rate = std::min(grant.rate, share);
+    double total = grant.rate = newcomer.rate(grants);
     for (const Rival& rival : rivals_) {
-        const double rate = std::min(rival.demand, share);
+        const double rate = rival.rate(grants);
         total += rate;
         rivals_windows += rival.reader->full_window();
         if (held_back) grant.until = std::min(grant.until, rival.reader->stops_at(now, rate));
@@ -63,11 +66,11 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
     return grant;
 }
 
-void MemoryInterface::charge_rivals(double demand, Time now, Time until) {
-    const double before = fair_share(0);
-    const double after = fair_share(demand);
+void MemoryInterface::charge_rivals(const Rival& newcomer, Time now, Time until) {
+    const double before = grant_rate({newcomer.reader, 0});
+    const double after = grant_rate(newcomer);
     for (const Rival& rival : rivals_) {
-        const double lost = std::min(rival.demand, before) - std::min(rival.demand, after);
+        const double lost = rival.rate(before) - rival.rate(after);
         if (lost > 0 && rival.reader->mid_chunk(now)) rival.reader->lose(lost, now, until);
     }
 }
@@ -79,9 +82,10 @@ void MemoryInterface::issue(Cycles now) {
         chunk = client.issue(now, {});
     } else {
         const Time due = client.due();
-        const Grant grant = arbitrate(static_cast<Reader&>(client), due);
+        auto& reader = static_cast<Reader&>(client);
+const Grant grant = arbitrate(reader, due);
         chunk = client.issue(now, grant);
-        if (!rivals_.empty()) charge_rivals(grant.rate, due, due + chunk.beats * chunk.pace);
+        if (!rivals_.empty()) charge_rivals({&reader, grant.rate}, due, due + chunk.beats * chunk.pace);
     }
     chunk.tag |= std::uint64_t{next_.number} << 32;
     memory_.issue(chunk, now);

@@ -6,8 +6,8 @@
 
 namespace dlavp::timing {
 
-/// MCIF and CVIF: sends the clients' chunks to the memory, and shares each port's read channel evenly among the readers
-/// that want it.
+/// MCIF and CVIF: sends the clients' chunks to the memory, and shares each port's read channel among the readers that
+/// want it, a burst for each in turn.
 class MemoryInterface {
 public:
     explicit MemoryInterface(MemoryPort& memory) : memory_(memory) {}
@@ -30,11 +30,14 @@ private:
     struct Rival {
         Reader* reader = nullptr;
         double demand = 0;
-    };
+
+/// Its beats a cycle, if the arbiter offers it so many bursts a cycle.
+double rate(double grants) const { return std::min(demand, grants * reader->mean_burst()); }
+};
 
     Grant arbitrate(Reader& reader, Time now);
-    double fair_share(double newcomer) const;
-    void charge_rivals(double demand, Time now, Time until);
+    double grant_rate(const Rival& newcomer) const;
+    void charge_rivals(const Rival& newcomer, Time now, Time until);
 
     MemoryPort& memory_;
     std::vector<Entry> clients_;

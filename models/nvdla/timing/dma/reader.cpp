@@ -1,13 +1,11 @@
 #include "dlavp/models/nvdla/timing/dma/reader.h"
 
-#include <utility>
-
 #include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
 
-Reader::Reader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window)
-    : DmaClient(setup, id, std::move(regions)), pace_(std::max<Time>(1, pace)), full_window_(window) {}
+Reader::Reader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window)
+    : DmaClient(setup, id, regions), pace_(std::max<Time>(1, pace)), full_window_(window) {}
 
 double Reader::demand(Time now) const {
     if (mid_chunk(now)) return rate_;
@@ -42,8 +40,8 @@ void Reader::settle(const Transfer& transfer) {
     rate_ = static_cast<Time>(transfer.beats) / length;
 }
 
-BufferReader::BufferReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window)
-    : Reader(setup, id, std::move(regions), pace, window), window_(window) {}
+BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window)
+    : Reader(setup, id, regions, pace, window), window_(window) {}
 
 Time BufferReader::permitted_at() const {
     const Count replaced = requested_ - window_;
@@ -80,8 +78,8 @@ void BufferReader::answered(const Transfer& transfer) {
     settle(transfer);
 }
 
-FifoReader::FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth, Time path)
-    : Reader(setup, id, std::move(regions), 1, depth), engine_pace_(pace), path_(path) {}
+FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Time path)
+    : Reader(setup, id, regions, 1, depth), engine_pace_(pace), path_(path) {}
 
 // An empty FIFO fills as fast as the port allows. After that the engine sets the pace.
 FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant) {

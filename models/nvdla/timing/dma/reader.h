@@ -8,7 +8,7 @@ namespace dlavp::timing {
 class Reader : public DmaClient {
 public:
     /// `pace` is the least number of cycles a beat.
-    Reader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window);
+    Reader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window);
 
     /// The most beats that it has in flight.
     Count full_window() const { return full_window_; }
@@ -45,7 +45,7 @@ private:
 /// CDMA's readers. They write straight into CBUF, so the port's count of outstanding beats is their window.
 class BufferReader final : public Reader {
 public:
-    BufferReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count window);
+    BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window);
 
     Count permitted() const { return room_.size(); }
     /// CBUF has room for `beats` more from `time` on.
@@ -67,7 +67,7 @@ public:
     /// `pace` is the engine's, or 0 for a stream so thin that it only ever tops up its FIFO. `path` is from the port to
     /// the
     /// engine.
-    FifoReader(const DmaSetup& setup, Client id, Regions regions, Time pace, Count depth, Time path);
+    FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Time path);
 
     void start(Time time) { room_.append(full_window_, time, 0); }
     /// The end of the beats, from `beat` on, whose arrival is known and evenly spaced.

@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/timing/dma/walk.h"
 
+#include <numeric>
 #include <utility>
 
 namespace dlavp::timing {
@@ -41,6 +42,18 @@ void Walk::advance(Count beats) {
     if (++surface_ < region.surfaces) return;
     surface_ = 0;
     ++region_;
+}
+
+double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest) {
+    if (longest == 1 || regions.empty() || regions.front().bytes() == 0) return static_cast<double>(longest);
+    const arch::Region& region = regions.front();
+    const auto beats = static_cast<Count>(arch::divide_up(region.line_bytes, beat_bytes));
+    // Lines start at any multiple of `step` beats.
+    Count step = longest;
+    for (const std::uint64_t bytes : {region.at.address, region.line_stride, region.surface_stride}) {
+        step = std::gcd(step, static_cast<Count>(bytes / beat_bytes));
+    }
+    return static_cast<double>(beats * longest) / static_cast<double>(divide_up(beats, step) * step + longest - step);
 }
 
 }  // namespace dlavp::timing

@@ -36,4 +36,7 @@ private:
     Count beat_ = 0;
 };
 
+/// The mean length of the bursts that the lines of the first region are cut into. None crosses a multiple of `longest`.
+double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest);
+
 }  // namespace dlavp::timing

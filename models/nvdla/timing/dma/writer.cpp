@@ -1,12 +1,10 @@
 #include "dlavp/models/nvdla/timing/dma/writer.h"
 
-#include <utility>
-
 #include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
 
-Writer::Writer(const DmaSetup& setup, Client id, Regions regions) : DmaClient(setup, id, std::move(regions)) {
+Writer::Writer(const DmaSetup& setup, Client id, const Regions& regions) : DmaClient(setup, id, regions) {
     writes_ = true;
 }
 

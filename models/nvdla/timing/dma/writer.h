@@ -7,7 +7,7 @@ namespace dlavp::timing {
 /// A WDMA. Its engine may work out the times of a chunk's worth of results before the memory has answered.
 class Writer final : public DmaClient {
 public:
-    Writer(const DmaSetup& setup, Client id, Regions regions);
+    Writer(const DmaSetup& setup, Client id, const Regions& regions);
 
     Count produced() const { return produced_.size(); }
     /// How many beats the engine may have produced before it must hear from the memory.

@@ -27,7 +27,7 @@ Count Engine::Scale::served(Count items) const {
 Engine::Engine(const DmaSetup& setup, EnginePlan plan, Time start, Delivery* delivery)
     : plan_(std::move(plan)),
       atoms_(plan_.atoms()),
-      writer_(setup, plan_.writer, std::move(plan_.writes)),
+      writer_(setup, plan_.writer, plan_.writes),
       output_(writer_.beats(), atoms_),
       delivery_(delivery),
       delivered_(delivery ? delivery->positions : atoms_, atoms_),

@@ -1,0 +1,1 @@
+dlavp_test(validate USES validate support)
