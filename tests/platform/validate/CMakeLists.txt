@@ -1,1 +1,1 @@
-dlavp_test(validate USES validate support)
+dlavp_test(validate USES simulation support timing validate)

@@ -70,7 +70,7 @@ TEST_CASE("names stay text in the plot") {
     Comparison row = row_with(1000, 1010);
     row.name = "<b>";
     const std::string plot = validation_plot({row});
-    CHECK_THAT(plot, Catch::StartsWith("<svg xmlns") && Catch::Contains("&lt;b&gt;") && !Catch::Contains("<b>"));
+    CHECK_THAT(plot, Catch::StartsWith("<svg xmlns") && Catch::Contains("&#60;b&#62;") && !Catch::Contains("<b>"));
 }
 
 }  // namespace dlavp::platform

@@ -19,7 +19,8 @@ Time MemoryInterface::schedule() {
     return earliest;
 }
 
-/// The bursts a cycle that a round-robin arbiter offers to each reader. Those who want fewer leave the rest to the others.
+/// The bursts a cycle that a round-robin arbiter offers to each reader. Those who want fewer leave the rest to the
+/// others.
 double MemoryInterface::grant_rate(const Rival& newcomer) const {
     double grants = 0;
     for (std::size_t round = 0; round <= rivals_.size() + 1; ++round) {
@@ -51,8 +52,8 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
     if (rivals_.empty()) return grant;
 
     const Rival newcomer{&reader, grant.rate};
-const double grants = grant_rate(newcomer);
-const bool held_back = newcomer.rate(grants) < newcomer.demand;
+    const double grants = grant_rate(newcomer);
+    const bool held_back = newcomer.rate(grants) < newcomer.demand;
     Count rivals_windows = 0;
     double total = grant.rate = newcomer.rate(grants);
     for (const Rival& rival : rivals_) {
@@ -67,11 +68,10 @@ const bool held_back = newcomer.rate(grants) < newcomer.demand;
 }
 
 void MemoryInterface::charge_rivals(const Rival& newcomer, Time now, Time until) {
-    const double before = grant_rate({newcomer.reader, 0});
-    const double after = grant_rate(newcomer);
+    const double grants = grant_rate(newcomer);
     for (const Rival& rival : rivals_) {
-        const double lost = rival.rate(before) - rival.rate(after);
-        if (lost > 0 && rival.reader->mid_chunk(now)) rival.reader->lose(lost, now, until);
+        const double rate = rival.rate(grants);
+        if (rate < rival.demand && rival.reader->mid_chunk(now)) rival.reader->slow_down(rate, now, until);
     }
 }
 
@@ -83,7 +83,7 @@ void MemoryInterface::issue(Cycles now) {
     } else {
         const Time due = client.due();
         auto& reader = static_cast<Reader&>(client);
-const Grant grant = arbitrate(reader, due);
+        const Grant grant = arbitrate(reader, due);
         chunk = client.issue(now, grant);
         if (!rivals_.empty()) charge_rivals({&reader, grant.rate}, due, due + chunk.beats * chunk.pace);
     }

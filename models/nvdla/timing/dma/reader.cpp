@@ -17,8 +17,13 @@ Time Reader::stops_at(Time now, double rate) const {
     return std::max(now, busy_until_) + static_cast<Time>(backlog()) / rate;
 }
 
-void Reader::lose(double rate, Time now, Time until) {
-    const Time delay = rate * (std::min(until, busy_until_) - now) / rate_;
+void Reader::slow_down(double rate, Time now, Time until) {
+    const double lost = rate_ - rate;
+    const Time end = std::min(until, busy_until_);
+    const Time charged = std::clamp<Time>(lost_until_ - now, 0, end - now);
+    const Time delay = (lost * (end - now) - std::min(lost, lost_rate_) * charged) / rate_;
+    lost_rate_ = lost;
+    lost_until_ = std::max(lost_until_, end);
     paced_until_ += delay;
     busy_until_ += delay;
 }
@@ -29,6 +34,7 @@ Reader::Transfer Reader::reserve(Time start, Count most, Count window, const Gra
     // Whole windows let the next chunk carry on where the sliding window stands.
     count -= count > window ? count % window : count > burst_beats() && count < most ? count % burst_beats() : 0;
     rate_ = 1 / pace;
+    lost_until_ = 0;
     busy_until_ = paced_until_ = start + static_cast<Time>(count) * pace;
     return {.beats = count, .window = window, .pace = pace};
 }

@@ -20,9 +20,9 @@ public:
     bool mid_chunk(Time now) const { return busy_until_ > now; }
     /// When it will stop asking, if it gets `rate` from `now` on.
     Time stops_at(Time now, double rate) const;
-    /// A rival has taken `rate` of this reader's beats a cycle, from `now` to `until`. The chunk that is under way
-    /// cannot be slowed any more, so the next one starts later.
-    void lose(double rate, Time now, Time until);
+    /// Rivals leave this reader only `rate` beats a cycle, from `now` to `until`. The chunk that is under way cannot be
+    /// slowed any more, so the next one starts later.
+    void slow_down(double rate, Time now, Time until);
 
 protected:
     Time permitted_at() const override { return requested_ < room_.size() ? room_.at(requested_) : unknown; }
@@ -40,6 +40,8 @@ protected:
 private:
     double rate_ = 0;
     Time busy_until_ = 0;
+    double lost_rate_ = 0;  ///< what it has been charged for already, up to `lost_until_`
+    Time lost_until_ = 0;
 };
 
 /// CDMA's readers. They write straight into CBUF, so the port's count of outstanding beats is their window.
