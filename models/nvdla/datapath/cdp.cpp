@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/datapath/cdp.h"
 
+#include <array>
 #include <vector>
 
 #include "dlavp/models/nvdla/datapath/arithmetic/lut.h"
@@ -29,7 +30,7 @@ public:
     std::int64_t normalise(const Value* centre) const {
         const int reach = static_cast<int>(cdp_.window / 2);
         Value squares = 0;
-        for (int i = -reach; i <= reach; ++i) squares += centre[i] * centre[i];
+        for (int i = -reach; cdp_.sum_squares && i <= reach; ++i) squares += centre[i] * centre[i];
         const Value factor = cdp_look_up(cdp_.lut, cdp_.sum_squares ? squares : *centre, 2 * bits_ + 6, counts_.lut);
         const std::int64_t result = convert(cdp_.multiply ? factor * *centre : factor, output_converter_);
         counts_.saturated += saturate(result, bits_) != result;
@@ -89,6 +90,37 @@ void normalise_cube(const arch::Config& config, const arch::Cdp& cdp, const Norm
     }
 }
 
+/// Without the sum of squares an int8 result depends on one byte, so each of those is worked out once.
+void normalise_bytes(const arch::Config& config, const arch::Cdp& cdp, std::span<std::uint8_t> data,
+                     EngineCounts& counts) {
+    constexpr std::size_t unused_channel = 256;
+    std::array<std::uint8_t, unused_channel + 1> results{};
+    std::array<EngineCounts, unused_channel + 1> events{};
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        const IntegerNormaliser normaliser(cdp, events[i]);
+        const std::int64_t value = i == unused_channel ? 0 : normaliser.prepare(static_cast<std::int8_t>(i));
+        results[i] = static_cast<std::uint8_t>(normaliser.normalise(&value));
+    }
+    std::array<std::uint32_t, unused_channel + 1> uses{};
+    const std::size_t lanes = config.memory_atom;
+    std::uint8_t* element = data.data();
+    for (std::size_t first = 0; first < cdp.input.size.channels; first += lanes) {
+        const std::size_t used_lanes = cdp.input.size.channels - first;
+        for (std::size_t i = 0; i < cdp.input.size.positions() * lanes; ++i, ++element) {
+            const std::size_t index = (i & (lanes - 1)) < used_lanes ? *element : unused_channel;
+            ++uses[index];
+            *element = results[index];
+        }
+    }
+    for (std::size_t i = 0; i < uses.size(); ++i) {
+        counts.saturated += uses[i] * events[i].saturated;
+        for (const auto counter : {&LutCounts::le_hit, &LutCounts::lo_hit, &LutCounts::hybrid, &LutCounts::underflow,
+                                   &LutCounts::overflow}) {
+            counts.lut.*counter += uses[i] * events[i].lut.*counter;
+        }
+    }
+}
+
 }  // namespace
 
 EngineCounts run_cdp(Context& context, const arch::Cdp& cdp) {
@@ -99,6 +131,8 @@ EngineCounts run_cdp(Context& context, const arch::Cdp& cdp) {
         screen_floats(data, cdp.nan_to_zero, counts.input);
         normalise_cube(context.config, cdp, FloatNormaliser(cdp, counts), data);
         counts.nan_outputs = count_nans(data);
+    } else if (context.simd && cdp.precision == arch::Precision::int8 && !cdp.sum_squares) {
+        normalise_bytes(context.config, cdp, data, counts);
     } else {
         normalise_cube(context.config, cdp, IntegerNormaliser(cdp, counts), data);
     }

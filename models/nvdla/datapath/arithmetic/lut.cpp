@@ -152,6 +152,9 @@ Fp32 sdp_look_up(const arch::Lut& lut, Fp32 input, LutCounts& counts) {
     return float_cast<Fp32>(lower * entry + upper * entry_as_fp17(point.entry[1]));
 }
 
+LutMemo::LutMemo(const arch::Lut& lut, std::uint64_t inputs)
+    : lut_(lut), known_(std::bit_ceil(std::min<std::uint64_t>(inputs, 1 << 16)), {0, sdp_look_up(lut, 0, ignored_)}) {}
+
 std::int16_t cdp_look_up(const arch::Lut& lut, std::int64_t input, unsigned start_bits, LutCounts& counts) {
     const TableChoice choice = choose_table(lut, distance_above(input, wrap(lut.le.start, start_bits)),
                                             distance_above(input, wrap(lut.lo.start, start_bits)));

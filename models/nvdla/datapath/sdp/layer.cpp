@@ -1,6 +1,5 @@
 #include "dlavp/models/nvdla/datapath/sdp/layer.h"
 
-#include "dlavp/models/nvdla/datapath/sdp/program.h"
 #include "dlavp/models/nvdla/datapath/transfer.h"
 
 namespace dlavp::datapath {
@@ -23,7 +22,8 @@ SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, E
 
 simd::SdpSurface SdpLayer::vector_task(std::uint32_t surface) const {
     const std::size_t elements = positions_ * lanes_;
-    return {*program_, surface * lanes_, lanes_, surface * elements, elements, output_.data() + surface * elements};
+    return {program_->steps,    surface * lanes_, lanes_,
+            surface * elements, elements,         output_.data() + surface * elements};
 }
 
 void SdpLayer::process_surface(std::uint32_t surface, const std::int32_t* values) {

@@ -2,10 +2,9 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "dlavp/models/nvdla/datapath/context.h"
-#include "dlavp/models/nvdla/datapath/sdp/operands.h"
+#include "dlavp/models/nvdla/datapath/sdp/program.h"
 
 namespace dlavp::datapath {
 
@@ -33,7 +32,7 @@ private:
     std::uint32_t lanes_;
     std::size_t positions_;
     LayerOperands operands_{};
-    std::optional<std::vector<simd::SdpStep>> program_{};
+    std::optional<SdpProgram> program_{};
     std::span<std::uint8_t> output_{};
 };
 

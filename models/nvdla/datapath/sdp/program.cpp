@@ -42,7 +42,8 @@ public:
         if (sdp.ew.alu.enabled) alu(sdp.ew, operands, true);
         saturate_to_32_bits(false);
         if (!sdp.ew.use_lut) return;
-        append({.action = SdpAction::look_up, .lut = &sdp.lut});
+        program_.lut = std::make_unique<LutMemo>(sdp.lut, sdp.input.size.positions() * channels_);
+        append({.action = SdpAction::look_up, .lut = program_.lut.get()});
         bound_ = 0x1p31;
         saturated_ = true;
     }
@@ -50,13 +51,13 @@ public:
     void output_converter(const arch::Converter& converter) {
         if (converter.offset != 0) {
             append({.action = SdpAction::add, .constant = -static_cast<double>(converter.offset)});
-            bound_ += std::abs(steps_.back().constant);
+            bound_ += std::abs(static_cast<double>(converter.offset));
         }
         multiply_by_constant(converter.scale, converter.shift);
         saturate_to_32_bits(false);
     }
 
-    std::optional<std::vector<SdpStep>> finish() { return exact_ ? std::optional(std::move(steps_)) : std::nullopt; }
+    std::optional<SdpProgram> finish() { return exact_ ? std::optional(std::move(program_)) : std::nullopt; }
 
 private:
     void alu(const arch::SdpStage& stage, const FetchedOperands& operands, bool in_ew) {
@@ -99,7 +100,7 @@ private:
     bool may_exceed_32_bits() const { return !saturated_ && bound_ > INT32_MAX; }
 
     void append(const SdpStep& step) {
-        steps_.push_back(step);
+        program_.steps.push_back(step);
         saturated_ = false;
     }
 
@@ -154,13 +155,13 @@ private:
     double bound_;
     bool saturated_ = true;
     bool exact_ = true;
-    std::vector<SdpStep> steps_;
+    SdpProgram program_;
 };
 
 }  // namespace
 
-std::optional<std::vector<SdpStep>> make_sdp_program(Context& context, const arch::Sdp& sdp,
-                                                     const LayerOperands& operands, double input_bound) {
+std::optional<SdpProgram> make_sdp_program(Context& context, const arch::Sdp& sdp, const LayerOperands& operands,
+                                           double input_bound) {
     constexpr arch::Precision int8 = arch::Precision::int8;
     if (!context.simd || sdp.precision != int8 || sdp.output_precision != int8) return std::nullopt;
     if (sdp.count_events || sdp.compares()) return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,9 +9,14 @@
 
 namespace dlavp::datapath {
 
+struct SdpProgram {
+    std::vector<simd::SdpStep> steps{};
+    std::unique_ptr<LutMemo> lut{};
+};
+
 /// Turns an int8 layer into steps for the vector kernel, for inputs of at most `input_bound` in magnitude. The kernel
 /// computes in doubles; where those might not be exact, or the layer needs anything else, there is no program.
-std::optional<std::vector<simd::SdpStep>> make_sdp_program(Context& context, const arch::Sdp& sdp,
-                                                           const LayerOperands& operands, double input_bound);
+std::optional<SdpProgram> make_sdp_program(Context& context, const arch::Sdp& sdp, const LayerOperands& operands,
+                                           double input_bound);
 
 }  // namespace dlavp::datapath

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "dlavp/models/nvdla/arch/operation/lut.h"
 #include "dlavp/models/nvdla/datapath/arithmetic/fp16_mac.h"
+#include "dlavp/models/nvdla/datapath/arithmetic/lut.h"
 
 // The inner loops, compiled once for each instruction set. They know nothing of descriptors or memory layouts.
 
@@ -68,7 +68,7 @@ struct SdpStep {
     double constant = 0;
     const double* per_channel = nullptr;
     ElementStream per_element{};
-    const arch::Lut* lut = nullptr;
+    LutMemo* lut = nullptr;
 };
 
 inline constexpr std::size_t most_sdp_steps = 24;

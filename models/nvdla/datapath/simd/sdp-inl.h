@@ -10,7 +10,6 @@
 
 #include <cassert>
 
-#include "dlavp/models/nvdla/datapath/arithmetic/lut.h"
 #include "dlavp/models/nvdla/datapath/simd/kernels.h"
 
 #if HWY_TARGET != HWY_SCALAR
@@ -109,12 +108,10 @@ HWY_INLINE void apply(Values (&values)[vectors], const double* operands) {
     }
 }
 
-HWY_INLINE void look_up(Values (&values)[vectors], const arch::Lut& lut, double* room) {
-    LutCounts unused;
+HWY_INLINE void look_up(Values (&values)[vectors], LutMemo& lut, double* room) {
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < vectors; ++i) hn::Store(values[i], Tag(), room + i * lanes);
-    for (std::size_t i = 0; i < batch_elements; ++i)
-        room[i] = sdp_look_up(lut, static_cast<std::int32_t>(room[i]), unused);
+    for (std::size_t i = 0; i < batch_elements; ++i) room[i] = lut.look_up(static_cast<std::int32_t>(room[i]));
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < vectors; ++i) values[i] = hn::Load(Tag(), room + i * lanes);
 }

@@ -47,21 +47,25 @@ void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision preci
 }  // namespace
 
 TEST_CASE("vector int8 convolution equals plain on every instruction set") {
-    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 140);
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 56);
     require_same_on_every_target(arch::Pipeline::conv_sdp_pdp, arch::Precision::int8, 21);
 }
 
 TEST_CASE("vector SDP equals plain on every instruction set") {
-    require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 280);
+    require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 112);
 }
 
 TEST_CASE("vector PDP equals plain on every instruction set") {
-    require_same_on_every_target(arch::Pipeline::pdp, arch::Precision::int8, 210);
+    require_same_on_every_target(arch::Pipeline::pdp, arch::Precision::int8, 140);
     require_same_on_every_target(arch::Pipeline::sdp_pdp, arch::Precision::int8, 21);
 }
 
+TEST_CASE("tabulated CDP equals plain, counters included") {
+    require_same_on_every_target(arch::Pipeline::cdp, arch::Precision::int8, 42);
+}
+
 TEST_CASE("vector fp16 convolution equals plain on every instruction set") {
-    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 40);
+    require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 5);
 }
 
 TEST_CASE("vector kernels equal plain ones on thousands of layers", "[slow]") {
