@@ -1,1 +1,1 @@
-dlavp_library(inspect GLUE USES loadable_host support)
+dlavp_library(inspect GLUE USES loadable_host support PRIVATE_USES timing)

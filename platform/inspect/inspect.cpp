@@ -6,6 +6,7 @@
 
 #include "dlavp/firmware/operators/operators.h"
 #include "dlavp/platform/inspect/layer_text.h"
+#include "dlavp/platform/inspect/timeline.h"
 #include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
@@ -147,7 +148,7 @@ std::string describe_loadable(const Loadable& loadable) {
                         : fmt::format("\nStage {}, host\n{}", stage, steps_text(task.steps));
         }
     }
-    return text;
+    return loadable.ours ? text + draw_timeline(program) : text;
 }
 
 int inspect_command(const InspectArguments& arguments) {
