@@ -75,9 +75,9 @@ private:
         }
         if (!found.limit.empty()) result_.warnings.push_back("rewriting stopped at its limit: " + found.limit);
         note("match_terms", found.terms);
-        note("match_cycles", found.chosen.estimated_cycles);
-        note("direct_match_cycles", found.direct.estimated_cycles);
-        note("direct_match_host_nodes", found.direct.host_nodes);
+        note("match_direct_host_nodes", found.direct.host_nodes);
+        const double cycles = found.chosen.estimated_cycles;
+        note("match_gain", cycles > 0 ? found.direct.estimated_cycles / cycles : 1);
         describe("network", found.network);
         return std::move(found.network);
     }

@@ -12,7 +12,7 @@ using arch::divide_up;
 constexpr double pipeline_cycles = 60;
 
 double transfer_cycles(const Target& target, double bytes) {
-    return bytes / target.config.bus_bytes() * target.shared_by(1).dram.cycles_per_beat;
+    return bytes / target.config.bus_bytes() * target.surroundings().dram.cycles_per_beat;
 }
 
 double stored_bytes(const Target& target, arch::Size size) {
@@ -63,8 +63,8 @@ double rough_cycles(const Target& target, const Step& step, const Tiling& tiling
     const double jobs = blocks * tiling.tiles();
     // Tiles at the edges are smaller than the largest.
     const double fill = stored_bytes(target, all) / (jobs * stored_bytes(target, tile));
-    const auto latency = static_cast<double>(target.surroundings.dram.latency);
-    const auto host = static_cast<double>(target.surroundings.host_programming);
+    const auto latency = static_cast<double>(target.surroundings().dram.latency);
+    const auto host = static_cast<double>(target.surroundings().host_programming);
     const double streams = transfer_cycles(target, operand_bytes(target, step, unpooled));
     double work = engine_cycles(target, step, unpooled);
     if (!step.conv()) {

@@ -22,7 +22,7 @@ std::vector<timing::LayerReport> run_tiles(const Target& target, std::vector<Til
         const auto latest = std::max_element(tile.after.begin(), tile.after.end());
         jobs.push_back({&tile.job, latest == tile.after.end() ? -1 : static_cast<int>(*latest)});
     }
-    return timing::price(target.config, jobs, target.shared_by(busy_cores));
+    return timing::price(target.config, jobs, target.surroundings(busy_cores));
 }
 
 double dram_bytes_of(const Target& target, const timing::LayerReport& report) {
@@ -89,7 +89,8 @@ Cost price_window(const Target& target, const Window& window) {
     std::vector<Tile> tiles;
     const auto append = [&](const Piece& piece, std::uint64_t first) {
         const arch::Location weights = schedule::start_of(piece.weights_in_sram ? sram_weights : dram_weights);
-        append_tiles(target, piece, [&](const schedule::WeightBlock&) { return weights; }, tiles, first);
+        append_tiles(
+            target, piece, [&](const schedule::WeightBlock&) { return weights; }, tiles, first);
     };
     if (window.before) {
         // SDP overlaps with its own last layer only; PDP and CDP may run beside all that feeds them.
