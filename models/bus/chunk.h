@@ -26,6 +26,7 @@ struct ChunkTimes {
     Time first_beat = 0;  ///< For a write, its response.
     Time last_beat = 0;   ///< Likewise.
     Time occupancy = 0;   ///< From its start until the target, working flat out, could be done with it.
+    bool duplex = false;  ///< Whether the target serves the other direction meanwhile.
 };
 
 /// A transaction as a memory's timing sees it.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr bus::Time longest_lead = 20'000 * bus::nanosecond;
 constexpr std::uint64_t longest_turn = 1 << 16;  ///< In cycles.
-constexpr std::uint64_t turns_between_checks = 1024;
+constexpr std::uint64_t turns_between_checks = 128;
 constexpr bus::Time sleep_between_checks = 100'000 * bus::nanosecond;
 /// A timer that is set further ahead counts as switched off.
 constexpr bus::Time longest_sleep = 1000 * bus::second;

@@ -84,16 +84,18 @@ Channel::Visit Channel::search_bank(const Place& place, Tick arrival) {
 
 Tick Channel::activate(const Place& place, Tick earliest) {
     Rank& rank = ranks_[place.rank];
-    Tick tick = rank.activates.first_free(earliest);
+    Timeline& group = groups_[place.group].activates;
+    Tick tick = rank.activates.fit(earliest, spec_.t_rrd_s);
+    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = group.fit(tick, spec_.t_rrd_l);
     if (spec_.t_faw > 4 * spec_.t_rrd_s) {
-        // Four activates can be within the window at once: take the one of four lanes that is free first.
+        // Four activates can be within the window at once: take whichever of four lanes has room first.
         const auto sooner = [&](const Timeline& a, const Timeline& b) {
-            return a.first_free(tick) < b.first_free(tick);
+            return a.fit(tick, spec_.t_faw) < b.fit(tick, spec_.t_faw);
         };
         auto& lanes = rank.four_activate_window;
         tick = std::min_element(lanes.begin(), lanes.end(), sooner)->take(tick, spec_.t_faw);
     }
-    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = groups_[place.group].activates.take(tick, spec_.t_rrd_l);
+    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = group.take(tick, spec_.t_rrd_l);
     return rank.activates.take(tick, spec_.t_rrd_s);
 }
 

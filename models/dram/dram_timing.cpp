@@ -59,9 +59,12 @@ bus::Time DramTiming::write_burst(Stream& stream, std::uint64_t burst, bus::Time
     const Tick free = lane.leaving[(lane.oldest + lane.batch.size()) % lane.leaving.size()];
     const bus::Time queued = std::max({request, stream.burst_done, clock_.time(free)});
     lane.batch.push_back(place);
-    if (lane.batch.size() == commands_.size()) {
-        channels_[place.channel].write(lane.batch, clock_.tick(queued), reads_under_way_, commands_);
-        for (const Tick command : commands_) lane.occupy_until(command);
+    // While no read waits for it, a data bus that is still writing takes each burst as it comes.
+    const Tick arrival = clock_.tick(queued);
+    if (lane.batch.size() == commands_.size() || (!reads_under_way_ && lane.last_free() > arrival)) {
+        const auto commands = std::span(commands_).first(lane.batch.size());
+        channels_[place.channel].write(lane.batch, arrival, reads_under_way_, commands);
+        for (const Tick command : commands) lane.occupy_until(command);
         lane.batch.clear();
     }
     return queued;

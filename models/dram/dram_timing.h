@@ -28,6 +28,7 @@ private:
         std::vector<Place> batch{};
 
         Tick next_free() const { return leaving[oldest]; }
+        Tick last_free() const { return leaving[(oldest == 0 ? leaving.size() : oldest) - 1]; }
         void occupy_until(Tick tick);
     };
 

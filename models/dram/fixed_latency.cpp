@@ -36,7 +36,8 @@ bus::ChunkTimes FixedLatency::reserve(const bus::Chunk& chunk, bus::Time now) {
     count(chunk, chunk.beats() * (latency + (first_wait + longest_wait) / 2));
     return {.first_beat = booking.begin + latency + beat - cycle,
             .last_beat = chunk.start + alone + last_wait - cycle + latency,
-            .occupancy = first_wait + work};
+            .occupancy = first_wait + work,
+            .duplex = !spec_.single_port};
 }
 
 }  // namespace dlavp::dram

@@ -4,6 +4,14 @@
 #include <bit>
 
 namespace dlavp::dram {
+namespace {
+
+/// How many of a word's cycles are free from `bit` on, up to `most`.
+std::uint64_t free_run(std::uint64_t word, std::uint64_t bit, std::uint64_t most) {
+    return std::min({most, static_cast<std::uint64_t>(std::countr_zero(word >> bit)), 64 - bit});
+}
+
+}  // namespace
 
 Tick Timeline::first_free(Tick from) const {
     auto index = static_cast<std::uint64_t>(std::max<Tick>(from - base_, 0));
@@ -15,6 +23,19 @@ Tick Timeline::first_free(Tick from) const {
     return base_ + static_cast<Tick>(index);
 }
 
+Tick Timeline::fit(Tick from, std::uint32_t length) const {
+    Tick end = from;
+    for (std::uint64_t left = length; left != 0;) {
+        end = first_free(end);
+        const auto index = static_cast<std::uint64_t>(end - base_);
+        if (index / 64 >= words_.size()) return end + static_cast<Tick>(left) - length;
+        const std::uint64_t run = free_run(words_[index / 64], index % 64, left);
+        end += static_cast<Tick>(run);
+        left -= run;
+    }
+    return end - length;
+}
+
 Tick Timeline::take_scattered(Tick from, std::uint32_t length) {
     constexpr std::size_t growth = 64;
     Tick end = from;
@@ -23,8 +44,7 @@ Tick Timeline::take_scattered(Tick from, std::uint32_t length) {
         const auto index = static_cast<std::uint64_t>(end - base_);
         if (index / 64 + 1 >= words_.size()) words_.resize(index / 64 + growth);
         std::uint64_t& word = words_[index / 64];
-        const auto free = static_cast<std::uint64_t>(std::countr_zero(word >> index % 64));
-        const std::uint64_t run = std::min({left, free, 64 - index % 64});
+        const std::uint64_t run = free_run(word, index % 64, left);
         word |= ~std::uint64_t{0} >> (64 - run) << index % 64;
         end += static_cast<Tick>(run);
         left -= run;

@@ -30,6 +30,8 @@ public:
         return take_scattered(from, length);
     }
 
+    /// What `take` would return.
+    Tick fit(Tick from, std::uint32_t length) const;
     Tick first_free(Tick from) const;
 
     /// Nothing will be taken before `tick` any more.

@@ -20,12 +20,14 @@ struct Interconnect::Request {
     bus::Chunk chunk{};        ///< As its initiator sent it.
     std::uint64_t offset = 0;  ///< Into its target.
     bus::Time time = 0;        ///< When it may be sent, when it was, or when it is answered.
+
+    std::size_t direction() const { return chunk.write ? 1 : 0; }
 };
 
 /// Where an initiator is bound.
-struct Interconnect::Entrance final : tlm::tlm_fw_transport_if<> {
-    Entrance(Interconnect& interconnect, std::vector<Route> map)
-        : owner(interconnect), number(interconnect.entrances_.size()), routes(std::move(map)) {
+struct Interconnect::Entrance final : sc_core::sc_module, tlm::tlm_fw_transport_if<> {
+    Entrance(const sc_core::sc_module_name& name, Interconnect& interconnect, std::vector<Route> map)
+        : sc_module(name), owner(interconnect), number(interconnect.entrances_.size()), routes(std::move(map)) {
         socket.bind(*this);
     }
 
@@ -52,7 +54,7 @@ struct Interconnect::Entrance final : tlm::tlm_fw_transport_if<> {
     Interconnect& owner;
     std::size_t number;
     std::vector<Route> routes;
-    bus::TargetSocket socket{sc_core::sc_gen_unique_name("from_initiator")};
+    bus::TargetSocket socket{"socket"};
     std::deque<Request> responses{};
     bool responding = false;
     // For reads and for writes:
@@ -61,9 +63,12 @@ struct Interconnect::Entrance final : tlm::tlm_fw_transport_if<> {
 };
 
 /// Where a target is bound.
-struct Interconnect::Exit final : tlm::tlm_bw_transport_if<> {
-    explicit Exit(Interconnect& interconnect)
-        : owner(interconnect), number(interconnect.exits_.size()), arbiter(interconnect.spec_.arbitration) {
+struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<> {
+    Exit(const sc_core::sc_module_name& name, Interconnect& interconnect)
+        : sc_module(name),
+          owner(interconnect),
+          number(interconnect.exits_.size()),
+          arbiter(interconnect.spec_.arbitration) {
         socket.bind(*this);
     }
 
@@ -91,20 +96,23 @@ struct Interconnect::Exit final : tlm::tlm_bw_transport_if<> {
     }
 
     /// A target with one initiator orders that one's requests itself.
-    bus::Time next_grant() const { return shared ? busy_until : 0; }
+    bus::Time next_grant(const Request& request) const {
+        return std::max(request.time, shared ? busy_until[request.direction()] : 0);
+    }
 
     Interconnect& owner;
     std::size_t number;
-    bus::InitiatorSocket socket{sc_core::sc_gen_unique_name("to_target")};
+    bus::InitiatorSocket socket{"socket"};
     Arbiter arbiter;
-    std::vector<std::deque<Request>> waiting{};  ///< For each entrance.
+    std::vector<std::deque<Request>> waiting{};  ///< For each entrance, its reads and then its writes.
     std::size_t waiting_count = 0;
     std::deque<Request> sent{};
     const bus::Payload* unaccepted = nullptr;
     const Entrance* first_user = nullptr;
     bool shared = false;
-    bus::Time busy_until = 0;
-    std::array<bus::Calendar, 2> wires{};  ///< For reads and for writes.
+    // For reads and for writes:
+    std::array<bus::Time, 2> busy_until{};
+    std::array<bus::Calendar, 2> wires{};
 };
 
 void Interconnect::Entrance::b_transport(bus::Payload& payload, sc_core::sc_time& delay) {
@@ -152,7 +160,7 @@ Interconnect::~Interconnect() = default;
 
 std::size_t Interconnect::add_target(bus::TargetSocket& target) {
     sc_assert(entrances_.empty());
-    exits_.push_back(std::make_unique<Exit>(*this));
+    exits_.push_back(std::make_unique<Exit>(sc_core::sc_gen_unique_name("exit"), *this));
     exits_.back()->socket.bind(target);
     return exits_.size() - 1;
 }
@@ -160,9 +168,9 @@ std::size_t Interconnect::add_target(bus::TargetSocket& target) {
 bus::TargetSocket& Interconnect::add_initiator(std::vector<Route> routes, const Standing& standing) {
     for (const auto& exit : exits_) {
         exit->arbiter.add(standing);
-        exit->waiting.emplace_back();
+        exit->waiting.resize(exit->waiting.size() + 2);
     }
-    entrances_.push_back(std::make_unique<Entrance>(*this, std::move(routes)));
+    entrances_.push_back(std::make_unique<Entrance>(sc_core::sc_gen_unique_name("entrance"), *this, std::move(routes)));
     return entrances_.back()->socket;
 }
 
@@ -182,16 +190,16 @@ tlm::tlm_sync_enum Interconnect::accept(Entrance& entrance, bus::Payload& payloa
     const bus::Chunk chunk{payload.get_address(), payload.get_data_length(), payload.is_write(), start,
                            extension != nullptr ? extension->shape : bus::ChunkShape{}};
     Request request{&payload, &entrance, &exit, chunk, chunk.address - route->base, start};
-    const bool uncontested = !exit.shared || (start == bus::now() && exit.busy_until <= start);
+    const bool uncontested = !exit.shared || exit.next_grant(request) == bus::now();
     if (exit.waiting_count == 0 && exit.unaccepted == nullptr && uncontested) {
         if (send(request)) {
             delay = bus::delay_until(request.time);
             return tlm::TLM_COMPLETED;
         }
     } else {
-        exit.waiting[entrance.number].push_back(request);
+        exit.waiting[2 * entrance.number + request.direction()].push_back(request);
         ++exit.waiting_count;
-        work_.notify(bus::delay_until(std::max(start, exit.next_grant())));
+        work_.notify(bus::delay_until(exit.next_grant(request)));
     }
     payload.acquire();
     phase = tlm::END_REQ;
@@ -206,7 +214,7 @@ void Interconnect::throttle(Request& request, bus::ChunkShape& shape) {
         request.time = booking.begin;
         shape.pace = std::max(shape.pace, (booking.end - booking.begin) / chunk.beats());
     };
-    const std::size_t direction = chunk.write ? 1 : 0;
+    const std::size_t direction = request.direction();
     if (spec_.outstanding != 0) {
         const std::uint32_t beats = spec_.outstanding * std::max(shape.burst_beats, 1U);
         shape.window = shape.window != 0 ? std::min(shape.window, beats) : beats;
@@ -258,10 +266,12 @@ void Interconnect::complete(Request& request, bus::Time time) {
         extension->times.first_beat += way_back;
         extension->times.last_beat += way_back;
         const bus::Time on_wires = spec_.width != 0 ? spec_.clock.time(request.chunk.bytes) / spec_.width : 0;
-        request.exit->busy_until =
-            std::max(request.exit->busy_until, request.time + std::max(extension->times.occupancy, on_wires));
+        bus::Time& own = request.exit->busy_until[request.direction()];
+        bus::Time& other = request.exit->busy_until[1 - request.direction()];
+        own = std::max(own, request.time + std::max(extension->times.occupancy, on_wires));
+        if (!extension->times.duplex) other = std::max(other, request.time + extension->times.occupancy);
     }
-    request.entrance->round_trip[request.chunk.write ? 1 : 0] = time + way_back - request.time;
+    request.entrance->round_trip[request.direction()] = time + way_back - request.time;
     request.time = time + way_back;
 }
 
@@ -277,9 +287,13 @@ void Interconnect::grant(Exit& exit) {
         bus::Time soonest = bus::never;
         for (std::size_t number = 0; number < exit.waiting.size(); ++number) {
             if (exit.waiting[number].empty()) continue;
-            const bus::Time ready = std::max(exit.waiting[number].front().time, exit.next_grant());
+            const bus::Time ready = exit.next_grant(exit.waiting[number].front());
             soonest = std::min(soonest, ready);
-            if (ready <= now && (!winner || exit.arbiter.prefers(number, *winner))) winner = number;
+            if (ready > now) continue;
+            // One initiator's reads and writes go in the order of their arrival.
+            const bool older = winner && *winner / 2 == number / 2 &&
+                               exit.waiting[number].front().time < exit.waiting[*winner].front().time;
+            if (!winner || older || exit.arbiter.prefers(number / 2, *winner / 2)) winner = number;
         }
         if (!winner) return work_.notify(bus::delay_until(soonest));
         Request request = exit.waiting[*winner].front();

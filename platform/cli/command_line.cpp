@@ -106,6 +106,8 @@ private:
                                         "dlavp run net.yaml --set platform.nvdla.config=nv_large --set mode=timing",
                                         run_command);
         add_scenario_options(command, arguments, "dlavp-out");
+        command.add_option("--gdb", arguments.gdb_port, "Wait for GDB on this port of 127.0.0.1; 0 takes any")
+            ->type_name("PORT");
     }
 
     void add_inspect() {

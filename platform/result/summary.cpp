@@ -79,6 +79,23 @@ void add_value_headlines(const Json& result, Headlines& lines) {
         lines.emplace_back("accuracy", fmt::format("{} (samples: {})", join(parts, ", "), text("samples")));
 }
 
+void add_firmware_headlines(const Json& result, Headlines& lines) {
+    constexpr std::size_t most_functions = 5;
+    if (!result.contains("firmware")) return;
+    lines.emplace_back("firmware", fmt::format("returned {}", exact_text(result["firmware"].at("status"))));
+    for (const auto& region : result.at("regions").items()) {
+        lines.emplace_back("region", fmt::format("{}: {} cycles (passes: {})", region.key(),
+                                                 readable_text(region.value().at("cycles")),
+                                                 readable_text(region.value().at("count"))));
+    }
+    const Json& profile = result.at("profile");
+    for (std::size_t i = 0; i < std::min(profile.size(), most_functions); ++i) {
+        lines.emplace_back("profile",
+                           fmt::format("{}: {} host cycles", printable(exact_text(profile[i].at("function"))),
+                                       readable_text(profile[i].at("host_cycles"))));
+    }
+}
+
 void add_timing_headlines(const Json& result, Headlines& lines) {
     if (!result.contains("frames")) return;
     const auto text = [&](const char* name) { return readable_text(number_at(result, name)); };
@@ -147,6 +164,7 @@ Headlines headlines(const Json& result) {
     Headlines lines;
     add_value_headlines(result, lines);
     add_timing_headlines(result, lines);
+    add_firmware_headlines(result, lines);
     for (std::size_t i = 1; result.contains("workloads") && i < result["workloads"].size(); ++i) {
         for (const auto& [topic, phrase] : headlines(result["workloads"][i])) {
             lines.emplace_back(fmt::format("{} of workload {}", topic, i), phrase);

@@ -53,7 +53,8 @@ void write_stages(const Scenario& scenario, const OpenWorkload& workload, const 
 
 int run_command(const RunArguments& arguments) {
     retire_result(arguments.out);
-    const Scenario scenario = read_scenario(load_settings(arguments.scenario, arguments.assignments));
+    Scenario scenario = read_scenario(load_settings(arguments.scenario, arguments.assignments));
+    scenario.system.host.gdb_port = arguments.gdb_port;
     FileCache cache;
     const Run run = run_into_folder(scenario, arguments.out, {arguments.jobs, !arguments.quiet}, cache);
     if (!arguments.quiet) print_messages(run.result);
@@ -70,6 +71,9 @@ int run_command(const RunArguments& arguments) {
 int compile_command(const CompileArguments& arguments) {
     const Scenario scenario = read_scenario(settings_to_compile(arguments));
     const WorkloadSpec& spec = scenario.workloads.front();
+    if (!scenario.application.firmware.empty()) {
+        scenario.refuse("platform.host.firmware", "this scenario has no network to compile", "give workload.model");
+    }
     if (scenario.workloads.size() > 1)
         scenario.refuse("workloads", "a loadable holds one network", "compile each alone");
     if (!spec.loadable.empty()) scenario.refuse(spec.key + ".loadable", "this is compiled already", "give a model");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,7 @@ struct RunArguments {
     unsigned jobs = 1;
     bool json = false;
     bool quiet = false;
+    std::optional<std::uint16_t> gdb_port{};
 };
 
 int run_command(const RunArguments& arguments);

@@ -44,17 +44,6 @@ Workload workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
     return workload;
 }
 
-Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology) {
-    Json workloads = Json::array();
-    for (const WorkloadMeasurements& workload : measured.workloads) {
-        workloads.push_back(describe_timing(scenario.system, workload, scenario.workloads[workloads.size()].rate));
-    }
-    return {{"system", describe_system(scenario, measured, technology)},
-            {"workloads", workloads},
-            {"graph", describe_graph(measured.workloads.front())},
-            {"warnings", measured.warnings}};
-}
-
 /// Each plan is one process. The timed one, if there is any, comes first.
 std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads,
                                                unsigned jobs) {
@@ -73,6 +62,17 @@ std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const s
 }
 
 }  // namespace
+
+Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology) {
+    Json workloads = Json::array();
+    for (const WorkloadMeasurements& workload : measured.workloads) {
+        workloads.push_back(describe_timing(scenario.system, workload, scenario.workloads[workloads.size()].rate));
+    }
+    return {{"system", describe_system(scenario, measured, technology)},
+            {"workloads", workloads},
+            {"graph", describe_graph(measured.workloads.front())},
+            {"warnings", measured.warnings}};
+}
 
 Json blank_execution(const Scenario& scenario) {
     const std::size_t count = scenario.workloads.size();
@@ -97,6 +97,7 @@ Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloa
         const bool timed = index == 0 && scenario.system.mode != Mode::functional;
         SystemSpec system = scenario.system;
         if (!timed) system.mode = Mode::functional;
+        if (index != 0) system.host.gdb_port.reset();
         std::vector<Workload> list;
         for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
         const Measurements measured = simulate(system, list);

@@ -20,6 +20,9 @@ struct ReadyWorkload : OpenWorkload {
 Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
              const Effort& effort);
 
+/// What `execute` returns for these measurements.
+Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology);
+
 /// What `execute` returns, with nothing measured.
 Json blank_execution(const Scenario& scenario);
 

@@ -27,7 +27,7 @@ void retire_result(const std::string& folder) {
     fs::rename(fs::path(folder) / "result.json", fs::path(folder) / "result.previous.json", error);
     if (error && error != std::errc::no_such_file_or_directory)
         refuse(folder, "cannot use this folder: {}", error.message());
-    for (const char* name : {"report.html", "trace.json", "graph.json", "graph.dot"})
+    for (const char* name : {"report.html", "trace.json", "graph.json", "graph.dot", "console.txt"})
         fs::remove(fs::path(folder) / name, error);
 }
 

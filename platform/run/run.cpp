@@ -7,6 +7,7 @@
 #include "dlavp/platform/result/describe.h"
 #include "dlavp/platform/result/expectations.h"
 #include "dlavp/platform/result/version.h"
+#include "dlavp/platform/run/application_run.h"
 #include "dlavp/platform/run/execution.h"
 #include "dlavp/platform/run/score.h"
 #include "dlavp/support/digest.h"
@@ -113,10 +114,28 @@ Json collect_warnings(const Scenario& scenario, const std::vector<ReadyWorkload>
     return warnings;
 }
 
+Json check_application(const Scenario& scenario, FileCache& cache) {
+    Json hashes = scenario_hashes(scenario, cache);
+    hashes.update(application_hashes(scenario));
+    return hashes;
+}
+
+Run run_application_scenario(const Scenario& scenario, const std::string& folder, FileCache& cache) {
+    const Json hashes = check_application(scenario, cache);
+    Stopwatch watch;
+    const Json execution = execute_application(scenario, technology_of(scenario), folder);
+    Json result = assemble(scenario, execution, {Json{{"hashes", hashes}}});
+    result["warnings"] = collect_warnings(scenario, {}, execution);
+    result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
+    result["expectations"] = check_expectations(result, application_expectations(scenario));
+    return {result, execution.value("graph", Json())};
+}
+
 }  // namespace
 
 Json check_scenario(const Scenario& scenario, FileCache& cache) {
     static_cast<void>(technology_of(scenario));
+    if (!scenario.application.firmware.empty()) return check_application(scenario, cache);
     const std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
     check_field_names(scenario, workloads);
     Json hashes = scenario_hashes(scenario, cache);
@@ -128,6 +147,7 @@ Json check_scenario(const Scenario& scenario, FileCache& cache) {
 }
 
 Run run_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
+    if (!scenario.application.firmware.empty()) return run_application_scenario(scenario, folder, cache);
     Stopwatch watch;
     const Technology technology = technology_of(scenario);
     std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);

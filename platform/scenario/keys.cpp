@@ -93,6 +93,7 @@ const std::vector<Key>& scenario_keys() {
         std::vector<Key> keys;
         add_platform_keys(keys);
         add_workload_keys(keys);
+        add_application_keys(keys);
         add_study_keys(keys);
         return keys;
     }();

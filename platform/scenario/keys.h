@@ -49,6 +49,7 @@ const std::vector<Key>& scenario_keys();
 
 void add_platform_keys(std::vector<Key>& keys);
 void add_workload_keys(std::vector<Key>& keys);
+void add_application_keys(std::vector<Key>& keys);
 void add_study_keys(std::vector<Key>& keys);
 
 struct KeyMatch {

@@ -64,6 +64,15 @@ void check_workloads(Scenario& scenario) {
         scenario.refuse("workloads", "both 'workload' and 'workloads' are given", "keep one");
     }
     if (scenario.workloads.empty()) scenario.workloads.emplace_back();
+    if (!scenario.application.firmware.empty()) {
+        if (!listed && !has_section(scenario.settings, "workload")) return;
+        scenario.refuse(listed ? "workloads" : "workload", "your own firmware runs in place of a workload",
+                        "give it a loadable or data with memory.load");
+    }
+    if (has_section(scenario.settings, "memory")) {
+        scenario.refuse("memory", "'memory' is for your own firmware",
+                        "set platform.host.firmware; the memories themselves are platform.dram and platform.sram");
+    }
     for (std::size_t i = 0; i < scenario.workloads.size(); ++i) {
         WorkloadSpec& workload = scenario.workloads[i];
         if (listed) workload.key = fmt::format("workloads.{}", i);

@@ -38,6 +38,22 @@ struct WorkloadSpec {
     std::vector<std::uint32_t> cores{};
 };
 
+/// A file that goes into memory, or comes out of it.
+struct Transfer {
+    std::string file{};
+    std::optional<Setting> at{};
+    std::uint64_t bytes = 0;  ///< 0: as many as the file or the symbol has
+};
+
+/// A user's own firmware.
+struct ApplicationSpec {
+    std::string firmware{};  ///< empty if the scenario runs workloads
+    bool random_fill = false;
+    std::uint32_t seed = 1;
+    std::vector<Transfer> loads{};
+    std::vector<Transfer> dumps{};
+};
+
 struct Expectation {
     enum class Bound { min, max, equals };
 
@@ -67,6 +83,7 @@ struct Scenario {
     Settings settings{};
     SystemSpec system{};
     std::vector<WorkloadSpec> workloads{};
+    ApplicationSpec application{};
     compiler::CompileOptions compile{};
     std::uint32_t cores_per_inference = 0;  ///< 0: all cores if there is one sample, else one
     std::string technology{};               ///< a file of figures for power and area

@@ -27,9 +27,10 @@ std::uint64_t busy_cycles(const std::vector<LayerSpan>& layers) {
 
 }  // namespace
 
-void Recorder::add_layer(const loadable::Layer& layer, const bus::LayerEvent& event) {
+void add_layer_span(Inference& inference, const loadable::Layer& layer, const bus::LayerEvent& event,
+                    std::uint64_t start) {
     LayerSpan span;
-    static_cast<Span&>(span) = {layer.name, layer.nodes, event.start - start_, event.end - start_};
+    static_cast<Span&>(span) = {layer.name, layer.nodes, event.start - start, event.end - start};
     for (const bus::Access& access : event.accesses) {
         (access.write ? span.writes : span.reads).push_back(region_from(access.range));
     }
@@ -40,13 +41,24 @@ void Recorder::add_layer(const loadable::Layer& layer, const bus::LayerEvent& ev
     for (std::size_t cause = 0; cause < event.stalls.size(); ++cause)
         span.stalls.at(cause) = event.stalls[cause].cycles;
     span.macs = event.macs;
-    inference_.dram_read_bytes += span.dram_read_bytes = event.dram.read_bytes;
-    inference_.dram_write_bytes += span.dram_write_bytes = event.dram.write_bytes;
-    inference_.sram_read_bytes += span.sram_read_bytes = event.sram.read_bytes;
-    inference_.sram_write_bytes += span.sram_write_bytes = event.sram.write_bytes;
+    inference.dram_read_bytes += span.dram_read_bytes = event.dram.read_bytes;
+    inference.dram_write_bytes += span.dram_write_bytes = event.dram.write_bytes;
+    inference.sram_read_bytes += span.sram_read_bytes = event.sram.read_bytes;
+    inference.sram_write_bytes += span.sram_write_bytes = event.sram.write_bytes;
     span.validated = event.validated;
     span.rtl_cycles = event.rtl_cycles.value_or(0);
-    inference_.layers.push_back(std::move(span));
+    inference.layers.push_back(std::move(span));
+}
+
+void close_inference(Inference& inference, std::uint64_t cycles) {
+    std::ranges::stable_sort(inference.layers, {}, &LayerSpan::start);
+    inference.total_cycles = cycles;
+    inference.accelerator_cycles = busy_cycles(inference.layers);
+    inference.host_cycles = inference.total_cycles - inference.accelerator_cycles;
+}
+
+void Recorder::add_layer(const loadable::Layer& layer, const bus::LayerEvent& event) {
+    add_layer_span(inference_, layer, event, start_);
 }
 
 void Recorder::begin_step(const loadable::HostStep& step, std::uint64_t now) {
@@ -72,10 +84,7 @@ void Recorder::end_copies(std::uint64_t now) {
 }
 
 Inference Recorder::finish(std::uint64_t now) {
-    std::ranges::stable_sort(inference_.layers, {}, &LayerSpan::start);
-    inference_.total_cycles = now - start_;
-    inference_.accelerator_cycles = busy_cycles(inference_.layers);
-    inference_.host_cycles = inference_.total_cycles - inference_.accelerator_cycles;
+    close_inference(inference_, now - start_);
     return std::move(inference_);
 }
 

@@ -5,6 +5,12 @@
 
 namespace dlavp::platform {
 
+/// Adds a layer to an inference that began in the cycle `start`.
+void add_layer_span(Inference& inference, const loadable::Layer& layer, const bus::LayerEvent& event,
+                    std::uint64_t start);
+/// Orders the layers, and shares the inference's cycles out between accelerator and host.
+void close_inference(Inference& inference, std::uint64_t cycles);
+
 /// Collects the spans of one inference. It is told absolute times.
 class Recorder {
 public:

@@ -105,29 +105,31 @@ std::string write_gdb_memory(DebugTarget& target, std::string_view arguments) {
 }  // namespace
 
 void GdbStub::before_instruction(DebugTarget& target) {
+    constexpr std::uint32_t instructions_between_polls = 1 << 14;
     if (!std::exchange(started_, true)) {
         connection_.accept();
-        return converse(target);
+        converse(target);
+    } else if (breakpoints_.contains(target.hart().registers().pc)) {
+        stop(target, "T05swbreak:;");
+    } else if (stepping_) {
+        stop(target, "S05");
+    } else if (++instructions_ % instructions_between_polls == 0 && connection_.interrupted()) {
+        stop(target, "S02");
     }
-    if (!connection_.open()) return;
-    if (const auto reason = reason_to_stop(target)) stop(target, *reason);
+    // On RISC-V, GDB expects a watchpoint to stop the hart before the access, and lifts it to step over that.
+    while (const auto reason = watchpoint_hit(target)) stop(target, *reason);
 }
 
-std::optional<std::string> GdbStub::reason_to_stop(DebugTarget& target) {
-    if (breakpoints_.contains(target.hart().registers().pc)) return "T05swbreak:;";
-    // On RISC-V, GDB expects a watchpoint to stop the hart before the access, and steps over it itself.
-    if (const auto access = watchpoints_.empty() ? std::nullopt : target.hart().next_access()) {
-        for (const Watchpoint& point : watchpoints_) {
-            const bool overlaps =
-                access->address - point.address < point.bytes || point.address - access->address < access->bytes;
-            if (!overlaps || point.kind == (access->write ? 3 : 2)) continue;
-            constexpr const char* kinds[] = {"watch", "rwatch", "awatch"};
-            return fmt::format("T05{}:{:x};", kinds[point.kind - 2], std::max(point.address, access->address));
-        }
+std::optional<std::string> GdbStub::watchpoint_hit(DebugTarget& target) const {
+    const auto access = watchpoints_.empty() || !connection_.open() ? std::nullopt : target.hart().next_access();
+    if (!access) return std::nullopt;
+    for (const Watchpoint& point : watchpoints_) {
+        const bool overlaps =
+            access->address - point.address < point.bytes || point.address - access->address < access->bytes;
+        if (!overlaps || point.kind == (access->write ? 3 : 2)) continue;
+        constexpr const char* kinds[] = {"watch", "rwatch", "awatch"};
+        return fmt::format("T05{}:{:x};", kinds[point.kind - 2], std::max(point.address, access->address));
     }
-    if (stepping_) return "S05";
-    constexpr std::uint32_t instructions_between_polls = 1 << 14;
-    if (++instructions_ % instructions_between_polls == 0 && connection_.interrupted()) return "S02";
     return std::nullopt;
 }
 

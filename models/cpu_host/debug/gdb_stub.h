@@ -37,7 +37,7 @@ private:
         bool operator==(const Watchpoint&) const = default;
     };
 
-    std::optional<std::string> reason_to_stop(DebugTarget& target);
+    std::optional<std::string> watchpoint_hit(DebugTarget& target) const;
     void stop(DebugTarget& target, const std::string& reason);
     /// Answers packets until one resumes the host.
     void converse(DebugTarget& target);

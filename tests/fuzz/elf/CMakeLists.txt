@@ -1,0 +1,1 @@
+dlavp_fuzzer(elf USES cpu_host)

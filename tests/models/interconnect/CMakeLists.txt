@@ -1,0 +1,1 @@
+dlavp_test(interconnect USES interconnect dram core cpu_host)

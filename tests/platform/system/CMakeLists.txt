@@ -1,0 +1,1 @@
+dlavp_test(system USES system)
