@@ -10,6 +10,7 @@ set(cross_script "${PROJECT_SOURCE_DIR}/firmware/start/firmware.ld")
 set(cross_machine -march=rv32im -misa-spec=2.2 -mabi=ilp32)
 set(cross_flags ${cross_machine} -O2 -ffreestanding -ffp-contract=off -ffunction-sections -fdata-sections
     -fno-tree-loop-distribute-patterns -Wall -Wextra $<$<BOOL:${DLAVP_WERROR}>:-Werror> -I "${cross_folder}/include")
+list(JOIN cross_machine " " cross_machine_text)
 set(cross_flags.c -std=c11)
 set(cross_flags.cpp -std=c++20 -fno-exceptions -fno-rtti -fno-threadsafe-statics)
 

@@ -9,9 +9,11 @@
     extern "C" __attribute__((visibility("hidden"))) const std::uint8_t dlavp_##name##_begin[], dlavp_##name##_end[]
 
 DLAVP_EMBED(runner);
+DLAVP_EMBED(lifelong);
 
 namespace dlavp::firmware {
 
 std::span<const std::uint8_t> runner_image() { return {dlavp_runner_begin, dlavp_runner_end}; }
+std::span<const std::uint8_t> lifelong_image() { return {dlavp_lifelong_begin, dlavp_lifelong_end}; }
 
 }  // namespace dlavp::firmware

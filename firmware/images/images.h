@@ -8,5 +8,7 @@ namespace dlavp::firmware {
 
 /// Runs loadables.
 std::span<const std::uint8_t> runner_image();
+/// Grows a network.
+std::span<const std::uint8_t> lifelong_image();
 
 }  // namespace dlavp::firmware

@@ -63,16 +63,20 @@ ByteSpan Container::blob(const char* name) const {
     return {};
 }
 
+Table Container::blob(ByteSpan name) const {
+    for (uint32_t i = 0;; ++i) {
+        require(i < blobs.size(), "a memory entry is filled from a blob that does not exist");
+        if (same_text(blobs[i].array(BlobField::name), name)) return blobs[i];
+    }
+}
+
 // Names and interfaces of blobs vary, so go by what fills the first address of an accelerator task.
 Version Container::descriptor_version() const {
     for (uint32_t t = 0; t < tasks.size(); ++t) {
         if (tasks[t].get<Interface>(TaskField::interface) != Interface::accelerator) continue;
         const Table address = addresses[tasks[t].array<uint16_t>(TaskField::addresses).get<uint16_t>()];
         const ByteSpan name = memories[address.get<uint16_t>(AddressField::memory)].list(MemoryField::contents).text(0);
-        for (uint32_t b = 0; b < blobs.size(); ++b) {
-            if (same_text(blobs[b].array(BlobField::name), name)) return blobs[b].get<Version>(BlobField::version);
-        }
-        require(false, "the blob with a task's network descriptor is missing");
+        return blob(name).get<Version>(BlobField::version);
     }
     return wire::descriptor_version;
 }

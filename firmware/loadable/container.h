@@ -101,6 +101,8 @@ struct Container {
 
     /// The data of the first blob of this name, or nothing.
     ByteSpan blob(const char* name) const;
+    /// The blob that a memory entry names, which must exist.
+    Table blob(ByteSpan name) const;
     /// That of the blobs which hold the accelerator's descriptors.
     Version descriptor_version() const;
 

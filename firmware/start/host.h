@@ -36,6 +36,10 @@ static inline void dlavp_control(uint32_t offset, uint32_t value) { dlavp_write(
 static inline void dlavp_inference_start(void) { dlavp_control(DLAVP_CONTROL_INFERENCE_START, 0); }
 static inline void dlavp_inference_end(void) { dlavp_control(DLAVP_CONTROL_INFERENCE_END, 0); }
 
+/* These delimit a named region, whose cycles go into the result. */
+static inline void dlavp_region_start(const char* name) { dlavp_control(DLAVP_CONTROL_REGION_START, (uintptr_t)name); }
+static inline void dlavp_region_end(const char* name) { dlavp_control(DLAVP_CONTROL_REGION_END, (uintptr_t)name); }
+
 /* Sleeps until an interrupt that is set in mie is pending. It need not be taken. */
 static inline void dlavp_sleep(void) { __asm__ volatile("wfi" ::: "memory"); }
 static inline void dlavp_wake_on(uint32_t interrupts) { __asm__ volatile("csrs mie, %0" ::"r"(interrupts)); }
