@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "dlavp/compiler/import/onnx_functions.h"
 #include "dlavp/compiler/import/onnx_tensor.h"
 #include "dlavp/compiler/import/reject.h"
 #include "dlavp/support/text.h"
@@ -117,6 +118,7 @@ Model parse_model(std::span<const std::uint8_t> content, const std::string& path
     if (model.opset > newest_opset) {
         refuse(path, "the model uses opset {}; export it with one from 7 to {}", model.opset, newest_opset);
     }
+    at_place(path, "the model's functions", [&] { inline_functions(proto); });
     model.body = BodyReader(model).read_body(proto.graph());
     return model;
 }

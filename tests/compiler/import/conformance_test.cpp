@@ -63,8 +63,7 @@ std::vector<Tensor> run_node_test(const OnnxModel& model, const fs::path& data) 
 
 /// Tests of what has no place in a float network of static shape: strings, sequences, optionals and random masks.
 bool must_be_refused(const std::string& name) {
-    const std::set<std::string> names{"test_resize_tf_crop_and_resize",
-                                      "test_identity_opt",
+    const std::set<std::string> names{"test_identity_opt",
                                       "test_identity_sequence",
                                       "test_if_opt",
                                       "test_if_seq",
@@ -137,6 +136,7 @@ TEST_CASE("the reference passes ONNX's node tests of every operator that it clai
         tested.insert(names.begin(), names.end());
         ++passed;
     }
+    CAPTURE(claimed.size());
     CHECK(tested.size() >= 120);
     CHECK(passed >= 600);
 }

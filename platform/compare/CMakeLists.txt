@@ -1,0 +1,1 @@
+dlavp_library(compare USES run PRIVATE_USES driver quantise reference)

@@ -1,0 +1,1 @@
+dlavp_fuzzer(onnx USES import reference)
