@@ -7,6 +7,7 @@
 
 #include "dlavp/platform/analysis/estimates.h"
 #include "dlavp/platform/cli/completion.h"
+#include "dlavp/platform/compare/compare.h"
 #include "dlavp/platform/inspect/inspect.h"
 #include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/platform/result/version.h"
@@ -32,6 +33,7 @@ public:
             "'dlavp COMMAND --help' shows a command's options and examples.");
         add_run();
         add_compile();
+        add_compare();
         add_inspect();
         add_replay();
         add_studies();
@@ -127,6 +129,20 @@ private:
         command.add_option("--config", arguments.config, "The NVDLA preset (nv_small)")->type_name("NAME");
         command.add_option("--calibration", arguments.calibration, "Data that sets the int8 ranges")->type_name("DATA");
         command.add_option("--stages", arguments.stages, "Print each stage's result into a folder")->type_name("DIR");
+        add_run_options(command, arguments);
+    }
+
+    void add_compare() {
+        auto [command, arguments] = add("compare", "Check each hardware layer against the float reference",
+                                        "dlavp compare net.yaml\n"
+                                        "dlavp compare net.yaml --samples 32 --min-cosine 0.999 --json",
+                                        compare_command);
+        command.add_option("SCENARIO", arguments.scenario, "A YAML scenario")->required();
+        command.add_option("--samples", arguments.samples, "How many of the inputs to run")
+            ->capture_default_str()
+            ->check(CLI::Range(1, 1000000000));
+        command.add_option("--min-cosine", arguments.min_cosine, "Fail if a layer, in isolation, is below this")
+            ->check(CLI::Range(-1.0, 1.0));
         add_run_options(command, arguments);
     }
 
