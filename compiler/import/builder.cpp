@@ -10,7 +10,8 @@
 namespace dlavp::compiler {
 
 ModelQuantisation as_int8(const CodeGrid& grid) {
-    return {.scales = {grid.scale}, .zero_points = {grid.zero_point + (grid.type == onnx_file::Type::uint8 ? INT8_MIN : 0)}};
+    return {.scales = {grid.scale},
+            .zero_points = {grid.zero_point + (grid.type == onnx_file::Type::uint8 ? INT8_MIN : 0)}};
 }
 
 GraphBuilder::GraphBuilder(const onnx_file::Model& model) : model_(model) { graph_.name = model.path; }
@@ -115,7 +116,8 @@ ValueId GraphBuilder::round_to(ValueId value, const CodeGrid& grid) {
 ValueId GraphBuilder::stored_numbers(const Symbol& symbol) {
     if (!symbol.coded) return symbol.value;
     ValueId codes = symbol.value;
-    if (symbol.coded->scale != 1) codes = emit(Opcode::round, {emit(Opcode::div, {codes, scalar(symbol.coded->scale)})});
+    if (symbol.coded->scale != 1)
+        codes = emit(Opcode::round, {emit(Opcode::div, {codes, scalar(symbol.coded->scale)})});
     return symbol.coded->zero_point == 0 ? codes : emit(Opcode::add, {codes, scalar(symbol.coded->zero_point)});
 }
 

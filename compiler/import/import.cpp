@@ -75,8 +75,10 @@ private:
     void translate(const onnx_file::Operation& operation) {
         const auto translator = translators().find(operation.type);
         if (translator == translators().end()) {
-            reject("the operator '{}' is not supported; export the model without it, or cut the graph before it with "
-                   "workload.outputs (docs/operators.md lists the supported ones)", operation.type);
+            reject(
+                "the operator '{}' is not supported; export the model without it, or cut the graph before it with "
+                "workload.outputs (docs/operators.md lists the supported ones)",
+                operation.type);
         }
         build_.begin(operation);
         Site site = site_of(operation, translator->second.keeps_codes);
@@ -145,7 +147,8 @@ Graph OnnxModel::to_graph(const ImportOptions& options) const {
     const std::vector<Symbol> results = scope.compute(names);
     for (std::size_t i = 0; i < names.size(); ++i) {
         const CodeGrid grid = results[i].coded.value_or(CodeGrid{});
-        build.graph().outputs.push_back({names[i], results[i].value, grid.scale, grid.zero_point, results[i].coded.has_value()});
+        build.graph().outputs.push_back(
+            {names[i], results[i].value, grid.scale, grid.zero_point, results[i].coded.has_value()});
     }
     return tidied(std::move(build.graph()), build.origin_results());
 }

@@ -25,7 +25,8 @@ Shape fixed_shape(const ModelInput& input, const ImportOptions& options) {
     return given->second;
 }
 
-std::optional<float> stored_number(const onnx_file::Body& body, const std::vector<std::string>& names, std::size_t index) {
+std::optional<float> stored_number(const onnx_file::Body& body, const std::vector<std::string>& names,
+                                   std::size_t index) {
     const auto found = index < names.size() ? body.constants.find(names[index]) : body.constants.end();
     if (found == body.constants.end() || !found->second.tensor || found->second.tensor->values.size() != 1) return {};
     return found->second.tensor->values[0];
@@ -36,7 +37,8 @@ CodeGrid grid_of_input(const onnx_file::Body& body, const onnx_file::Declaration
     std::set<std::string> carriers{declaration.input.name};
     for (const onnx_file::Operation& operation : body.operations) {
         const auto translator = translators().find(operation.type);
-        if (translator == translators().end() || operation.inputs.empty() || !carriers.contains(operation.inputs[0])) continue;
+        if (translator == translators().end() || operation.inputs.empty() || !carriers.contains(operation.inputs[0]))
+            continue;
         if (translator->second.keeps_codes) carriers.insert(operation.outputs.begin(), operation.outputs.end());
         if (!operation.type.ends_with("DequantizeLinear") && operation.type.find("QLinear") == std::string::npos &&
             !operation.type.ends_with("QGemm")) {
@@ -44,7 +46,8 @@ CodeGrid grid_of_input(const onnx_file::Body& body, const onnx_file::Declaration
         }
         const float scale = stored_number(body, operation.inputs, 1).value_or(0);
         const float zero_point = stored_number(body, operation.inputs, 2).value_or(0);
-        if (scale > 0 && std::abs(zero_point) <= UINT8_MAX) return {scale, static_cast<std::int32_t>(zero_point), declaration.type};
+        if (scale > 0 && std::abs(zero_point) <= UINT8_MAX)
+            return {scale, static_cast<std::int32_t>(zero_point), declaration.type};
     }
     return {.type = declaration.type};
 }

@@ -51,9 +51,11 @@ public:
     explicit BodyReader(Model& model) : model_(model) {}
 
     Body read_body(const onnx::GraphProto& proto) {
-        if (proto.sparse_initializer_size() > 0) refuse(model_.path, "sparse weights are not supported; make them dense");
+        if (proto.sparse_initializer_size() > 0)
+            refuse(model_.path, "sparse weights are not supported; make them dense");
         Body body;
-        for (const auto& tensor : proto.initializer()) body.constants[tensor.name()] = read_literal(tensor, tensor.name());
+        for (const auto& tensor : proto.initializer())
+            body.constants[tensor.name()] = read_literal(tensor, tensor.name());
         for (const auto& input : proto.input()) {
             if (!body.constants.contains(input.name())) body.inputs.push_back(declare(input));
         }
@@ -71,7 +73,8 @@ public:
 
 private:
     Literal read_literal(const onnx::TensorProto& proto, const std::string& name) {
-        Literal literal = at_place(model_.path, "tensor '" + name + "'", [&] { return decode_tensor(proto, model_.path); });
+        Literal literal =
+            at_place(model_.path, "tensor '" + name + "'", [&] { return decode_tensor(proto, model_.path); });
         if (literal.tensor) model_.weight_count += std::ssize(literal.tensor->values);
         if (model_.weight_count > most_weights) {
             refuse(model_.path, "the model exceeds the limit of {} weights", with_commas(most_weights));
@@ -105,7 +108,8 @@ private:
 
 Model parse_model(std::span<const std::uint8_t> content, const std::string& path) {
     onnx::ModelProto proto;
-    const bool parsed = content.size() <= INT_MAX && proto.ParseFromArray(content.data(), static_cast<int>(content.size()));
+    const bool parsed =
+        content.size() <= INT_MAX && proto.ParseFromArray(content.data(), static_cast<int>(content.size()));
     if (!parsed || !proto.has_graph()) {
         refuse(path, "this is no ONNX model, or it is truncated or damaged ({} bytes); export or copy it again",
                with_commas(content.size()));
@@ -114,7 +118,8 @@ Model parse_model(std::span<const std::uint8_t> content, const std::string& path
     for (const auto& opset : proto.opset_import()) {
         if (is_standard(opset.domain())) model.opset = opset.version();
     }
-    if (proto.opset_import_size() == 0) refuse(path, "the model names no ONNX opset, so it may be truncated; export or copy it again");
+    if (proto.opset_import_size() == 0)
+        refuse(path, "the model names no ONNX opset, so it may be truncated; export or copy it again");
     if (model.opset > newest_opset) {
         refuse(path, "the model uses opset {}; export it with one from 7 to {}", model.opset, newest_opset);
     }

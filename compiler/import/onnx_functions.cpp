@@ -15,7 +15,8 @@ class FunctionCall {
 public:
     FunctionCall(const onnx::NodeProto& call, const onnx::FunctionProto& function, std::size_t number)
         : prefix_(fmt::format("{}#{}/", call.name().empty() ? call.op_type() : call.name(), number)) {
-        for (int i = 0; i < function.input_size(); ++i) names_[function.input(i)] = i < call.input_size() ? call.input(i) : "";
+        for (int i = 0; i < function.input_size(); ++i)
+            names_[function.input(i)] = i < call.input_size() ? call.input(i) : "";
         for (int i = 0; i < std::min(function.output_size(), call.output_size()); ++i) {
             if (!call.output(i).empty()) names_[function.output(i)] = call.output(i);
         }

@@ -33,7 +33,8 @@ float widen_bfloat(std::uint16_t bits) { return std::bit_cast<float>(std::uint32
 std::uint64_t byte_number(const std::string& text) {
     std::uint64_t number = 0;
     const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) reject("'{}' is no offset or length", text);
+    if (result.ec != std::errc{} || result.ptr != text.data() + text.size())
+        reject("'{}' is no offset or length", text);
     return number;
 }
 
@@ -110,18 +111,30 @@ private:
 
 std::vector<float> read_elements(const TensorProto& proto, const ElementReader& reader) {
     switch (proto.data_type()) {
-        case TensorProto::FLOAT: return reader.read<float>(proto.float_data());
-        case TensorProto::DOUBLE: return reader.read<double>(proto.double_data());
-        case TensorProto::FLOAT16: return reader.read<std::uint16_t>(proto.int32_data(), widen_half);
-        case TensorProto::BFLOAT16: return reader.read<std::uint16_t>(proto.int32_data(), widen_bfloat);
-        case TensorProto::INT8: return reader.read<std::int8_t>(proto.int32_data());
-        case TensorProto::INT16: return reader.read<std::int16_t>(proto.int32_data());
-        case TensorProto::UINT16: return reader.read<std::uint16_t>(proto.int32_data());
-        case TensorProto::INT32: return reader.read<std::int32_t>(proto.int32_data());
-        case TensorProto::UINT32: return reader.read<std::uint32_t>(proto.uint64_data());
-        case TensorProto::INT64: return reader.read<std::int64_t>(proto.int64_data());
-        case TensorProto::UINT64: return reader.read<std::uint64_t>(proto.uint64_data());
-        default: return reader.read<std::uint8_t>(proto.int32_data());
+        case TensorProto::FLOAT:
+            return reader.read<float>(proto.float_data());
+        case TensorProto::DOUBLE:
+            return reader.read<double>(proto.double_data());
+        case TensorProto::FLOAT16:
+            return reader.read<std::uint16_t>(proto.int32_data(), widen_half);
+        case TensorProto::BFLOAT16:
+            return reader.read<std::uint16_t>(proto.int32_data(), widen_bfloat);
+        case TensorProto::INT8:
+            return reader.read<std::int8_t>(proto.int32_data());
+        case TensorProto::INT16:
+            return reader.read<std::int16_t>(proto.int32_data());
+        case TensorProto::UINT16:
+            return reader.read<std::uint16_t>(proto.int32_data());
+        case TensorProto::INT32:
+            return reader.read<std::int32_t>(proto.int32_data());
+        case TensorProto::UINT32:
+            return reader.read<std::uint32_t>(proto.uint64_data());
+        case TensorProto::INT64:
+            return reader.read<std::int64_t>(proto.int64_data());
+        case TensorProto::UINT64:
+            return reader.read<std::uint64_t>(proto.uint64_data());
+        default:
+            return reader.read<std::uint8_t>(proto.int32_data());
     }
 }
 
@@ -132,17 +145,23 @@ Type type_of(std::int64_t data_type) {
         case TensorProto::FLOAT:
         case TensorProto::DOUBLE:
         case TensorProto::FLOAT16:
-        case TensorProto::BFLOAT16: return Type::real;
-        case TensorProto::INT8: return Type::int8;
-        case TensorProto::UINT8: return Type::uint8;
+        case TensorProto::BFLOAT16:
+            return Type::real;
+        case TensorProto::INT8:
+            return Type::int8;
+        case TensorProto::UINT8:
+            return Type::uint8;
         case TensorProto::INT16:
         case TensorProto::UINT16:
         case TensorProto::INT32:
         case TensorProto::UINT32:
         case TensorProto::INT64:
-        case TensorProto::UINT64: return Type::integer;
-        case TensorProto::BOOL: return Type::boolean;
-        default: return Type::unsupported;
+        case TensorProto::UINT64:
+            return Type::integer;
+        case TensorProto::BOOL:
+            return Type::boolean;
+        default:
+            return Type::unsupported;
     }
 }
 

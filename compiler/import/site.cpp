@@ -85,7 +85,8 @@ float Site::number(const std::string& name, float fallback) const {
 
 Integers Site::integers(const std::string& name, const Integers& fallback) const {
     if (attribute(name) == nullptr) return fallback;
-    if (!attribute(name)->floats.empty() || !attribute(name)->text.empty()) reject("attribute '{}' must hold integers", name);
+    if (!attribute(name)->floats.empty() || !attribute(name)->text.empty())
+        reject("attribute '{}' must hold integers", name);
     Integers numbers = attribute(name)->integers;
     for (std::int64_t& number : numbers) number = std::clamp<std::int64_t>(number, -(1 << 30), 1 << 30);
     return numbers.empty() ? fallback : numbers;
@@ -107,7 +108,9 @@ int Site::choice(const std::string& name, std::initializer_list<std::string_view
 
 int Site::axis(std::optional<std::int64_t> fallback) const { return checked_axis(integer("axis", fallback), rank()); }
 
-bool Site::wants_output(std::size_t index) const { return index < results_.size() && !operation_.outputs[index].empty(); }
+bool Site::wants_output(std::size_t index) const {
+    return index < results_.size() && !operation_.outputs[index].empty();
+}
 
 void Site::give(ValueId value, std::optional<onnx_file::Type> type, std::size_t index) {
     give({.value = value, .type = type ? *type : symbol(0).type, .coded = type ? std::nullopt : kept_grid_}, index);
@@ -130,7 +133,8 @@ int checked_axis(std::int64_t axis, int rank) {
 }
 
 std::uint32_t axis_mask(const Integers& axes, int rank) {
-    if (rank > operators::largest_rank) reject("a tensor has {} axes, and the limit is {}", rank, operators::largest_rank);
+    if (rank > operators::largest_rank)
+        reject("a tensor has {} axes, and the limit is {}", rank, operators::largest_rank);
     std::uint32_t mask = 0;
     for (const std::int64_t axis : axes) mask |= 1U << checked_axis(axis, rank);
     return mask;

@@ -25,7 +25,8 @@ std::vector<OriginId> keep_origins(const Graph& graph, const std::vector<std::ve
     std::vector<OriginId> numbers;
     for (OriginId origin = 0; origin < graph.origins.size(); ++origin) {
         numbers.push_back(tidy.origins.size());
-        if (live[origin] || std::ranges::any_of(results[origin], is_computed)) tidy.origins.push_back(graph.origins[origin]);
+        if (live[origin] || std::ranges::any_of(results[origin], is_computed))
+            tidy.origins.push_back(graph.origins[origin]);
     }
     return numbers;
 }

@@ -39,7 +39,9 @@ std::vector<Tap> taps_of(const WindowGeometry& geometry) {
 template <typename Visit>
 void for_each_run(const WindowGeometry& geometry, const Tap& tap, Visit visit) {
     const WindowAxis* axes = geometry.axes;
-    const auto source = [&](int i, std::int32_t position) { return axes[i].origin(position) + tap[i] * axes[i].dilation; };
+    const auto source = [&](int i, std::int32_t position) {
+        return axes[i].origin(position) + tap[i] * axes[i].dilation;
+    };
     const Interval planes = axes[0].positions_inside(tap[0]);
     const Interval rows = axes[1].positions_inside(tap[1]);
     const Interval columns = axes[2].positions_inside(tap[2]);
@@ -88,7 +90,8 @@ public:
     std::vector<std::size_t> rows(std::size_t channels) const {
         std::vector<std::size_t> offsets;
         for (std::size_t c = 0; c < channels; ++c) {
-            for (const double start : tap_starts_) offsets.push_back(static_cast<std::size_t>(c * channel_size() + start));
+            for (const double start : tap_starts_)
+                offsets.push_back(static_cast<std::size_t>(c * channel_size() + start));
         }
         return offsets;
     }
@@ -99,7 +102,8 @@ public:
         for (const Tap& phase : phases_) {
             for_each_run(planes_, phase, [&](std::int32_t position, std::int32_t offset, std::int32_t count) {
                 if (stride == 1) std::copy_n(channel + offset, count, planes + position);
-                for (std::int32_t i = 0; stride != 1 && i < count; ++i) planes[position + i] = channel[offset + i * stride];
+                for (std::int32_t i = 0; stride != 1 && i < count; ++i)
+                    planes[position + i] = channel[offset + i * stride];
             });
             planes += static_cast<std::size_t>(plane_size_);
         }
@@ -146,7 +150,8 @@ void convolve_by_product(const Call& call) {
         const float* in = call.inputs[0].data + part * channels * in_size;
         float* out = call.output.data + part * kernels * out_size;
         const std::size_t first_kernel = part % groups * kernels;
-        for (std::size_t c = 0; !pointwise && c < channels; ++c) planes.spread(in + c * in_size, &spread[c * channel_size]);
+        for (std::size_t c = 0; !pointwise && c < channels; ++c)
+            planes.spread(in + c * in_size, &spread[c * channel_size]);
         multiply_matrices({.a = call.inputs[1].data + first_kernel * rows.size(),
                            .b = pointwise ? in : spread.data(),
                            .b_rows = rows.data(),
@@ -155,7 +160,8 @@ void convolve_by_product(const Call& call) {
                            .rows = kernels,
                            .depth = rows.size(),
                            .columns = planes.columns()});
-        for (std::size_t k = 0; !pointwise && k < kernels; ++k) planes.crop(&sums[k * planes.columns()], out + k * out_size);
+        for (std::size_t k = 0; !pointwise && k < kernels; ++k)
+            planes.crop(&sums[k * planes.columns()], out + k * out_size);
     }
 }
 
@@ -182,7 +188,8 @@ void convolve_transposed_by_product(const Call& call) {
         const std::size_t part = step / taps.size();
         const std::size_t tap = step % taps.size();
         const float* weights = call.inputs[1].data + part % groups * matrix.size() * taps.size() + tap;
-        for (std::size_t i = 0; i < matrix.size(); ++i) matrix[i % kernels * channels + i / kernels] = weights[i * taps.size()];
+        for (std::size_t i = 0; i < matrix.size(); ++i)
+            matrix[i % kernels * channels + i / kernels] = weights[i * taps.size()];
         multiply_matrices({matrix.data(), call.inputs[0].data + part * channels * in_size, rows.data(), nullptr,
                            sums.data(), kernels, channels, in_size});
         for (std::size_t k = 0; k < kernels; ++k) {
@@ -196,7 +203,8 @@ void convolve_transposed_by_product(const Call& call) {
     }
 }
 
-void multiply_pair(const float* a, const float* b, float* out, std::size_t rows, std::size_t depth, std::size_t columns) {
+void multiply_pair(const float* a, const float* b, float* out, std::size_t rows, std::size_t depth,
+                   std::size_t columns) {
     multiply_matrices({a, b, dense_rows(depth, columns).data(), nullptr, out, rows, depth, columns});
 }
 
@@ -205,10 +213,14 @@ void multiply_pair(const float* a, const float* b, float* out, std::size_t rows,
 void run_vectorised(const Call& call) {
     if (call.output.shape.count() == 0 || call.inputs[0].shape.count() == 0) return operators::run(call);
     switch (call.opcode) {
-        case operators::Opcode::conv: return convolve_by_product(call);
-        case operators::Opcode::conv_transpose: return convolve_transposed_by_product(call);
-        case operators::Opcode::matmul: return operators::for_each_matrix(call, multiply_pair);
-        default: return operators::run(call);
+        case operators::Opcode::conv:
+            return convolve_by_product(call);
+        case operators::Opcode::conv_transpose:
+            return convolve_transposed_by_product(call);
+        case operators::Opcode::matmul:
+            return operators::for_each_matrix(call, multiply_pair);
+        default:
+            return operators::run(call);
     }
 }
 

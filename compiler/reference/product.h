@@ -4,7 +4,8 @@
 
 namespace dlavp::compiler {
 
-/// out = bias + a * b, with `a` and `out` dense and row-major. Row i of `b` starts at `b + b_rows[i]`; rows may overlap.
+/// out = bias + a * b, with `a` and `out` dense and row-major. Row i of `b` starts at `b + b_rows[i]`; rows may
+/// overlap.
 struct MatrixProduct {
     const float* a = nullptr;
     const float* b = nullptr;

@@ -31,7 +31,9 @@ public:
         for (const Port& port : graph.outputs) ++uses_[port.value];
     }
 
-    const Tensor& at(ValueId id) const { return graph_.values[id].constant ? *graph_.values[id].constant : tensors_[id]; }
+    const Tensor& at(ValueId id) const {
+        return graph_.values[id].constant ? *graph_.values[id].constant : tensors_[id];
+    }
 
     void define(ValueId id, Tensor tensor) {
         if (const auto& grid = graph_.values[id].quantisation) round_to_grid(*grid, tensor);

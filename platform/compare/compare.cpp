@@ -54,7 +54,8 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
         auditor.add_sample(inputs, std::move(stored[sample]));
         const std::vector<Tensor> expected = compiler::run_reference(*workload.graph, inputs);
         for (std::size_t k = 0; k < outputs.size(); ++k) {
-            for (std::size_t i = 0; i < expected[k].values.size(); ++i) outputs[k].add(data.tensors[k].values.at(i), expected[k].values[i]);
+            for (std::size_t i = 0; i < expected[k].values.size(); ++i)
+                outputs[k].add(data.tensors[k].values.at(i), expected[k].values[i]);
         }
         bar.advance();
     };
@@ -86,11 +87,12 @@ std::string percent_text(const Json& share) { return fmt::format("{:.2f}", 100 *
 
 std::string verdict_on(const Json& layer) {
     const bool clips = layer.at("clipped_share") > 0.5;
-    return fmt::format("Most accuracy is lost in {}{}: its own error is {}% of its values, mostly from {}.\n", layer_title(layer),
-                       layer.at("nodes").empty() ? "" : " (ONNX nodes: " + nodes_text(layer) + ")",
-                       percent_text(layer.at("isolated").at("error")),
-                       clips ? "clipping. If that matters, calibrate on more data like the inputs, or set compile.ranges to min_max"
-                             : "rounding. If that matters, check the calibration data for outliers, or use fp16 on nv_full");
+    return fmt::format(
+        "Most accuracy is lost in {}{}: its own error is {}% of its values, mostly from {}.\n", layer_title(layer),
+        layer.at("nodes").empty() ? "" : " (ONNX nodes: " + nodes_text(layer) + ")",
+        percent_text(layer.at("isolated").at("error")),
+        clips ? "clipping. If that matters, calibrate on more data like the inputs, or set compile.ranges to min_max"
+              : "rounding. If that matters, check the calibration data for outliers, or use fp16 on nv_full");
 }
 
 }  // namespace
@@ -100,31 +102,39 @@ Json compare_layers(const Scenario& scenario, const OpenWorkload& workload, cons
     if (!workload.graph || !workload.spec.loadable.empty()) {
         scenario.refuse(key, "a loadable does not say what its layers should compute", "give only a model");
     }
-    if (workload.inputs.empty()) scenario.refuse(key, "there are no inputs to compare on", fmt::format("set '{}.inputs'", key));
+    if (workload.inputs.empty())
+        scenario.refuse(key, "there are no inputs to compare on", fmt::format("set '{}.inputs'", key));
     const ProgressBar bar(effort.progress, "comparing", std::min(samples, workload.samples));
-    compiler::CompileResult compiled = compiler::compile(*workload.graph, scenario.system.config,
-                                                         compile_options(scenario, workload, effort), calibration_source(workload));
-    const loadable::Loadable loadable = loadable::read(std::move(compiled.loadable), workload.graph->name, scenario.system.config);
+    compiler::CompileResult compiled =
+        compiler::compile(*workload.graph, scenario.system.config, compile_options(scenario, workload, effort),
+                          calibration_source(workload));
+    const loadable::Loadable loadable =
+        loadable::read(std::move(compiled.loadable), workload.graph->name, scenario.system.config);
     const Workload run{&loadable, workload.spec.cores, std::min(samples, workload.samples)};
     Json comparison{{"version", result_version}, {"samples", run.samples}, {"warnings", workload.warnings}};
     for (const std::string& warning : compiled.warnings) comparison["warnings"].push_back(warning);
-    comparison.update(Json::parse(run_in_child([&] { return json_text(simulate_and_audit(scenario, workload, *compiled.quantised, run, bar)); })));
+    comparison.update(Json::parse(run_in_child(
+        [&] { return json_text(simulate_and_audit(scenario, workload, *compiled.quantised, run, bar)); })));
     return comparison;
 }
 
 std::string comparison_text(const Json& comparison) {
-    Table table({"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %", "ONNX nodes"});
+    Table table(
+        {"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %", "ONNX nodes"});
     for (const Json& layer : comparison.at("layers")) {
-        table.add({exact_text(layer.at("name")), cosine_text(layer.at("isolated")), percent_text(layer.at("isolated").at("error")),
-                   percent_text(layer.at("clipped_share")), cosine_text(layer.at("accumulated")),
-                   percent_text(layer.at("accumulated").at("error")), nodes_text(layer)});
+        table.add({exact_text(layer.at("name")), cosine_text(layer.at("isolated")),
+                   percent_text(layer.at("isolated").at("error")), percent_text(layer.at("clipped_share")),
+                   cosine_text(layer.at("accumulated")), percent_text(layer.at("accumulated").at("error")),
+                   nodes_text(layer)});
     }
     std::string text = table.text() + "\n";
     for (const Json& output : comparison.at("outputs")) {
-        text += fmt::format("Output '{}' over {} samples: cosine {}, error {}%.\n", printable(exact_text(output.at("name"))),
-                            exact_text(comparison.at("samples")), cosine_text(output), percent_text(output.at("error")));
+        text += fmt::format("Output '{}' over {} samples: cosine {}, error {}%.\n",
+                            printable(exact_text(output.at("name"))), exact_text(comparison.at("samples")),
+                            cosine_text(output), percent_text(output.at("error")));
     }
-    if (comparison.contains("worst")) text += verdict_on(comparison.at("layers").at(comparison.at("worst").get<std::size_t>()));
+    if (comparison.contains("worst"))
+        text += verdict_on(comparison.at("layers").at(comparison.at("worst").get<std::size_t>()));
     return text;
 }
 
@@ -132,19 +142,21 @@ int compare_command(const CompareArguments& arguments) {
     std::vector<std::string> assignments = arguments.assignments;
     assignments.emplace_back("mode=functional");
     const Scenario scenario = read_scenario(load_settings(arguments.scenario, assignments));
-    if (scenario.workloads.size() > 1) scenario.refuse("workloads", "one network is compared at a time", "give one workload");
+    if (scenario.workloads.size() > 1)
+        scenario.refuse("workloads", "one network is compared at a time", "give one workload");
     FileCache cache;
     const Json comparison = compare_layers(scenario, open_workload(scenario, scenario.workloads.front(), cache),
                                            {arguments.jobs, !arguments.quiet}, arguments.samples);
     for (const Json& warning : comparison.at("warnings")) {
         if (!arguments.quiet) fmt::print(stderr, "warning: {}\n", printable(exact_text(warning)));
     }
-    if (arguments.json || !arguments.quiet) fmt::print("{}", arguments.json ? json_text(comparison) : comparison_text(comparison));
+    if (arguments.json || !arguments.quiet)
+        fmt::print("{}", arguments.json ? json_text(comparison) : comparison_text(comparison));
     int status = 0;
     for (const Json& layer : comparison.at("layers")) {
         if (layer.at("isolated").at("cosine") >= arguments.min_cosine) continue;
-        fmt::print(stderr, "{}: failed: {} has the cosine {} in isolation, below {}\n", arguments.scenario, layer_title(layer),
-                   cosine_text(layer.at("isolated")), arguments.min_cosine);
+        fmt::print(stderr, "{}: failed: {} has the cosine {} in isolation, below {}\n", arguments.scenario,
+                   layer_title(layer), cosine_text(layer.at("isolated")), arguments.min_cosine);
         status = 1;
     }
     return status;

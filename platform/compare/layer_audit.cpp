@@ -53,7 +53,8 @@ void Auditor::audit(net::TensorId id, const std::vector<float>& stored, const Te
         totals.isolated.add(value, wanted);
         totals.accumulated.add(value, exact.values[i]);
         const double code = wanted / scale + encoding.zero_point;
-        const bool clipped = int8 ? code < INT8_MIN - 0.5 || code > INT8_MAX + 0.5 : std::abs(wanted) > compiler::largest_half;
+        const bool clipped =
+            int8 ? code < INT8_MIN - 0.5 || code > INT8_MAX + 0.5 : std::abs(wanted) > compiler::largest_half;
         if (clipped && std::isfinite(wanted)) totals.clipped_energy += (value - wanted) * (value - wanted);
         local.values[i] = static_cast<float>(value);
     }

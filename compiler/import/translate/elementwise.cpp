@@ -169,7 +169,8 @@ Translators elementwise_translators() {
         {"Less", comparison(Opcode::less)},
         {"LessOrEqual", comparison(Opcode::less_or_equal)},
         {"Max", variadic(Opcode::max)},
-        {"Mean", {[](Site& site) { site.give(site.build.scale(combine_all(site, Opcode::add), 1.0F / site.input_count())); }}},
+        {"Mean",
+         {[](Site& site) { site.give(site.build.scale(combine_all(site, Opcode::add), 1.0F / site.input_count())); }}},
         {"Min", variadic(Opcode::min)},
         {"Mod", {[](Site& site) { give_arithmetic(site, site.flag("fmod") ? Opcode::fmod : Opcode::mod); }}},
         {"Mul", arithmetic(Opcode::mul)},
@@ -178,7 +179,8 @@ Translators elementwise_translators() {
         {"Pow", arithmetic(Opcode::pow)},
         {"Sub", arithmetic(Opcode::sub)},
         {"Sum", variadic(Opcode::add)},
-        {"Where", {[](Site& site) { site.give(site.build.emit(Opcode::where, site.all_inputs()), site.symbol(1).type); }}},
+        {"Where",
+         {[](Site& site) { site.give(site.build.emit(Opcode::where, site.all_inputs()), site.symbol(1).type); }}},
         {"Xor", arithmetic(Opcode::logical_xor)},
     };
     table.merge(function_translators());

@@ -51,8 +51,8 @@ void translate_one_hot(Site& site) {
     const ValueId index = build.reshape(build.emit(Opcode::truncate, {site.input(0)}), shape);
     const ValueId forwards = build.count_up(depth, axis, site.rank() + 1);
     const ValueId backwards = build.emit(Opcode::sub, {forwards, build.scalar(depth)});
-    const ValueId hot = build.emit(
-        Opcode::logical_or, {build.emit(Opcode::equal, {index, forwards}), build.emit(Opcode::equal, {index, backwards})});
+    const ValueId hot = build.emit(Opcode::logical_or, {build.emit(Opcode::equal, {index, forwards}),
+                                                        build.emit(Opcode::equal, {index, backwards})});
     site.give(build.emit(Opcode::where, {hot, build.scalar(values[1]), build.scalar(values[0])}), site.symbol(2).type);
 }
 
@@ -80,10 +80,11 @@ void translate_top_k(Site& site) {
 
 void translate_suppression(Site& site) {
     const std::int64_t boxes = site.shape()[checked_axis(1, site.rank())];
-    const Attributes attributes{.alpha = site.known_number(3, 0),
-                                .beta = site.known_number(4, -INFINITY),
-                                .count = static_cast<std::int32_t>(std::clamp<std::int64_t>(site.known_integer(2, 0), 0, boxes)),
-                                .centred = site.flag("center_point_box")};
+    const Attributes attributes{
+        .alpha = site.known_number(3, 0),
+        .beta = site.known_number(4, -INFINITY),
+        .count = static_cast<std::int32_t>(std::clamp<std::int64_t>(site.known_integer(2, 0), 0, boxes)),
+        .centred = site.flag("center_point_box")};
     site.give(site.build.emit(Opcode::non_max_suppression, {site.input(0), site.input(1)}, attributes), Type::integer);
 }
 

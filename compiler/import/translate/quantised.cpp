@@ -21,12 +21,14 @@ std::optional<CodeGrid> fixed_grid(const Site& site, std::size_t scale, Type typ
     const CodeGrid grid{site.known_number(scale), static_cast<std::int32_t>(site.known_integer(scale + 1, 0)), type};
     if (!(grid.scale > 0) || std::isinf(grid.scale)) reject("a scale must be positive and finite, not {}", grid.scale);
     const std::int32_t zero_point = as_int8(grid).zero_points[0];
-    if (zero_point < INT8_MIN || zero_point > INT8_MAX) reject("the zero point {} does not fit its type", grid.zero_point);
+    if (zero_point < INT8_MIN || zero_point > INT8_MAX)
+        reject("the zero point {} does not fit its type", grid.zero_point);
     return grid;
 }
 
 ValueId parameter_along(Site& site, std::size_t index, std::int64_t axis, int rank) {
-    if (site.integer("block_size", 0) != 0) reject("quantisation in blocks is not supported; use a scale for each channel");
+    if (site.integer("block_size", 0) != 0)
+        reject("quantisation in blocks is not supported; use a scale for each channel");
     return site.build.along_axis(site.input(index), static_cast<int>(axis < 0 ? axis + rank : axis), rank);
 }
 
@@ -54,7 +56,8 @@ ValueId dequantised(Site& site, std::size_t data, std::int64_t axis = 1) {
     const Symbol& symbol = site.symbol(data);
     if (symbol.coded && symbol.coded == fixed_grid(site, data + 1, symbol.type)) return symbol.value;
     const ValueId centred = without_zero_point(site, data, data + 2, axis);
-    const ValueId real = site.build.emit(Opcode::mul, {centred, parameter_along(site, data + 1, axis, site.rank(data))});
+    const ValueId real =
+        site.build.emit(Opcode::mul, {centred, parameter_along(site, data + 1, axis, site.rank(data))});
     mark_weights(site, real, data, axis);
     return real;
 }
@@ -62,7 +65,8 @@ ValueId dequantised(Site& site, std::size_t data, std::int64_t axis = 1) {
 ValueId rounded_codes(GraphBuilder& build, ValueId real, ValueId scale, ValueId zero_point, Type type) {
     const float lowest = type == Type::int8 ? INT8_MIN : 0;
     const ValueId steps = build.emit(Opcode::round, {build.emit(Opcode::div, {real, scale})});
-    return build.emit(Opcode::clip, {build.emit(Opcode::add, {steps, zero_point})}, {.alpha = lowest, .beta = lowest + UINT8_MAX});
+    return build.emit(Opcode::clip, {build.emit(Opcode::add, {steps, zero_point})},
+                      {.alpha = lowest, .beta = lowest + UINT8_MAX});
 }
 
 void give_quantised(Site& site, ValueId real, std::size_t scale, Type type, std::int64_t axis = 1) {
@@ -72,13 +76,15 @@ void give_quantised(Site& site, ValueId real, std::size_t scale, Type type, std:
     const std::optional<CodeGrid> grid = fixed_grid(site, scale, type);
     if (grid && build.known(real) == nullptr) return site.give(Symbol{build.round_to(real, *grid), type, grid});
     const int rank = static_cast<int>(build.shape(real).size());
-    const ValueId zero_point = site.has_input(scale + 1) ? parameter_along(site, scale + 1, axis, rank) : build.scalar(0);
+    const ValueId zero_point =
+        site.has_input(scale + 1) ? parameter_along(site, scale + 1, axis, rank) : build.scalar(0);
     site.give(rounded_codes(build, real, parameter_along(site, scale, axis, rank), zero_point, type), type);
 }
 
 void translate_quantise(Site& site) {
     const std::int64_t asked = site.integer("output_dtype", 0);
-    give_quantised(site, site.input(0), 1, asked == 0 ? Type::uint8 : onnx_file::type_of(asked), site.integer("axis", 1));
+    give_quantised(site, site.input(0), 1, asked == 0 ? Type::uint8 : onnx_file::type_of(asked),
+                   site.integer("axis", 1));
 }
 
 void translate_dequantise(Site& site) { site.give(dequantised(site, 0, site.integer("axis", 1)), Type::real); }
@@ -88,11 +94,13 @@ void translate_dynamic_quantise(Site& site) {
     const ValueId x = site.input(0);
     const ValueId zero = build.scalar(0);
     const auto extreme = [&](Opcode reduce, Opcode with_zero) {
-        return build.emit(with_zero, {build.reshape(build.emit(reduce, {x}, {.axes = axes_from(0, site.rank())}), {}), zero});
+        return build.emit(with_zero,
+                          {build.reshape(build.emit(reduce, {x}, {.axes = axes_from(0, site.rank())}), {}), zero});
     };
     const ValueId lowest = extreme(Opcode::reduce_min, Opcode::min);
     const ValueId range = build.emit(Opcode::sub, {extreme(Opcode::reduce_max, Opcode::max), lowest});
-    const ValueId scale = build.emit(Opcode::max, {build.emit(Opcode::div, {range, build.scalar(UINT8_MAX)}), build.scalar(1e-30F)});
+    const ValueId scale =
+        build.emit(Opcode::max, {build.emit(Opcode::div, {range, build.scalar(UINT8_MAX)}), build.scalar(1e-30F)});
     const ValueId zero_point = rounded_codes(build, build.emit(Opcode::neg, {lowest}), scale, zero, Type::uint8);
     site.give(rounded_codes(build, x, scale, zero_point, Type::uint8), Type::uint8);
     site.give(scale, Type::real, 1);
@@ -102,7 +110,8 @@ void translate_dynamic_quantise(Site& site) {
 /// An int32 bias counts in units of the product of the scales at inputs 1 and 4.
 std::optional<ValueId> real_bias(Site& site, std::size_t index) {
     if (!site.has_input(index)) return {};
-    return site.build.emit(Opcode::mul, {site.input(index), site.build.emit(Opcode::mul, {site.input(1), site.input(4)})});
+    return site.build.emit(Opcode::mul,
+                           {site.input(index), site.build.emit(Opcode::mul, {site.input(1), site.input(4)})});
 }
 
 void translate_qlinear_conv(Site& site) {
@@ -142,7 +151,8 @@ void translate_integer_product(Site& site) {
 
 Translator qlinear_binary(Opcode opcode) {
     return {[=](Site& site) {
-        give_quantised(site, site.build.emit(opcode, {dequantised(site, 0), dequantised(site, 3)}), 6, site.symbol(0).type);
+        give_quantised(site, site.build.emit(opcode, {dequantised(site, 0), dequantised(site, 3)}), 6,
+                       site.symbol(0).type);
     }};
 }
 

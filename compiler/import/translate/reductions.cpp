@@ -23,7 +23,8 @@ Translator reduction(Opcode opcode, Opcode before = Opcode::identity, Opcode aft
         if (axes != 0) x = build.emit(opcode, {x}, {.axes = axes});
         if (after != Opcode::identity) x = build.emit(after, {x});
         if (before == Opcode::exp) x = build.emit(Opcode::add, {x, peak});
-        const bool cuts = site.symbol(0).type != onnx_file::Type::real && (opcode == Opcode::reduce_mean || after != Opcode::identity);
+        const bool cuts = site.symbol(0).type != onnx_file::Type::real &&
+                          (opcode == Opcode::reduce_mean || after != Opcode::identity);
         give_reduced(site, cuts ? build.emit(Opcode::truncate, {x}) : x, axes, site.symbol(0).type);
     }};
 }
@@ -31,7 +32,8 @@ Translator reduction(Opcode opcode, Opcode before = Opcode::identity, Opcode aft
 Translator index_search(Opcode opcode) {
     return {[=](Site& site) {
         const int axis = site.axis(0);
-        const ValueId index = site.build.emit(opcode, {site.input(0)}, {.axis = axis, .reverse = site.flag("select_last_index")});
+        const ValueId index =
+            site.build.emit(opcode, {site.input(0)}, {.axis = axis, .reverse = site.flag("select_last_index")});
         site.build.graph().values[index].integral = true;
         give_reduced(site, index, 1U << axis, onnx_file::Type::integer);
     }};
@@ -70,7 +72,8 @@ void translate_batch_norm(Site& site) {
     site.give(scaled_by_channel(site, standardised(site, x, axes)));
     const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
     const ValueId centred = build.emit(Opcode::sub, {x, mean});
-    const ValueId variance = build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
+    const ValueId variance =
+        build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
     const float momentum = site.number("momentum", 0.9F);
     for (const std::size_t output : {1, 2}) {
         const ValueId fresh = build.scale(build.reshape(output == 1 ? mean : variance, site.shape(3)), 1 - momentum);
@@ -86,10 +89,12 @@ void translate_group_norm(Site& site) {
     const Shape shape = site.shape();
     const std::int64_t groups = site.integer("num_groups");
     if (shape.size() < 2 || groups < 1 || shape[1] % groups != 0) reject("the groups do not divide the channels");
-    const ValueId grouped = site.build.reshape(site.input(0), {shape[0], groups, to_extents(shape).count(1, site.rank()) / groups});
+    const ValueId grouped =
+        site.build.reshape(site.input(0), {shape[0], groups, to_extents(shape).count(1, site.rank()) / groups});
     const ValueId result = standardised(site, grouped, 1U << 2);
     // Before opset 21 there is a scale for each group, not for each channel.
-    if (element_count(site.shape(1)) == groups) return site.give(site.build.reshape(scaled_by_channel(site, result), shape));
+    if (element_count(site.shape(1)) == groups)
+        return site.give(site.build.reshape(scaled_by_channel(site, result), shape));
     site.give(scaled_by_channel(site, site.build.reshape(result, shape)));
 }
 
@@ -102,7 +107,8 @@ void translate_layer_norm(Site& site) {
     if (site.output_count() == 1) return;
     const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
     const ValueId centred = build.emit(Opcode::sub, {x, mean});
-    const ValueId variance = build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
+    const ValueId variance =
+        build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
     const ValueId guarded = build.emit(Opcode::add, {variance, build.scalar(site.number("epsilon", 1e-5F))});
     site.give(mean, {}, 1);
     site.give(build.emit(Opcode::reciprocal, {build.emit(Opcode::sqrt, {guarded})}), {}, 2);

@@ -28,11 +28,12 @@ Resampling resampling_of(const Site& site) {
                           .rounding = Rounding::floor};
     if (site.type() == "Upsample" || site.opset() < 11) return resampling;
     if (site.flag("antialias")) reject("antialiasing is not supported; export without it");
-    if (!crops(site)) resampling.coordinates = static_cast<Coordinates>(site.choice(
-        "coordinate_transformation_mode",
-        {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn"}));
-    resampling.rounding =
-        static_cast<Rounding>(site.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+    if (!crops(site))
+        resampling.coordinates = static_cast<Coordinates>(
+            site.choice("coordinate_transformation_mode", {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                                                           "align_corners", "asymmetric", "tf_half_pixel_for_nn"}));
+    resampling.rounding = static_cast<Rounding>(
+        site.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
     resampling.cubic_coefficient = site.number("cubic_coeff_a", resampling.cubic_coefficient);
     resampling.excludes_outside = site.flag("exclude_outside");
     return resampling;
@@ -52,8 +53,9 @@ void resize_to_sizes(const Site& site, const Integers& axes, Shape& shape, Resam
 }
 
 void resize_by_scales(const Site& site, const Integers& axes, Shape& shape, Resampling& resampling) {
-    const std::vector<float>& scales =
-        site.attribute("scales") != nullptr ? site.attribute("scales")->floats : site.known_floats(site.input_count() == 2 ? 1 : 2);
+    const std::vector<float>& scales = site.attribute("scales") != nullptr
+                                           ? site.attribute("scales")->floats
+                                           : site.known_floats(site.input_count() == 2 ? 1 : 2);
     if (scales.size() != axes.size()) reject("there must be {} scales, not {}", axes.size(), scales.size());
     for (std::size_t i = 0; i < axes.size(); ++i) {
         resampling.scale[axes[i]] = scales[i];
@@ -62,7 +64,8 @@ void resize_by_scales(const Site& site, const Integers& axes, Shape& shape, Resa
 }
 
 /// Samples one axis evenly from `start` to `end`, which are fractions of its length.
-ValueId crop_axis(Site& site, ValueId x, int axis, std::int64_t count, float start, float end, const Resampling& resampling) {
+ValueId crop_axis(Site& site, ValueId x, int axis, std::int64_t count, float start, float end,
+                  const Resampling& resampling) {
     GraphBuilder& build = site.build;
     const auto last = static_cast<float>(site.shape()[axis] - 1);
     const auto with = [&](Opcode opcode, ValueId a, float b) { return build.emit(opcode, {a, build.scalar(b)}); };
@@ -92,7 +95,8 @@ ValueId crop_axis(Site& site, ValueId x, int axis, std::int64_t count, float sta
 
 void crop_and_resize(Site& site, const Integers& axes, const Shape& shape, const Resampling& resampling) {
     const std::vector<float> region = site.known_floats(1);
-    if (region.size() != 2 * axes.size()) reject("the region must have {} numbers, not {}", 2 * axes.size(), region.size());
+    if (region.size() != 2 * axes.size())
+        reject("the region must have {} numbers, not {}", 2 * axes.size(), region.size());
     if (resampling.interpolation == Interpolation::cubic || !site.has_input(3)) {
         reject("cropping needs sizes, and nearest or linear interpolation");
     }
@@ -127,6 +131,8 @@ void translate_resize(Site& site) {
 
 }  // namespace
 
-Translators resize_translators() { return {{"Resize", {translate_resize, true}}, {"Upsample", {translate_resize, true}}}; }
+Translators resize_translators() {
+    return {{"Resize", {translate_resize, true}}, {"Upsample", {translate_resize, true}}};
+}
 
 }  // namespace dlavp::compiler

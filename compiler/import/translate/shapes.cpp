@@ -151,7 +151,8 @@ void translate_slice(Site& site) {
             return std::min(std::max(at < 0 ? at + in[axis] : at, lowest), in[axis] + before);
         };
         const std::int64_t start = bound(starts[i], 0);
-        const std::int64_t count = std::max<std::int64_t>((bound(ends[i], before) - start + step - 1 - 2 * before) / step, 0);
+        const std::int64_t count =
+            std::max<std::int64_t>((bound(ends[i], before) - start + step - 1 - 2 * before) / step, 0);
         attributes.start[axis] = count > 0 ? start : 0;
         attributes.step[axis] = count > 1 ? step : 1;
         attributes.shape[axis] = count;
@@ -163,7 +164,8 @@ void translate_slice(Site& site) {
 void translate_pad(Site& site) {
     const Integers pads = site.attribute_or_input("pads", 1);
     const Integers axes = axes_or_first(site.attribute_or_input("axes", 3), site.rank());
-    if (pads.size() != 2 * axes.size()) reject("{} axes need {} pads, not {}", axes.size(), 2 * axes.size(), pads.size());
+    if (pads.size() != 2 * axes.size())
+        reject("{} axes need {} pads, not {}", axes.size(), 2 * axes.size(), pads.size());
     if (std::ranges::count(pads, 0) == std::ssize(pads)) return site.give(site.input(0));
     Attributes attributes{
         .pad_mode = static_cast<operators::PadMode>(site.choice("mode", {"constant", "reflect", "edge", "wrap"}))};
@@ -201,7 +203,8 @@ void translate_blocks(Site& site) {
     const std::int64_t block = site.integer("blocksize");
     if (in.size() != 4 || block < 1 || block > 1 << 14) reject("it needs 4 axes and a block size from 1 to 16384");
     const auto shuffle = [&](const Shape& split, const Integers& permutation, const Shape& joined) {
-        site.give(site.build.reshape(site.build.transpose(site.build.reshape(site.input(0), split), permutation), joined));
+        site.give(
+            site.build.reshape(site.build.transpose(site.build.reshape(site.input(0), split), permutation), joined));
     };
     if (site.type() == "SpaceToDepth") {
         return shuffle({in[0], in[1], in[2] / block, block, in[3] / block, block}, {0, 3, 5, 1, 2, 4},

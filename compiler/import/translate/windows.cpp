@@ -26,7 +26,8 @@ Integers window_list(const Site& site, const std::string& name, const Integers& 
     Integers list = site.integers(name, fallback);
     if (list.size() != count) reject("'{}' must have {} entries, not {}", name, count, list.size());
     for (const std::int64_t entry : list) {
-        if (entry < least || entry > 1 << 14 << (name == "dilations" ? 0 : 10)) reject("'{}' cannot hold {}", name, entry);
+        if (entry < least || entry > 1 << 14 << (name == "dilations" ? 0 : 10))
+            reject("'{}' cannot hold {}", name, entry);
     }
     return list;
 }
@@ -77,7 +78,8 @@ Window sliding_window(const Site& site, const Shape& in, const Shape& kernel) {
 ValueId emit_convolution(Site& site, Opcode opcode, std::vector<ValueId> operands, std::optional<ValueId> bias,
                          const Window& window) {
     if (bias) operands.push_back(*bias);
-    return site.build.emit(opcode, operands, {.window = window, .groups = static_cast<std::int32_t>(site.integer("group", 1))});
+    return site.build.emit(opcode, operands,
+                           {.window = window, .groups = static_cast<std::int32_t>(site.integer("group", 1))});
 }
 
 void translate_conv_transpose(Site& site) {
@@ -96,7 +98,8 @@ void translate_conv_transpose(Site& site) {
         }
         window.pad_end[axis] -= extra[axis];
     }
-    site.give(emit_convolution(site, Opcode::conv_transpose, {site.input(0), site.input(1)}, site.optional_input(2), window));
+    site.give(
+        emit_convolution(site, Opcode::conv_transpose, {site.input(0), site.input(1)}, site.optional_input(2), window));
 }
 
 void translate_lp_pool(Site& site) {
@@ -130,13 +133,16 @@ ValueId positions_of_maxima(Site& site) {
     const ValueId selector = build.emit(Opcode::equal, {build.count_up(taps, 0, 2), build.count_up(taps, 1, 2)});
     // Positions count from 1 here, so that padding reads as 0.
     const ValueId numbers = build.emit(Opcode::add, {build.count_up(element_count(in), 0, 1), build.scalar(1)});
-    const ValueId sources = build.emit(
-        Opcode::conv, {build.reshape(numbers, plane_shape), build.reshape(selector, selector_shape)}, {.window = window});
+    const ValueId sources =
+        build.emit(Opcode::conv, {build.reshape(numbers, plane_shape), build.reshape(selector, selector_shape)},
+                   {.window = window});
     Shape out = build.shape(sources);
     const ValueId table = build.reshape(sources, {taps, element_count(out) / taps});
-    const ValueId padded = build.emit(Opcode::pad, {build.reshape(site.input(0), {planes, element_count(in)})},
-                                      {.alpha = -3e38F, .shape = to_extents({planes, element_count(in) + 1}), .start = {0, 1}});
-    const ValueId best = build.emit(Opcode::arg_max, {build.emit(Opcode::gather, {padded, table}, {.axis = 1})}, {.axis = 1});
+    const ValueId padded =
+        build.emit(Opcode::pad, {build.reshape(site.input(0), {planes, element_count(in)})},
+                   {.alpha = -3e38F, .shape = to_extents({planes, element_count(in) + 1}), .start = {0, 1}});
+    const ValueId best =
+        build.emit(Opcode::arg_max, {build.emit(Opcode::gather, {padded, table}, {.axis = 1})}, {.axis = 1});
     const ValueId tables =
         build.emit(Opcode::expand, {table}, {.shape = to_extents({planes, taps, build.shape(table)[1]})});
     ValueId position =
@@ -145,10 +151,12 @@ ValueId positions_of_maxima(Site& site) {
         const ValueId by_column = build.reshape(build.count_up(element_count(in), 0, 1), Shape(in.rbegin(), in.rend()));
         Integers reversed;
         while (reversed.size() < in.size()) reversed.insert(reversed.begin(), std::ssize(reversed));
-        position = build.emit(Opcode::gather, {build.reshape(build.transpose(by_column, reversed), {element_count(in)}), position});
+        position = build.emit(Opcode::gather,
+                              {build.reshape(build.transpose(by_column, reversed), {element_count(in)}), position});
     }
     std::copy_n(shape.begin(), 2, out.begin());
-    return build.reshape(build.emit(Opcode::add, {position, build.scale(build.count_up(planes, 0, 3), element_count(in))}), out);
+    return build.reshape(
+        build.emit(Opcode::add, {position, build.scale(build.count_up(planes, 0, 3), element_count(in))}), out);
 }
 
 void translate_max_pool(Site& site) {
@@ -159,7 +167,8 @@ void translate_max_pool(Site& site) {
 }  // namespace
 
 ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias) {
-    const Window window = sliding_window(site, spatial_axes(site.build.shape(x)), spatial_axes(site.build.shape(weights)));
+    const Window window =
+        sliding_window(site, spatial_axes(site.build.shape(x)), spatial_axes(site.build.shape(weights)));
     return emit_convolution(site, Opcode::conv, {x, weights}, bias, window);
 }
 
@@ -200,12 +209,17 @@ ValueId translate_gemm(Site& site, ValueId a, ValueId b, std::optional<ValueId> 
 Translators window_translators() {
     return {
         {"AveragePool", {[](Site& site) { site.give(translate_pool(site, Opcode::average_pool, site.input(0))); }}},
-        {"Conv", {[](Site& site) { site.give(translate_convolution(site, site.input(0), site.input(1), site.optional_input(2))); }}},
+        {"Conv", {[](Site& site) {
+             site.give(translate_convolution(site, site.input(0), site.input(1), site.optional_input(2)));
+         }}},
         {"ConvTranspose", {translate_conv_transpose}},
-        {"Gemm", {[](Site& site) { site.give(translate_gemm(site, site.input(0), site.input(1), site.optional_input(2))); }}},
-        {"GlobalAveragePool", {[](Site& site) { site.give(translate_global_pool(site, Opcode::average_pool, site.input(0))); }}},
+        {"Gemm",
+         {[](Site& site) { site.give(translate_gemm(site, site.input(0), site.input(1), site.optional_input(2))); }}},
+        {"GlobalAveragePool",
+         {[](Site& site) { site.give(translate_global_pool(site, Opcode::average_pool, site.input(0))); }}},
         {"GlobalLpPool", {translate_lp_pool}},
-        {"GlobalMaxPool", {[](Site& site) { site.give(translate_global_pool(site, Opcode::max_pool, site.input(0))); }}},
+        {"GlobalMaxPool",
+         {[](Site& site) { site.give(translate_global_pool(site, Opcode::max_pool, site.input(0))); }}},
         {"LpPool", {translate_lp_pool}},
         {"MatMul", {[](Site& site) { site.give(translate_matmul(site, site.input(0), site.input(1))); }}},
         {"MaxPool", {translate_max_pool, true}},

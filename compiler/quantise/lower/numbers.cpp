@@ -12,7 +12,9 @@ namespace {
 template <typename Integer>
 Integer nearest_integer(double value) {
     using Limits = std::numeric_limits<Integer>;
-    return std::isnan(value) ? 0 : static_cast<Integer>(std::llround(std::clamp<double>(value, Limits::min(), Limits::max())));
+    return std::isnan(value)
+               ? 0
+               : static_cast<Integer>(std::llround(std::clamp<double>(value, Limits::min(), Limits::max())));
 }
 
 /// Exponent and ten bits of fraction, with ties to even, for a number that is normal in the narrower format.
@@ -31,13 +33,15 @@ std::int32_t to_int32(double value) { return nearest_integer<std::int32_t>(value
 std::int16_t to_half(float value) {
     if (std::isnan(value)) return 0;
     const float size = std::min(std::abs(value), largest_half);
-    const std::uint32_t bits = size < 0x1p-14F ? static_cast<std::uint32_t>(std::lrint(size * 0x1p24F)) : narrowed_bits(size, 15);
+    const std::uint32_t bits =
+        size < 0x1p-14F ? static_cast<std::uint32_t>(std::lrint(size * 0x1p24F)) : narrowed_bits(size, 15);
     return static_cast<std::int16_t>(bits | (value < 0 ? 0x8000 : 0));
 }
 
 float from_half(std::int16_t bits) {
     const int exponent = bits >> 10 & 31;
-    const float size = std::ldexp(static_cast<float>((bits & 1023) + (exponent == 0 ? 0 : 1024)), std::max(exponent, 1) - 25);
+    const float size =
+        std::ldexp(static_cast<float>((bits & 1023) + (exponent == 0 ? 0 : 1024)), std::max(exponent, 1) - 25);
     return bits < 0 ? -size : size;
 }
 

@@ -14,7 +14,8 @@ program::PoolLayer lower_pool(const LayerContext& context, const net::Pool& pool
         return context.is_int8() ? to_int32(65536.0 / size) : to_float17(1.0F / size);
     };
     pdp.reciprocal = {reciprocal(pool.kernel.x), reciprocal(pool.kernel.y)};
-    for (std::int32_t i = 0; i < std::ssize(pdp.pad_values); ++i) pdp.pad_values[i] = (i + 1) * context.input().zero_point;
+    for (std::int32_t i = 0; i < std::ssize(pdp.pad_values); ++i)
+        pdp.pad_values[i] = (i + 1) * context.input().zero_point;
     return {pdp};
 }
 
@@ -49,7 +50,8 @@ program::CdpLayer lower_lrn(const LayerContext& context, const net::Lrn& lrn) {
         const double entry = std::max(factor(0), factor(most)) / INT16_MAX;
         cdp.input_converter.offset = input.zero_point;
         cdp.lut = integer_tables({[&](double squares) { return factor(squares) / entry; }, 0, most, true});
-        cdp.output_converter = output_converter(entry * input.scale / context.output().scale, context.output().zero_point);
+        cdp.output_converter =
+            output_converter(entry * input.scale / context.output().scale, context.output().zero_point);
     } else {
         cdp.lut = half_tables({factor, 0, most, true});
     }

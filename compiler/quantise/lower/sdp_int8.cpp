@@ -56,11 +56,14 @@ private:
 
     /// The precision that the result needs before its activation.
     double step(std::size_t channel) const {
-        return sdp_.activation.table ? std::max(table_range().reach(), 1e-20F) / INT8_MAX : context_.output().scale_of(channel);
+        return sdp_.activation.table ? std::max(table_range().reach(), 1e-20F) / INT8_MAX
+                                     : context_.output().scale_of(channel);
     }
 
     /// What 1 stands for after the combination.
-    double unit(std::size_t channel) const { return adds_ || compares_ ? context_.operand().scale_of(channel) : step(channel); }
+    double unit(std::size_t channel) const {
+        return adds_ || compares_ ? context_.operand().scale_of(channel) : step(channel);
+    }
 
     /// From the accumulator or the input's code to what the combination needs.
     std::vector<ChannelLine> lines_to_units() {
@@ -72,13 +75,16 @@ private:
             lines.push_back({scale_at(sdp_, c) / size, bias_at(sdp_, c) / size + offset});
         }
         if (sdp_.convolution && sdp_.convolution->weights) {
-            result_.convolution->weights = std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, lines));
+            result_.convolution->weights =
+                std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, lines));
             result_.convolution->pad_value = static_cast<std::int16_t>(context_.input().zero_point);
             return lines;
         }
         for (std::size_t c = 0; c < lines.size(); ++c) {
             const Encoding& input = context_.input();
-            lines[c].factor *= sdp_.convolution ? double{input.scale} * context_.encodings[context_.layer.inputs[1]].scale : input.scale_of(c);
+            lines[c].factor *= sdp_.convolution
+                                   ? double{input.scale} * context_.encodings[context_.layer.inputs[1]].scale
+                                   : input.scale_of(c);
             lines[c].addend -= lines[c].factor * input.zero_point;
         }
         return lines;
@@ -111,7 +117,8 @@ private:
         std::vector<double> factors = factors_of(lines);
         if (!weighted) {
             // A dead channel needs some factor to carry its addend, at the shift that suits the liveliest one.
-            const ChannelLine& liveliest = *std::ranges::max_element(lines, {}, [](const ChannelLine& line) { return std::abs(line.factor); });
+            const ChannelLine& liveliest =
+                *std::ranges::max_element(lines, {}, [](const ChannelLine& line) { return std::abs(line.factor); });
             const int shift = liveliest.factor == 0 ? 16 : addend_shift(std::abs(liveliest.addend / liveliest.factor));
             for (std::size_t c = 0; c < lines.size(); ++c) {
                 const double least = std::abs(lines[c].addend) / std::ldexp(INT16_MAX, shift);
@@ -138,8 +145,11 @@ private:
         const double fine_unit = std::ldexp(unit(0), -fraction_bits_);
         if (activation.table) {
             constexpr double entries_per_code = 64;
-            const auto function = [&](double x) { return (*activation.table)(x * fine_unit) / output.scale * entries_per_code; };
-            set_table(result_, integer_tables({function, table_range().low / fine_unit, table_range().high / fine_unit}));
+            const auto function = [&](double x) {
+                return (*activation.table)(x * fine_unit) / output.scale * entries_per_code;
+            };
+            set_table(result_,
+                      integer_tables({function, table_range().low / fine_unit, table_range().high / fine_unit}));
             result_.converter = output_converter(1 / entries_per_code, output.zero_point);
             return;
         }
@@ -150,10 +160,12 @@ private:
             result_.bn.setup.prelu = true;
         }
         // Where saturation does the ReLU, the sum stays linear up to the converter, which can add what BS could not.
-        const bool linear = adds_ && activation.slopes.empty() && (activation.lowest != 0 || output.zero_point == INT8_MIN);
+        const bool linear =
+            adds_ && activation.slopes.empty() && (activation.lowest != 0 || output.zero_point == INT8_MIN);
         if (activation.lowest == 0 && !linear) set_relu(result_);
         const double addend = linear ? lost_addend_ : (compares_ ? -context_.operand().zero_point : 0);
-        result_.converter = output_converter(fine_unit / output.scale_of(0), output.zero_point, std::ldexp(addend, fraction_bits_));
+        result_.converter =
+            output_converter(fine_unit / output.scale_of(0), output.zero_point, std::ldexp(addend, fraction_bits_));
     }
 
     const LayerContext& context_;
@@ -168,6 +180,8 @@ private:
 
 }  // namespace
 
-program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp) { return Int8Sdp(context, sdp).lower(); }
+program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp) {
+    return Int8Sdp(context, sdp).lower();
+}
 
 }  // namespace dlavp::compiler

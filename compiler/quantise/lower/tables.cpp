@@ -62,7 +62,8 @@ TableSpan fine_span(const TableTarget& target, const TableSpan& coarse, int leas
     for (int width = coarse_steps, select = best.select; width >= 1 && select >= least_select; width /= 2, --select) {
         const auto error_outside = [&](int first) {
             double worst = 0;
-            for (int i = 0; i < coarse_steps; ++i) worst = std::max(worst, i < first || i >= first + width ? errors[i] : 0);
+            for (int i = 0; i < coarse_steps; ++i)
+                worst = std::max(worst, i < first || i >= first + width ? errors[i] : 0);
             return worst;
         };
         int first = 0;
@@ -83,10 +84,12 @@ struct TableFormat {
 };
 
 constexpr TableFormat integer_format{to_int16, [](double x) -> std::int64_t { return to_int32(x); }};
-constexpr TableFormat half_format{[](double y) { return to_half(static_cast<float>(y)); },
-                                  [](double x) -> std::int64_t { return std::bit_cast<std::int32_t>(static_cast<float>(x)); }};
+constexpr TableFormat half_format{
+    [](double y) { return to_half(static_cast<float>(y)); },
+    [](double x) -> std::int64_t { return std::bit_cast<std::int32_t>(static_cast<float>(x)); }};
 
-arch::Lut fill_tables(const TableTarget& target, const TableSpan& coarse, const TableSpan& fine, const TableFormat& format) {
+arch::Lut fill_tables(const TableTarget& target, const TableSpan& coarse, const TableSpan& fine,
+                      const TableFormat& format) {
     const auto fill = [&](const TableSpan& span, std::span<std::int16_t> entries) {
         for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = format.entry(value_at(target, span.at(i)));
         return arch::LutRange{.start = format.position(span.start),

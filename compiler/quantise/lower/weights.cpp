@@ -154,7 +154,8 @@ private:
         const std::size_t channels = kernel_.size() / taps_;
         const double* means = &means_[group_of(k) * channels];
         double mean_error = 0;
-        for (std::size_t c = 0; c < channels; ++c) mean_error += means[c] * balance_taps(&kernel_[c * taps_], &codes_[c * taps_]);
+        for (std::size_t c = 0; c < channels; ++c)
+            mean_error += means[c] * balance_taps(&kernel_[c * taps_], &codes_[c * taps_]);
         std::int64_t sum = 0;
         for (std::size_t i = 0; i < codes_.size(); ++i) {
             const auto code = static_cast<std::int32_t>(codes_[i]);
@@ -177,7 +178,8 @@ private:
 
 }  // namespace
 
-Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines) {
+Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution,
+                       std::vector<ChannelLine>& lines) {
     return WeightRounder(context, convolution, lines).round_all();
 }
 

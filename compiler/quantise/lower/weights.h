@@ -16,6 +16,7 @@ struct ChannelLine {
 /// out as what is to be applied to the accumulator instead. Their factors then fit 16-bit operands with one shift
 /// exactly, none is so small that its addend would cost the others their precision, and the addends make up for the
 /// input's zero point and for the mean error of the rounding.
-Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines);
+Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution,
+                       std::vector<ChannelLine>& lines);
 
 }  // namespace dlavp::compiler

@@ -57,13 +57,15 @@ ChannelStatistics measure(std::span<const float> values, bool& all_finite) {
     if (std::isfinite(result.mean_square) && result.range.reach() <= largest_measured) return result;
     all_finite = false;
     std::vector<float> finite(values.begin(), values.end());
-    std::ranges::replace_if(finite, [](float x) { return !(std::abs(x) <= largest_measured); }, 0);
+    std::ranges::replace_if(
+        finite, [](float x) { return !(std::abs(x) <= largest_measured); }, 0);
     return measure_finite(finite);
 }
 
 std::vector<TensorStatistics> unmeasured(const net::Network& network) {
     std::vector<TensorStatistics> statistics(network.tensors.size());
-    for (std::size_t id = 0; id < statistics.size(); ++id) statistics[id].channels.resize(network.tensors[id].size.channels);
+    for (std::size_t id = 0; id < statistics.size(); ++id)
+        statistics[id].channels.resize(network.tensors[id].size.channels);
     return statistics;
 }
 
@@ -107,7 +109,8 @@ std::vector<std::uint32_t> count_values(const Histogram& histogram, const Tensor
         const float factor = histogram.gains[c] * density;
         const float* values = &tensor.values[c * positions];
         for (std::uint32_t i = 0; i < positions; ++i) {
-            const auto bin = static_cast<std::int32_t>(std::min(std::max(0.0F, values[i] * factor + offset), Histogram::bins - 1.0F));
+            const auto bin = static_cast<std::int32_t>(
+                std::min(std::max(0.0F, values[i] * factor + offset), Histogram::bins - 1.0F));
             indices[i] = values[i] == 0 ? static_cast<std::int32_t>(Histogram::bins + i % spare_bins) : bin;
         }
         for (const std::int32_t index : indices) ++counts[index];
@@ -164,10 +167,13 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
         const net::TensorInfo& info = network.tensors[input.tensor];
         const auto is_flat = [](const ChannelStatistics& channel) { return channel.range.width() == 0; };
         const TensorStatistics& seen = statistics[input.tensor];
-        const bool constant = info.size.positions() == 1 ? seen.range().width() == 0 : std::ranges::all_of(seen.channels, is_flat);
+        const bool constant =
+            info.size.positions() == 1 ? seen.range().width() == 0 : std::ranges::all_of(seen.channels, is_flat);
         if (!int8 || !constant) continue;
-        warnings.push_back(fmt::format("the calibration data of input '{}' are constant, so other data may be clipped; "
-                                       "calibrate on real samples", input.port.name));
+        warnings.push_back(
+            fmt::format("the calibration data of input '{}' are constant, so other data may be clipped; "
+                        "calibrate on real samples",
+                        input.port.name));
     }
     const auto warn_of = [&](const char* problem, auto applies) {
         const auto has_problem = [&](const net::Layer& layer) {

@@ -15,7 +15,8 @@ net::TensorId add_twin(net::Network& network, net::TensorId tensor, const std::s
 }
 
 /// Its explicit factor of 1 tells it from a copy, which would keep the scale.
-net::Layer requantising_layer(const net::Network& network, const net::Layer& cause, net::TensorId from, net::TensorId to) {
+net::Layer requantising_layer(const net::Network& network, const net::Layer& cause, net::TensorId from,
+                              net::TensorId to) {
     return {.name = cause.name + "/requantise",
             .operation = net::Sdp{.scale = std::vector<float>(network.tensors[to].size.channels, 1)},
             .inputs = {from},
@@ -46,12 +47,14 @@ bool acts_as_relu(const std::optional<net::Grid>& grid) { return grid && grid->z
 void spell_out_relus(net::Network& network) {
     for (net::Layer& layer : network.layers) {
         auto* sdp = std::get_if<net::Sdp>(&layer.operation);
-        if (sdp == nullptr || !acts_as_relu(network.tensors[layer.output].grid) || copied_channels(network, layer)) continue;
+        if (sdp == nullptr || !acts_as_relu(network.tensors[layer.output].grid) || copied_channels(network, layer))
+            continue;
         if (sdp->activation.slopes.empty() && !sdp->activation.table) sdp->activation.lowest = 0;
     }
 }
 
-/// A pooled or viewed tensor has its source's scale. The model's own grid for it matters if it clips, or is an output's.
+/// A pooled or viewed tensor has its source's scale. The model's own grid for it matters if it clips, or is an
+/// output's.
 void restore_derived_grids(net::Network& network) {
     const Sharing sharing = find_sharing(network);
     rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
@@ -112,8 +115,10 @@ void separate_crowded_clips(net::Network& network) {
         auto* sdp = std::get_if<net::Sdp>(&layer.operation);
         if (sdp == nullptr) return {std::move(layer)};
         const net::Activation clip = sdp->activation;
-        const int needed = (std::isfinite(clip.lowest) && clip.lowest != 0 ? 1 : 0) + (std::isfinite(clip.highest) ? 1 : 0);
-        const int available = sdp->combine != net::Combine::none ? 0 : (sdp->scale.empty() && sdp->bias.empty() ? 2 : 1);
+        const int needed =
+            (std::isfinite(clip.lowest) && clip.lowest != 0 ? 1 : 0) + (std::isfinite(clip.highest) ? 1 : 0);
+        const int available =
+            sdp->combine != net::Combine::none ? 0 : (sdp->scale.empty() && sdp->bias.empty() ? 2 : 1);
         if (needed <= available) return {std::move(layer)};
         sdp->activation = {};
         std::vector<net::Layer> layers = with_own_output(network, layer);

@@ -14,8 +14,11 @@ Range full_range(const ScaleGroup& group, const std::vector<TensorStatistics>& s
     Range seen;
     for (const net::TensorId tensor : group.tensors) seen.widen(statistics[tensor].range());
     if (seen.width() < narrowest_range) seen = {-1, 1};
-    const auto is_table = [](const net::Layer* reader) { return std::holds_alternative<net::Table>(reader->operation); };
-    const bool only_tables = !group.has_output && !group.readers.empty() && std::ranges::all_of(group.readers, is_table);
+    const auto is_table = [](const net::Layer* reader) {
+        return std::holds_alternative<net::Table>(reader->operation);
+    };
+    const bool only_tables =
+        !group.has_output && !group.readers.empty() && std::ranges::all_of(group.readers, is_table);
     // An average of clipped values would differ.
     if (only_tables && group.tensors.size() == 1) {
         Range needed;
@@ -77,7 +80,8 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
     for (const ScaleGroup& group : sharing.groups) ranges.push_back(full_range(group, statistics));
     std::vector<std::vector<float>> gains(network.tensors.size());
     if (options.sample_count > 0) gains = equalising_gains(network, sharing, statistics);
-    if (options.sample_count > 0 && options.ranges != RangeMethod::min_max) narrow_ranges(network, options, sharing, gains, ranges);
+    if (options.sample_count > 0 && options.ranges != RangeMethod::min_max)
+        narrow_ranges(network, options, sharing, gains, ranges);
 
     std::vector<net::Grid> grids;
     for (std::size_t number = 0; number < ranges.size(); ++number) {

@@ -65,8 +65,12 @@ private:
     std::size_t slot(net::TensorId id, std::size_t channel) const {
         return first_channels_[sharing_.placements[id].root] + sharing_.placements[id].channel + channel;
     }
-    void allow(net::TensorId id, std::size_t c, float gain) { allowed_[slot(id, c)] = std::min(allowed_[slot(id, c)], gain); }
-    void want(net::TensorId id, std::size_t c, float gain) { wanted_[slot(id, c)] = std::max(wanted_[slot(id, c)], gain); }
+    void allow(net::TensorId id, std::size_t c, float gain) {
+        allowed_[slot(id, c)] = std::min(allowed_[slot(id, c)], gain);
+    }
+    void want(net::TensorId id, std::size_t c, float gain) {
+        wanted_[slot(id, c)] = std::max(wanted_[slot(id, c)], gain);
+    }
     void fix(net::TensorId id) {
         for (std::size_t c = 0; c < channels(id); ++c) allow(id, c, 1);
     }
@@ -81,7 +85,8 @@ private:
         const Range whole = group.symmetric ? Range{-seen.reach(), seen.reach()} : seen;
         const Range& own = statistics_[id].channels[c].range;
         float room = largest_gain;
-        if (own.high * range_margin + spare > 0 && whole.high > 0) room = whole.high / (own.high * range_margin + spare);
+        if (own.high * range_margin + spare > 0 && whole.high > 0)
+            room = whole.high / (own.high * range_margin + spare);
         if (own.low < 0) room = std::min(room, whole.low / (own.low * range_margin));
         return std::min(room, largest_gain);
     }
@@ -136,7 +141,8 @@ private:
                     total += row[c] * spans[c] * spans[c];
                     variance += row[c] * variances[c];
                 }
-                for (std::size_t c = 0; total > 0 && c < width; ++c) shares[c] += row[c] * spans[c] * spans[c] * (1 / total);
+                for (std::size_t c = 0; total > 0 && c < width; ++c)
+                    shares[c] += row[c] * spans[c] * spans[c] * (1 / total);
                 const double deviation = std::sqrt(variance) * (sdp.scale.empty() ? 1 : std::abs(sdp.scale[k]));
                 allow(layer.output, k, headroom(layer.output, k, spare_deviations * deviation));
             }

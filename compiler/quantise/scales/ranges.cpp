@@ -19,13 +19,15 @@ public:
         : range_(histograms[0]->range), masses_(Histogram::bins) {
         for (const Histogram* histogram : histograms) {
             double total = 0;
-            for (int bin = 0; bin < last_edge; ++bin) total += histogram->counts[bin] * (by_energy ? centre(bin) * centre(bin) : 1);
+            for (int bin = 0; bin < last_edge; ++bin)
+                total += histogram->counts[bin] * (by_energy ? centre(bin) * centre(bin) : 1);
             for (int bin = 0; total > 0 && bin < last_edge; ++bin) masses_[bin] += histogram->counts[bin] / total;
         }
         for (int bin = 0; bin < last_edge; ++bin) {
             const Moments& before = sums_.back();
             const double mass = masses_[bin];
-            sums_.push_back({before.mass + mass, before.first + mass * centre(bin), before.second + mass * centre(bin) * centre(bin)});
+            sums_.push_back({before.mass + mass, before.first + mass * centre(bin),
+                             before.second + mass * centre(bin) * centre(bin)});
         }
     }
 

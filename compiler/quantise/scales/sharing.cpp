@@ -133,7 +133,8 @@ std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& net
         if (weights[i] == 0) continue;
         const std::size_t kernel = i / kernel_size;
         if (weights[i] != 1 || sources[kernel] >= 0) return {};
-        sources[kernel] = kernel / (sources.size() / convolution.groups) * channels + i % kernel_size / (kernel_size / channels);
+        sources[kernel] =
+            kernel / (sources.size() / convolution.groups) * channels + i % kernel_size / (kernel_size / channels);
     }
     return sources;
 }
@@ -147,7 +148,8 @@ Sharing find_sharing(const net::Network& network) {
     for (TensorId tensor = 0; tensor < count; ++tensor) partition.unite(tensor, sharing.placements[tensor].root);
     for (const net::Layer& layer : network.layers) {
         sharing.producers[layer.output] = &layer;
-        sharing.derived[layer.output] = net::is_layout(layer.operation) || std::holds_alternative<net::Pool>(layer.operation);
+        sharing.derived[layer.output] =
+            net::is_layout(layer.operation) || std::holds_alternative<net::Pool>(layer.operation);
         if (sharing.derived[layer.output]) partition.unite(layer.inputs[0], layer.output);
     }
     share_across_copies(network, sharing, partition);

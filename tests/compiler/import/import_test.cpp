@@ -14,11 +14,15 @@ namespace {
 using Catch::Contains;
 using Floats = std::vector<float>;
 
-Floats output_for(const Graph& graph, const Floats& values) { return run_reference(graph, {{{}, values}}).at(0).values; }
+Floats output_for(const Graph& graph, const Floats& values) {
+    return run_reference(graph, {{{}, values}}).at(0).values;
+}
 
 std::string external_weight(const std::string& location, const std::string& offset) {
-    return fmt::format("initializer {{name: 'w' data_type: 1 dims: 1 data_location: EXTERNAL external_data {{key: 'location' "
-                       "value: '{}'}} external_data {{key: 'offset' value: '{}'}}}}", location, offset);
+    return fmt::format(
+        "initializer {{name: 'w' data_type: 1 dims: 1 data_location: EXTERNAL external_data {{key: 'location' "
+        "value: '{}'}} external_data {{key: 'offset' value: '{}'}}}}",
+        location, offset);
 }
 
 }  // namespace
@@ -26,9 +30,11 @@ std::string external_weight(const std::string& location, const std::string& offs
 TEST_CASE("a faulty model is refused with the place and the cause") {
     const std::string x = input("x", {1, 2, 4, 4});
     const std::pair<std::string, std::string> faults[] = {
-        {x + node("Frobnicate", "x", "y", "name: 'n'"), "m.onnx: error: node 'n' (Frobnicate): the operator 'Frobnicate' is not supported"},
+        {x + node("Frobnicate", "x", "y", "name: 'n'"),
+         "m.onnx: error: node 'n' (Frobnicate): the operator 'Frobnicate' is not supported"},
         {x + node("Add", "x y", "a") + node("Relu", "a", "y"), "the graph has a cycle"},
-        {x + node("Relu", "ghost", "y"), "node 'y' (Relu): no input, weight or supported output of a node is called 'ghost'"},
+        {x + node("Relu", "ghost", "y"),
+         "node 'y' (Relu): no input, weight or supported output of a node is called 'ghost'"},
         {x + node("Relu", "x", "y") + node("Abs", "x", "y"), "tensor 'y' is defined twice"},
         {x, "output 'y'"},
         {input("y", {1 << 20, 1 << 20}), "input 'y': a tensor of shape 1048576x1048576 exceeds the limit"},
@@ -37,8 +43,10 @@ TEST_CASE("a faulty model is refused with the place and the cause") {
         {weight("y", {3}, "1, 2"), "tensor 'y': its shape has 3 elements, but its data have 2"},
         {weight("y", {1LL << 62, 4}, ""), "exceeds the limit"},
         {weight("s", {2}, "16384, 16384", int64) + node("ConstantOfShape", "s", "y"), "absurdly large"},
-        {x + weight("w", {1, 3, 1, 1}, "1, 2, 3") + node("Conv", "x w", "y"), "the weights are for another number of channels"},
-        {x + node("MaxPool", "x", "y", integers("kernel_shape", "2, 2") + integers("strides", "0, 1")), "'strides' cannot hold 0"},
+        {x + weight("w", {1, 3, 1, 1}, "1, 2, 3") + node("Conv", "x w", "y"),
+         "the weights are for another number of channels"},
+        {x + node("MaxPool", "x", "y", integers("kernel_shape", "2, 2") + integers("strides", "0, 1")),
+         "'strides' cannot hold 0"},
         {x + weight("s", {2}, "5, -1", int64) + node("Reshape", "x s", "y"), "1x2x4x4 cannot take the shape 5x?"},
         {x + input("s", {2}, int64) + node("Reshape", "x s", "y"), "input 's' must be known at compile time"},
         {x + node("Softmax", "x", "y", integers("axis", "4")), "axis 4 is out of range for 4 axes"},
@@ -62,7 +70,8 @@ TEST_CASE("external weights are read from the model's folder, and from nowhere e
     const std::string outside = folder.write("outside.bin", two_floats);
     std::filesystem::create_symlink(outside, folder.path("model/link.bin"));
     const auto load = [&](const std::string& location, const std::string& offset = "4") {
-        return model(input("x", {1}) + node("Add", "x w", "y") + external_weight(location, offset), 17, "", folder.path("model/m.onnx"));
+        return model(input("x", {1}) + node("Add", "x w", "y") + external_weight(location, offset), 17, "",
+                     folder.path("model/m.onnx"));
     };
     CHECK(output_for(load("data/w.bin").to_graph(), {1}) == Floats{11});
     for (const std::string& location : {std::string("../outside.bin"), outside, std::string("link.bin")}) {
@@ -74,14 +83,16 @@ TEST_CASE("external weights are read from the model's folder, and from nowhere e
 }
 
 TEST_CASE("shape arithmetic folds away, with dimensions from the caller and nodes in any order") {
-    const OnnxModel flatten = model(input("x", {-1, 2, -1}) + weight("i", {1}, "0", int64) + weight("m", {1}, "-1", int64) +
-                                    node("Reshape", "d t", "y") + node("Concat", "n m", "t", integers("axis", "0")) +
-                                    node("Gather", "s i", "n") + node("Shape", "dead", "s") + node("Exp", "x", "dead") + node("Dropout", "x", "d"));
+    const OnnxModel flatten = model(input("x", {-1, 2, -1}) + weight("i", {1}, "0", int64) +
+                                    weight("m", {1}, "-1", int64) + node("Reshape", "d t", "y") +
+                                    node("Concat", "n m", "t", integers("axis", "0")) + node("Gather", "s i", "n") +
+                                    node("Shape", "dead", "s") + node("Exp", "x", "dead") + node("Dropout", "x", "d"));
     const Graph graph = flatten.to_graph({.input_shapes = {{"x", {3, 2, 5}}}});
     CHECK(graph.values[graph.outputs[0].value].shape == Shape{3, 10});
     CHECK(graph.nodes.size() == 1);
     CHECK(graph.origins.size() == 2);
-    CHECK_THROWS_WITH(flatten.to_graph({.input_shapes = {{"x", {3, 4, 5}}}}), Contains("takes the shape ?x2x?, not 3x4x5"));
+    CHECK_THROWS_WITH(flatten.to_graph({.input_shapes = {{"x", {3, 4, 5}}}}),
+                      Contains("takes the shape ?x2x?, not 3x4x5"));
 }
 
 TEST_CASE("a graph can be cut before what is not supported") {
@@ -91,9 +102,11 @@ TEST_CASE("a graph can be cut before what is not supported") {
 }
 
 TEST_CASE("quantising and dequantising leave only grids") {
-    const Graph graph = model(input("x", {3}, uint8) + weight("s", {}, "0.5") + weight("z", {}, "100", uint8) + weight("t", {}, "2") +
-                              weight("u", {}, "-3", int8) + node("DequantizeLinear", "x s z", "r") + node("Neg", "r", "n") +
-                              node("QuantizeLinear", "n t u", "y")).to_graph();
+    const Graph graph =
+        model(input("x", {3}, uint8) + weight("s", {}, "0.5") + weight("z", {}, "100", uint8) + weight("t", {}, "2") +
+              weight("u", {}, "-3", int8) + node("DequantizeLinear", "x s z", "r") + node("Neg", "r", "n") +
+              node("QuantizeLinear", "n t u", "y"))
+            .to_graph();
     REQUIRE(graph.nodes.size() == 1);
     CHECK(graph.values[graph.nodes[0].inputs[0]].quantisation == ModelQuantisation{{0.5F}, {-28}});
     CHECK(graph.values[graph.nodes[0].output].quantisation == ModelQuantisation{{2}, {-3}});
@@ -101,9 +114,13 @@ TEST_CASE("quantising and dequantising leave only grids") {
 }
 
 TEST_CASE("a model's functions are inlined") {
-    const auto function = [](const std::string& body) { return "functions {name: 'F' domain: 'd' input: 'a' output: 'b' " + body + "}"; };
-    const std::string calls = input("x", {1}) + node("F", "x", "m", "domain: 'd' attribute {name: 'k' f: 3}") + node("F", "m", "y", "domain: 'd'");
-    const std::string leaky = node("LeakyRelu", "a", "t", "attribute {name: 'alpha' ref_attr_name: 'k'}") + node("Add", "t t", "b");
+    const auto function = [](const std::string& body) {
+        return "functions {name: 'F' domain: 'd' input: 'a' output: 'b' " + body + "}";
+    };
+    const std::string calls = input("x", {1}) + node("F", "x", "m", "domain: 'd' attribute {name: 'k' f: 3}") +
+                              node("F", "m", "y", "domain: 'd'");
+    const std::string leaky =
+        node("LeakyRelu", "a", "t", "attribute {name: 'alpha' ref_attr_name: 'k'}") + node("Add", "t t", "b");
     CHECK(output_for(model(calls, 18, function(leaky)).to_graph(), {-1})[0] == Approx(-1 * 3 * 2 * 0.01 * 2));
     CHECK_THROWS_WITH(model(calls, 18, function(node("F", "a", "b", "domain: 'd'"))), Contains("calls itself"));
 }
@@ -115,17 +132,27 @@ TEST_CASE("operators and forms that are newer or older than ONNX's node tests") 
         Floats expected{};
     };
     const std::string microsoft = "domain: 'com.microsoft' ";
-    const std::string codes = weight("s", {}, "0.5") + weight("z", {}, "10", uint8) + node("QuantizeLinear", "x s z", "q");
+    const std::string codes =
+        weight("s", {}, "0.5") + weight("z", {}, "10", uint8) + node("QuantizeLinear", "x s z", "q");
     const Case cases[] = {
         {weight("a", {1}, "1", int64) + node("ReduceMean", "x a", "y"), 18, {2, 3}},
         {node("Split", "x", "y b", integers("axis", "1") + integers("num_outputs", "2")), 18, {1, 2}},
-        {weight("p", {2}, "1, 0", int64) + weight("a", {1}, "-1", int64) + node("Pad", "x p _ a", "y", text("mode", "wrap")), 19, {2, 1, 2, 4, 3, 4}},
-        {weight("n", {1}, "3", int64) + node("Resize", "x _ _ n", "y", integers("axes", "3") + text("mode", "linear")), 19, {1, 1.5, 2, 3, 3.5, 4}},
-        {weight("s", {4}, "1, 1, 1, 2") + node("Resize", "x s", "y", text("mode", "linear")), 10, {1, 1.5, 2, 2, 3, 3.5, 4, 4}},
+        {weight("p", {2}, "1, 0", int64) + weight("a", {1}, "-1", int64) +
+             node("Pad", "x p _ a", "y", text("mode", "wrap")),
+         19,
+         {2, 1, 2, 4, 3, 4}},
+        {weight("n", {1}, "3", int64) + node("Resize", "x _ _ n", "y", integers("axes", "3") + text("mode", "linear")),
+         19,
+         {1, 1.5, 2, 3, 3.5, 4}},
+        {weight("s", {4}, "1, 1, 1, 2") + node("Resize", "x s", "y", text("mode", "linear")),
+         10,
+         {1, 1.5, 2, 2, 3, 3.5, 4, 4}},
         {node("Softmax", "x", "y"), 11, {0.0320586F, 0.0871443F, 0.236883F, 0.643914F}},
         {node("Gelu", "x", "y"), 20, {0.841345F, 1.9545F, 2.99595F, 3.99987F}},
         {node("Mish", "x", "y"), 18, {0.865098F, 1.94396F, 2.98654F, 3.99741F}},
-        {weight("g", {2}, "1, 2") + weight("b", {2}, "0, 1") + node("GroupNormalization", "x g b", "y", integers("num_groups", "1")), 21,
+        {weight("g", {2}, "1, 2") + weight("b", {2}, "0, 1") +
+             node("GroupNormalization", "x g b", "y", integers("num_groups", "1")),
+         21,
          {-1.34164F, -0.447212F, 1.89442F, 3.68327F}},
         {node("LpNormalization", "x", "y", integers("p", "1")), 21, {1 / 3.0F, 2 / 3.0F, 3 / 7.0F, 4 / 7.0F}},
         {node("LpPool", "x", "y", integers("kernel_shape", "1, 2")), 18, {2.23607F, 5}},
@@ -134,7 +161,9 @@ TEST_CASE("operators and forms that are newer or older than ONNX's node tests") 
         {codes + node("QLinearGlobalAveragePool", "q s z s z", "y", microsoft), 13, {13, 17}},
         {codes + node("QLinearConcat", "s z q s z", "y", microsoft + integers("axis", "1")), 13, {12, 14, 16, 18}},
         {codes + weight("w", {1, 4}, "1, 0, 0, -2", int8) + weight("b", {1}, "8", int32) + node("Flatten", "q", "f") +
-             node("QGemm", "f s z w s _ b", "y", microsoft + integers("transB", "1")), 13, {-1.5}},
+             node("QGemm", "f s z w s _ b", "y", microsoft + integers("transB", "1")),
+         13,
+         {-1.5}},
     };
     for (const Case& one : cases) {
         INFO(one.graph);

@@ -9,12 +9,17 @@
 namespace dlavp::compiler {
 namespace {
 
-Tensor plain_result(Opcode opcode, const Attributes& attributes, const std::vector<const Tensor*>& inputs, const Shape& shape) {
+Tensor plain_result(Opcode opcode, const Attributes& attributes, const std::vector<const Tensor*>& inputs,
+                    const Shape& shape) {
     std::vector<operators::Input> views;
     views.reserve(inputs.size());
     for (const Tensor* input : inputs) views.push_back({input->values.data(), to_extents(input->shape)});
     Tensor result{shape, std::vector<float>(element_count(shape))};
-    operators::run({opcode, attributes, views.data(), static_cast<std::uint32_t>(views.size()), {result.values.data(), to_extents(shape)}});
+    operators::run({opcode,
+                    attributes,
+                    views.data(),
+                    static_cast<std::uint32_t>(views.size()),
+                    {result.values.data(), to_extents(shape)}});
     return result;
 }
 
@@ -51,7 +56,8 @@ TEST_CASE("vector kernels agree with the plain operators, and give the same bits
 
         CAPTURE(round, to_string(opcode, attributes));
         const Tensor result = evaluate(opcode, attributes, inputs);
-        CHECK_THAT(result.values, Catch::Approx(plain_result(opcode, attributes, inputs, result.shape).values).margin(1e-4));
+        CHECK_THAT(result.values,
+                   Catch::Approx(plain_result(opcode, attributes, inputs, result.shape).values).margin(1e-4));
         for (const auto target : hwy::SupportedAndGeneratedTargets()) {
             hwy::SetSupportedTargetsForTest(target);
             CHECK(evaluate(opcode, attributes, inputs).values == result.values);

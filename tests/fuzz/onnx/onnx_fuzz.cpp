@@ -12,7 +12,8 @@ namespace {
 bool is_small(const Graph& graph) {
     double work = 0;
     for (const Value& value : graph.values) work += 100.0 * element_count(value.shape);
-    for (const Node& node : graph.nodes) work += host_instructions(node.opcode, node.attributes, input_shapes(graph, node));
+    for (const Node& node : graph.nodes)
+        work += host_instructions(node.opcode, node.attributes, input_shapes(graph, node));
     return work < 1e8;
 }
 
@@ -21,7 +22,8 @@ void run_on_counted_inputs(const Graph& graph) {
     std::vector<Tensor> inputs;
     for (const Port& port : graph.inputs) {
         Tensor& input = inputs.emplace_back();
-        for (std::int64_t i = 0; i < element_count(graph.values[port.value].shape); ++i) input.values.push_back(i % 7 - 2);
+        for (std::int64_t i = 0; i < element_count(graph.values[port.value].shape); ++i)
+            input.values.push_back(i % 7 - 2);
     }
     run_reference(graph, inputs);
 }
