@@ -31,12 +31,19 @@ public:
           network_{.name = graph.name, .channel_atom = terms_.target().channel_atom(), .origins = graph.origins} {}
 
     Assembly run() {
-        for (std::size_t index = 0; index < graph_.inputs.size(); ++index) add_input(index);
+        network_.inputs.resize(graph_.inputs.size());
+        for (std::size_t index = 0; index < graph_.inputs.size(); ++index) unread_inputs_.insert(index);
         for (std::size_t index = 0; index < graph_.outputs.size(); ++index) add_output(index);
+        while (!unread_inputs_.empty()) {
+            const NodeId leaf = search_.inputs()[*unread_inputs_.begin()];
+            set_input(leaf, add_result(leaf));
+        }
         keep_host_inputs_dense();
         net::insert_copies(network_);
         make_names_unique();
-        Assembly assembly{.network = std::move(network_)};
+        Assembly assembly{.network = std::move(network_),
+                          .input_layouts = input_layouts_,
+                          .reads_an_input_twice = reads_an_input_twice_};
         for (auto& [origin, reason] : reasons_) assembly.fallbacks.push_back({origin, std::move(reason)});
         return assembly;
     }
@@ -66,24 +73,26 @@ private:
 
     void add_layer(net::Operation operation, std::vector<net::TensorId> inputs, net::TensorId output,
                    std::vector<OriginId> origins) {
-        std::ranges::sort(origins);
-        origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
         std::string& tensor_name = network_.tensors[output].name;
         const std::string name = origins.empty() ? tensor_name : graph_.origins[origins.front()].name;
         if (tensor_name.empty()) tensor_name = name;
+        std::ranges::sort(origins);
+        origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
         network_.layers.push_back({name, std::move(operation), std::move(inputs), output, std::move(origins)});
     }
 
-    void add_input(std::size_t index) {
-        const NodeId leaf = search_.inputs()[index];
-        const Port& port = graph_.inputs[index];
-        Located input = add_result(leaf);
-        // The tensor that an input's cube holds is the very next term.
-        if (terms_.term(leaf).is_cube)
-            input.view = {graph_.values[port.value].shape, terms_.held(leaf + 1).layout.inner};
-        network_.tensors[input.tensor].name = port.name;
-        network_.inputs.push_back({port, input.tensor, input.view});
-        located_[terms_.graph().find(leaf)] = input;
+    void set_input(NodeId leaf, Located result) {
+        const Input& input = *terms_.term(leaf).get<Input>();
+        const Port& port = graph_.inputs[input.index];
+        if (terms_.term(leaf).is_cube) {
+            result.view = {graph_.values[port.value].shape, input.inner};
+            if (!input_layouts_.emplace(input.index, Layout{terms_.size(leaf).channels, input.inner}).second) {
+                reads_an_input_twice_ = true;
+            }
+        }
+        network_.tensors[result.tensor].name = port.name;
+        network_.inputs[input.index] = {port, result.tensor, result.view};
+        unread_inputs_.erase(input.index);
     }
 
     void add_output(std::size_t index) {
@@ -128,7 +137,8 @@ private:
         if (op != nullptr && op->opcode == Opcode::reshape)
             return {located(id, 0).tensor, {term.shape, located(id, 0).view.inner}};
         Located result = add_result(id);
-        if (term.get<Constant>() != nullptr) return result;
+        if (term.get<Input>() != nullptr) set_input(id, result);
+        if (terms_.graph().node(id).operands.empty()) return result;
 
         net::Host host{.output = result.view};
         std::vector<net::TensorId> inputs;
@@ -215,6 +225,9 @@ private:
     std::map<ClassId, Located> located_;
     std::map<net::TensorId, std::vector<OriginId>> host_origins_;
     std::map<OriginId, std::string> reasons_;
+    std::set<std::size_t> unread_inputs_;
+    std::map<std::size_t, Layout> input_layouts_;
+    bool reads_an_input_twice_ = false;
 };
 
 }  // namespace

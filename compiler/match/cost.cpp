@@ -76,6 +76,12 @@ bool average_is_precise(const Terms& terms, const net::Pool& pool, const Facts& 
            (input.non_negative && (!input.grid || taps <= most_quantised_taps));
 }
 
+/// The parts of a Concat share a scale, so those of a quantised model that do not must be copied.
+bool joins_other_grids(const Terms& terms, NodeId id) {
+    if (terms.term(id).get<net::Concat>() == nullptr || terms.facts(id).grid) return false;
+    return std::ranges::any_of(terms.operands(id), [&](ClassId part) { return terms.facts(part).grid.has_value(); });
+}
+
 }  // namespace
 
 program::ConvolutionShape convolution_shape(const net::Convolution& convolution, const arch::Size& input,
@@ -105,7 +111,9 @@ std::optional<double> term_cycles(const Terms& terms, NodeId id) {
     const Term& term = terms.term(id);
     if (const auto* layer = term.get<Layer>()) {
         if (!can_run(terms, id)) return std::nullopt;
-        return layer_cycles(terms.target(), layer->operation, terms.size(terms.graph().operand(id, 0)), terms.size(id));
+        const arch::Size input = terms.size(terms.graph().operand(id, 0));
+        return layer_cycles(terms.target(), joins_other_grids(terms, id) ? net::Sdp{} : layer->operation, input,
+                            terms.size(id));
     }
     if (const auto* op = term.get<Operator>()) {
         if (op->opcode == Opcode::reshape) return cycles_per_view;
@@ -119,6 +127,15 @@ std::optional<double> term_cycles(const Terms& terms, NodeId id) {
     const bool is_free =
         term.get<Input>() != nullptr || term.get<Constant>() != nullptr || term.get<Output>() != nullptr;
     return is_free ? std::optional(0.0) : std::nullopt;
+}
+
+double product_cycles(const Target& target, const ProductShape& shape, bool columns_are_constant) {
+    const auto whole = [](double extent) { return static_cast<std::uint32_t>(std::max(extent, 1.0)); };
+    net::Convolution convolution;
+    if (columns_are_constant) convolution.weights = std::make_shared<const Tensor>();
+    const arch::Size input{.width = whole(shape.rows), .channels = whole(shape.depth)};
+    const arch::Size output{.width = whole(shape.rows), .channels = whole(shape.columns)};
+    return shape.batch * layer_cycles(target, net::Sdp{.convolution = std::move(convolution)}, input, output);
 }
 
 double network_cycles(const Target& target, const net::Network& network) {

@@ -18,6 +18,15 @@ bool can_run(const Terms& terms, NodeId layer);
 /// Nothing for a term that cannot run as it is.
 std::optional<double> term_cycles(const Terms& terms, NodeId id);
 
+/// `batch` products of a `rows` x `depth` matrix, which streams, and a `depth` x `columns` one.
+struct ProductShape {
+    double batch = 1;
+    double rows = 1;
+    double depth = 1;
+    double columns = 1;
+};
+double product_cycles(const Target& target, const ProductShape& shape, bool columns_are_constant);
+
 double network_cycles(const Target& target, const net::Network& network);
 
 }  // namespace dlavp::compiler::matching

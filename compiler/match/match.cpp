@@ -25,9 +25,12 @@ std::string limit_text(egraph::Stop stop) {
     return "";
 }
 
-MatchResult match_once(const Graph& graph, const matching::Target& target, bool rewrite) {
-    const matching::Search search(graph, target, rewrite);
+MatchResult match_once(const Graph& graph, const matching::Target& target, const matching::SearchOptions& options) {
+    const matching::Search search(graph, target, options);
     matching::Assembly assembly = matching::assemble(graph, search);
+    if (assembly.reads_an_input_twice) {
+        return match_once(graph, target, {.rewrite = options.rewrite, .input_layouts = assembly.input_layouts});
+    }
     const MatchSummary summary{assembly.fallbacks.size(), matching::network_cycles(target, assembly.network)};
     return {.network = std::move(assembly.network),
             .fallbacks = std::move(assembly.fallbacks),
@@ -41,9 +44,9 @@ MatchResult match_once(const Graph& graph, const matching::Target& target, bool 
 
 MatchResult match(const Graph& graph, const arch::Config& config, const MatchOptions& options) {
     const matching::Target target{config, options.precision};
-    if (!options.rewrite) return match_once(graph, target, false);
-    const MatchSummary direct = match_once(graph, target, false).direct;
-    MatchResult result = match_once(graph, target, true);
+    if (!options.rewrite) return match_once(graph, target, {.rewrite = false});
+    const MatchSummary direct = match_once(graph, target, {.rewrite = false}).direct;
+    MatchResult result = match_once(graph, target, {});
     result.direct = direct;
     return result;
 }

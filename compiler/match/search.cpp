@@ -23,13 +23,13 @@ bool can_be_cube(const Terms& terms, ClassId id) {
 
 }  // namespace
 
-Search::Search(const Graph& graph, const Target& target, bool rewrite, const egraph::Limits& limits)
+Search::Search(const Graph& graph, const Target& target, const SearchOptions& options)
     : graph_(graph),
-      rewrite_(rewrite),
+      options_(options),
       terms_(target),
       rules_(all_rules()),
-      saturation_(terms_.graph(), make_rewrites(), limits),
-      prospects_(survey(graph, rewrite)),
+      saturation_(terms_.graph(), make_rewrites(), options.limits),
+      prospects_(survey(graph, options.rewrite)),
       classes_(graph.values.size()) {
     for (std::size_t index = 0; index < graph.inputs.size(); ++index) add_input(index);
     for (const Node& node : graph.nodes) add_node(node);
@@ -46,7 +46,7 @@ std::vector<egraph::Rewrite> Search::make_rewrites() {
     for (const Rule& rule : rules_) {
         const egraph::Pattern pattern(rule.match, kinds_named);
         matched_kinds_.insert(matched_kinds_.end(), pattern.root_kinds().begin(), pattern.root_kinds().end());
-        if (rule.sort == Rule::Sort::semantic && !rewrite_) continue;
+        if (rule.sort == Rule::Sort::semantic && !options_.rewrite) continue;
         rewrites.push_back({pattern, [this, &rule](const egraph::Match& match) { apply(rule, match); }});
     }
     return rewrites;
@@ -60,7 +60,9 @@ void Search::apply(const Rule& rule, const egraph::Match& match) {
 
     std::vector<OriginId> origins = terms_.origins(match.root);
     if (rule.effect != Rule::Effect::adds && terms_.term(match.inner).is_cube) {
-        origins.insert(origins.end(), terms_.origins(match.inner).begin(), terms_.origins(match.inner).end());
+        // The first one names the layer. A border is only a detail of the window that takes it over.
+        const auto place = terms_.term(match.inner).get<Border>() != nullptr ? origins.end() : origins.begin();
+        origins.insert(place, terms_.origins(match.inner).begin(), terms_.origins(match.inner).end());
     }
     terms_.attribute_to(origins);
     const Built built = rule.build(site);
@@ -78,6 +80,23 @@ void Search::saturate() {
     if (stop_ == egraph::Stop::saturated) stop_ = stop;
 }
 
+std::vector<Layout> Search::layouts_of_input(std::size_t index) const {
+    if (options_.input_layouts.contains(index)) return {options_.input_layouts.at(index)};
+    const Shape& shape = graph_.values[graph_.inputs[index].value].shape;
+    const Prospect& prospect = prospects_[graph_.inputs[index].value];
+    const bool follows_reader = prospect.layout && prospect.layout_is_needed && suits_port(shape, *prospect.layout);
+    std::vector<Layout> layouts{follows_reader ? *prospect.layout : default_layout(shape)};
+    for (std::size_t last = 0; prospect.layout_may_change && last < shape.size(); ++last) {
+        Layout layout{.inner = stride_of(shape, last)};
+        for (std::size_t axis = last + 1; axis-- > 0;) {
+            layout.channels *= shape[axis];
+            const bool is_new = std::ranges::find(layouts, layout) == layouts.end();
+            if (is_new && layout.channels > 1 && suits_port(shape, layout)) layouts.push_back(layout);
+        }
+    }
+    return layouts;
+}
+
 void Search::add_input(std::size_t index) {
     const ValueId id = graph_.inputs[index].value;
     const Value& value = graph_.values[id];
@@ -88,15 +107,16 @@ void Search::add_input(std::size_t index) {
         classes_[id] = inputs_.back();
         return;
     }
-    const Prospect& prospect = prospects_[id];
-    const bool follows_reader =
-        prospect.layout && prospect.layout_is_needed && suits_port(value.shape, *prospect.layout);
-    const Layout layout = follows_reader ? *prospect.layout : default_layout(value.shape);
-    inputs_.push_back(terms_.add_cube(Input{index}, natural_size(value.shape, layout)));
-    terms_.facts(inputs_.back()).grid = grid_of(value);
-    const ClassId tensor = terms_.load({inputs_.back(), value.shape, layout});
-    terms_.equate(tensor, tensor);
-    publish(tensor, id);
+    std::optional<ClassId> tensor;
+    for (const Layout& layout : layouts_of_input(index)) {
+        const ClassId cube = terms_.add_cube(Input{index, layout.inner}, natural_size(value.shape, layout));
+        terms_.facts(cube).grid = grid_of(value);
+        const ClassId loaded = terms_.load({cube, value.shape, layout});
+        if (!tensor) inputs_.push_back(cube);
+        tensor = tensor.value_or(loaded);
+        terms_.equate(*tensor, loaded);
+    }
+    publish(tensor.value(), id);
 }
 
 void Search::add_node(const Node& node) {
@@ -130,8 +150,9 @@ void Search::settle(ClassId id, ValueId value) {
     const std::vector<OriginId> origins = terms_.origins(id);
     terms_.facts(id).integral = graph_.values[value].integral;
     terms_.facts(id).preferred = prospects_[value].layout;
+    terms_.facts(id).is_from_graph = true;
     saturate();
-    if (!terms_.holders(id).empty() || !can_be_cube(terms_, id)) return;
+    if (!terms_.holders(id).empty() || terms_.constant(id) != nullptr || !can_be_cube(terms_, id)) return;
     terms_.attribute_to(origins);
     const Layout layout = prospects_[value].layout.value_or(default_layout(terms_.shape(id)));
     terms_.equate(id, terms_.load(terms_.store(id, layout)));
@@ -158,11 +179,11 @@ std::string Search::host_reason(NodeId id) const {
         if (std::ranges::count(matched_kinds_, kind_of(terms_.term(id))) == 0) {
             return fmt::format("{}, but none computes {}", limit::no_engine, name);
         }
-        if (is_elementwise(op->opcode) && terms_.graph().members(id).size() <= 2 && rewrite_) {
+        if (is_elementwise(op->opcode) && terms_.graph().members(id).size() <= 2 && options_.rewrite) {
             return fmt::format("{}, but none computes {} of several tensors", limit::no_engine, name);
         }
     }
-    if (!rewrite_) return "no direct pattern fits it; try compile.match: rewrite";
+    if (!options_.rewrite) return "no direct pattern fits it; try compile.match: rewrite";
     return fmt::format("{}, but none were found for its {} elements", limit::cheaper, element_count(terms_.shape(id)));
 }
 

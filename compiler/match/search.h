@@ -10,13 +10,20 @@
 
 namespace dlavp::compiler::matching {
 
+struct SearchOptions {
+    bool rewrite = true;
+    egraph::Limits limits{};
+    /// By input. One that has none, and feeds a product, is offered in every layout that suits it.
+    std::map<std::size_t, Layout> input_layouts{};
+};
+
 /// Every way to compute a graph that the rules can find. The graph enters node by node, and is saturated after each.
 class Search {
 public:
-    Search(const Graph& graph, const Target& target, bool rewrite, const egraph::Limits& limits = {});
+    Search(const Graph& graph, const Target& target, const SearchOptions& options = {});
 
     const Terms& terms() const { return terms_; }
-    /// The leaf of each of the graph's inputs.
+    /// The first leaf of each of the graph's inputs.
     const std::vector<NodeId>& inputs() const { return inputs_; }
     const std::vector<ClassId>& outputs() const { return outputs_; }
     /// The first limit that stopped saturation, if any did.
@@ -30,6 +37,7 @@ private:
     std::vector<egraph::Rewrite> make_rewrites();
     void apply(const Rule& rule, const egraph::Match& match);
     void saturate();
+    std::vector<Layout> layouts_of_input(std::size_t index) const;
     void add_input(std::size_t index);
     void add_node(const Node& node);
     ClassId class_of(ValueId value);
@@ -37,7 +45,7 @@ private:
     void publish(ClassId id, ValueId value);
 
     const Graph& graph_;
-    bool rewrite_;
+    SearchOptions options_;
     Terms terms_;
     std::vector<Rule> rules_;
     std::vector<egraph::Kind> matched_kinds_;

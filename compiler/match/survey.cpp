@@ -103,10 +103,12 @@ void propagate_layouts(const Graph& graph, const Node& node, std::vector<Prospec
         if (input.constant || element_count(input.shape) == 0) continue;
         std::optional<Layout> layout = layout_needed(node, slot, input.shape);
         const bool is_needed = layout || result.layout_is_needed;
+        const bool may_change = layout ? node.opcode == Opcode::matmul : result.layout_may_change;
         if (!layout && result.layout) {
             layout = layout_before(node, input.shape, graph.values[node.output].shape, *result.layout);
         }
         Prospect& prospect = prospects[node.inputs[slot]];
+        prospect.layout_may_change = prospect.layout_may_change || may_change;
         if (!layout || (prospect.layout_is_needed && !is_needed)) continue;
         prospect.layout = layout;
         prospect.layout_is_needed = is_needed;

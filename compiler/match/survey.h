@@ -20,6 +20,8 @@ struct Prospect {
     /// The layout that the nearest convolution, pool or product needs, or else one that suits an output.
     std::optional<Layout> layout{};
     bool layout_is_needed = false;
+    /// That reader is a product, which rewriting may turn so that it needs another layout.
+    bool layout_may_change = false;
 };
 
 /// One for each of the graph's values.

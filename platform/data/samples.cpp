@@ -67,7 +67,7 @@ std::string Samples::place(std::size_t index) const {
 
 std::vector<std::string> Samples::files(std::optional<std::size_t> limit) const {
     if (array_) return {containing_file(path_)};
-    std::vector<std::string> paths(std::min(count(), limit.value_or(count())));
+    std::vector<std::string> paths(std::min(images_.size(), limit.value_or(count())));
     for (std::size_t i = 0; i < paths.size(); ++i) paths[i] = place(i);
     return paths;
 }
@@ -92,6 +92,7 @@ bool Samples::fits(const Shape& sample) const {
 }
 
 Tensor Samples::at(std::size_t index) const {
+    if (make_) return make_(index);
     Tensor sample = prepared(index);
     if (!fits(sample.shape)) {
         const char* advice = array_ && !steps_ ? "the first axis must be the samples; pictures are rearranged and "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +19,12 @@ public:
     /// Negative extents in `model_shape` are taken from the data. Throws InputError if the data does not fit.
     Samples(const std::string& path, std::optional<Preprocess> steps, std::string input_name, Shape model_shape);
 
+    /// `count` samples that `make` gives by their index.
+    Samples(Shape shape, std::size_t count, std::function<Tensor(std::size_t)> make)
+        : shape_(std::move(shape)), made_count_(count), make_(std::move(make)) {}
+
     const std::string& path() const { return path_; }
-    std::size_t count() const { return array_ ? array_->count() : images_.size(); }
+    std::size_t count() const { return array_ ? array_->count() : images_.size() + made_count_; }
     /// The model's shape with every extent fixed.
     const Shape& shape() const { return shape_; }
     /// The images' paths below the folder; empty for an array.
@@ -40,6 +45,8 @@ private:
     std::shared_ptr<const ArrayFile> array_;
     std::string folder_;
     std::vector<std::string> images_;
+    std::size_t made_count_ = 0;
+    std::function<Tensor(std::size_t)> make_;
 };
 
 }  // namespace dlavp::platform

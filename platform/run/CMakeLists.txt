@@ -1,1 +1,1 @@
-dlavp_library(run GLUE USES result report simulation PRIVATE_USES application import reference driver)
+dlavp_library(run GLUE USES result report simulation PRIVATE_USES application import kernel reference driver)

@@ -31,7 +31,7 @@ std::vector<ReadyWorkload> open_workloads(const Scenario& scenario, FileCache& c
     std::vector<ReadyWorkload> workloads;
     for (const WorkloadSpec& spec : scenario.workloads) {
         OpenWorkload& workload = workloads.emplace_back(ReadyWorkload{open_workload(scenario, spec, cache)});
-        if (!spec.inputs.empty() || scenario.system.mode == Mode::timing) continue;
+        if (!spec.inputs.empty() || spec.kernel || scenario.system.mode == Mode::timing) continue;
         if (!workload.loadable) {
             scenario.refuse(spec.key, "there are no inputs to run",
                             fmt::format("set '{}.inputs', or 'mode: timing' for cycles alone", spec.key));

@@ -4,6 +4,7 @@
 
 #include "dlavp/compiler/import/import.h"
 #include "dlavp/platform/data/labels.h"
+#include "dlavp/platform/run/kernel_graph.h"
 #include "dlavp/support/digest.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -26,11 +27,13 @@ public:
     OpenWorkload open() {
         if (!spec_.loadable.empty()) open_loadable();
         if (!spec_.model.empty()) open_model();
+        if (spec_.kernel) open_kernel();
         fix_declared_shapes();
         open_inputs();
         if (!open_.loadable) open_calibration();
         if (model_) import_graph();
         if (model_ && open_.loadable) check_twins();
+        if (spec_.kernel && spec_.inputs.empty() && scenario_.system.mode != Mode::timing) make_up_data();
         open_labels();
         return std::move(open_);
     }
@@ -57,6 +60,26 @@ private:
         model_ = model;
         declared_ = model_->inputs();
         open_.hashes["model"] = cache_.digest(spec_.model);
+    }
+
+    void open_kernel() {
+        if (!spec_.outputs.empty()) refuse_key("outputs", "a kernel cannot be cut", "leave out its later equations");
+        if (!spec_.shapes.empty()) refuse_key("shape", "a kernel's sizes fix its shapes", "leave this out");
+        open_.graph = std::make_shared<compiler::Graph>(kernel_graph(scenario_, spec_));
+        for (const compiler::Port& input : open_.graph->inputs) {
+            declared_.push_back({input.name, open_.graph->values[input.value].shape});
+        }
+        Digest digest;
+        digest.add(spec_.kernel->text());
+        for (const auto& [name, path] : spec_.constants) digest.add(name + cache_.digest(path));
+        open_.hashes["model"] = digest.finish();
+    }
+
+    void make_up_data() {
+        constexpr std::size_t calibration_samples = 16;
+        open_.inputs = random_samples(*open_.graph, "inputs", open_.samples);
+        if (open_.calibration.empty())
+            open_.calibration = random_samples(*open_.graph, "calibration", calibration_samples);
     }
 
     /// The entries in the order of the inputs; null where one has none.

@@ -76,7 +76,13 @@ void check_workloads(Scenario& scenario) {
     for (std::size_t i = 0; i < scenario.workloads.size(); ++i) {
         WorkloadSpec& workload = scenario.workloads[i];
         if (listed) workload.key = fmt::format("workloads.{}", i);
-        if (workload.model.empty() && workload.loadable.empty()) {
+        if (workload.kernel && !(workload.model.empty() && workload.loadable.empty())) {
+            scenario.refuse(workload.key + ".kernel", "a kernel takes the place of a model or a loadable", "keep one");
+        }
+        if (!workload.kernel && !workload.constants.empty()) {
+            scenario.refuse(workload.key + ".constants", "only a kernel has constants", "leave this out");
+        }
+        if (workload.model.empty() && workload.loadable.empty() && !workload.kernel) {
             scenario.refuse(workload.key, "there is nothing to run",
                             fmt::format("give '{0}.model' (ONNX) or '{0}.loadable'", workload.key));
         }

@@ -23,6 +23,8 @@ struct WorkloadSpec {
     std::string key = "workload";  ///< or "workloads.N"
     std::string model{};
     std::string loadable{};
+    std::optional<Setting> kernel{};
+    std::map<std::string, std::string> constants{};  ///< files, by the names of a kernel's constants
     ByInput<std::string> inputs{};
     ByInput<std::string> calibration{};
     ByInput<Shape> shapes{};

@@ -101,6 +101,10 @@ void add_workload_keys(std::vector<Key>& table) {
     WorkloadKeys keys(table);
     keys.add("model", form::text, "an ONNX file; beside a loadable, only the float reference",
              [](WorkloadSpec& w, const Entry& e) { w.model = e.path(); });
+    keys.add("kernel", form::text, "equations in index notation, in place of a model; inputs default to random data",
+             [](WorkloadSpec& w, const Entry& e) { w.kernel = e; });
+    keys.add("constants.*", form::text, ".npy with the values of a kernel's constant (random)",
+             [](WorkloadSpec& w, const Entry& e) { w.constants[e.name] = e.path(); });
     keys.add("loadable", form::text, "a compiled network, ours or NVIDIA's",
              [](WorkloadSpec& w, const Entry& e) { w.loadable = e.path(); });
     keys.add_by_input("inputs", form::text, ".npy, .npz, IDX, an image or a folder of images; raw .bin for a loadable",

@@ -15,7 +15,7 @@ struct Probe {
 /// By rising x.
 std::vector<Probe> probe(const net::ScalarFunction& function) {
     std::vector<float> points{1e-4F};
-    while (points.back() < 1e9F) points.push_back(points.back() * 1.05F);
+    while (points.back() < 1e9F) points.push_back(points.back() * 1.1F);
     for (const float constant : function.constants()) {
         for (const float near : {0.999F, 1.0F, 1.001F}) points.push_back(std::min(std::abs(constant) * near, 1e9F));
     }

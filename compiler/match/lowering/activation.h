@@ -14,7 +14,7 @@ struct LinearPieces {
 };
 
 /// Recognises a clipped line or a leaky ReLU by its values, so however it is spelled. The function is probed at 0,
-/// around its own constants and at steps of 5% from 1e-4 to 1e9 on either side.
+/// around its own constants and at steps of 10% from 1e-4 to 1e9 on either side.
 std::optional<LinearPieces> as_linear_pieces(const net::ScalarFunction& function);
 
 }  // namespace dlavp::compiler::matching

@@ -102,8 +102,6 @@ Built function_as_activation(Site& site) {
     return sdp == net::Sdp{} ? site.load(site.held().cube, site.held().layout) : apply_layer(site, std::move(sdp));
 }
 
-bool needs_table(const Site& site) { return !as_linear_pieces(site.root<Function>().function); }
-
 constexpr Rule scalar_functions[] = {
     {.name = "operator-as-function",
      .summary = "An element-wise operator of one tensor and scalars is a function of that tensor.",
@@ -122,11 +120,12 @@ constexpr Rule scalar_functions[] = {
     {.name = "function-as-activation",
      .summary = "SDP computes clipped lines and leaky ReLUs without a table.",
      .match = "(function (load))",
-     .build = function_as_activation},
+     .build = function_as_activation,
+     .effect = Rule::Effect::replaces},
     {.name = "function-as-sdp-table",
      .summary = "Any other function is SDP's table, where it has one.",
      .match = "(function (load))",
-     .when = [](const Site& site) { return site.terms.target().config.sdp_lut != 0 && needs_table(site); },
+     .when = [](const Site& site) { return site.terms.target().config.sdp_lut != 0; },
      .build =
          [](Site& site) {
              return apply_layer(site, net::Sdp{.activation = {.table = site.root<Function>().function}});
@@ -134,7 +133,6 @@ constexpr Rule scalar_functions[] = {
     {.name = "function-as-cdp-table",
      .summary = "Or it is CDP's table.",
      .match = "(function (load))",
-     .when = needs_table,
      .build = [](Site& site) { return apply_layer(site, net::Table{site.root<Function>().function}); }},
 };
 

@@ -67,6 +67,7 @@ struct Rule {
 };
 
 std::span<const Rule> conversion_rules();
+std::span<const Rule> contraction_rules();
 std::span<const Rule> function_rules();
 std::span<const Rule> arithmetic_rules();
 std::span<const Rule> convolution_rules();

@@ -159,8 +159,7 @@ constexpr Rule selections[] = {
      .summary = "A convolution of selected channels reads them where they are, with its weights moved.",
      .match = "(sdp (select_channels))",
      .when = can_read_through,
-     .build = select_in_weights,
-     .effect = Rule::Effect::absorbs},
+     .build = select_in_weights},
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ namespace dlavp::compiler::matching {
 /// A tensor or a cube of the user's data.
 struct Input {
     std::size_t index = 0;
+    std::int64_t inner = 1;  ///< of a cube's layout
     bool operator==(const Input&) const = default;
 };
 

@@ -32,6 +32,13 @@ arch::Size Terms::size(ClassId cube) const {
     return {.width = u32(extents[3]), .height = u32(extents[2]), .channels = u32(extents[1])};
 }
 
+const Constant* Terms::constant(ClassId id) const {
+    for (const NodeId member : graph_.members(id)) {
+        if (const auto* known = terms_[member].get<Constant>()) return known;
+    }
+    return nullptr;
+}
+
 Held Terms::held(NodeId load) const {
     const ClassId cube = graph_.operand(load, 0);
     return {cube, shape(load), {size(cube).channels, terms_[load].get<Load>()->inner}};

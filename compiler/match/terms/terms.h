@@ -31,6 +31,7 @@ struct Facts {
     Readers readers = Readers::one;
     bool integral = false;              ///< Tensor: must stay exact, so is never a cube.
     std::optional<Layout> preferred{};  ///< Tensor: what its readers want.
+    bool is_from_graph = false;         ///< Tensor: the model computes it, and not only a rewrite.
     bool non_negative = false;          ///< Cube.
     std::optional<net::Grid> grid{};    ///< Cube: its values lie on a quantised model's grid.
 };
@@ -61,7 +62,7 @@ public:
     const Shape& shape(ClassId id) const { return terms_[id].shape; }
     arch::Size size(ClassId cube) const;
     /// Null unless the class is known at compile time.
-    const Constant* constant(ClassId id) const { return terms_[graph_.find(id)].get<Constant>(); }
+    const Constant* constant(ClassId id) const;
     /// What a `Load` node reads.
     Held held(NodeId load) const;
     /// Every cube that is known to hold a tensor.

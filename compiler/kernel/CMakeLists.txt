@@ -1,0 +1,1 @@
+dlavp_library(kernel GLUE USES graph)
