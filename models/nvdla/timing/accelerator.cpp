@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/timing/accelerator.h"
 
+#include <utility>
 #include <vector>
 
 #include "dlavp/models/nvdla/timing/dma/memory_interface.h"
@@ -16,12 +17,12 @@ public:
         jobs_.push_back({id, std::make_unique<Layer>(config_, options_, job, now, early, units_)});
         for (DmaClient* client : jobs_.back().layer->clients()) interface_.add(*client);
         now_ = std::max(now_, now);
-        stale_ = true;
+        stale_ = news_ = true;
     }
 
     void reply(std::uint64_t tag, const Reply& reply) {
         interface_.reply(tag, reply);
-        stale_ = true;
+        stale_ = news_ = true;
     }
 
     Cycles next_event() {
@@ -50,7 +51,9 @@ private:
     };
 
     void look_ahead() {
-        for (const Job& job : jobs_) job.layer->advance();
+        if (std::exchange(news_, false)) {
+            for (const Job& job : jobs_) job.layer->advance();
+        }
         // A chunk leaves in the cycle in which it falls due, and a milestone shows at the end of its cycle.
         const Time chunk = interface_.schedule();
         next_ = chunk == unknown ? never : static_cast<Cycles>(chunk);
@@ -95,6 +98,7 @@ private:
     std::vector<Job> jobs_;
     Cycles now_ = 0;
     bool stale_ = false;  ///< something has happened since the last look ahead
+    bool news_ = false;   ///< and it was a job or a reply, which may let the layers see further
     Cycles next_ = never;
     std::size_t next_job_ = 0;  ///< whose milestone is next, or the number of jobs if a chunk is
 };

@@ -31,7 +31,7 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
     after.buffer = conv.buffer;
     after.cdma_free = unknown;
     after.data_entries = slices * slice_entries;
-    after.weight_beats = Walk(weight_regions(config, conv), config.bus_bytes(), false).beats();
+    after.weight_beats = beats_in(weight_regions(config, conv), config.bus_bytes());
 
     const double group_kernels = arch::kernels_per_group(config, conv.precision);
     const double kernel_beats = conv.weights.compressed

@@ -8,12 +8,12 @@ DmaClient::DmaClient(const DmaSetup& setup, Client id, const Regions& regions)
     : longest_chunk_(setup.longest_chunk),
       chunk_beats_(setup.options.chunk_bytes / setup.config.bus_bytes()),
       id_(id),
-      walk_(regions, setup.config.bus_bytes(), setup.options.exact_addresses),
+      walk_(regions, setup.config.bus_bytes(), setup.options),
       beat_bytes_(setup.config.bus_bytes()),
       dram_burst_(setup.config.max_burst),
       sram_burst_(setup.config.sram_max_burst) {
     if (beats() > 0) port_ = walk_.at().ram;
-mean_burst_ = mean_burst_beats(regions, beat_bytes_, burst_beats());
+    mean_burst_ = mean_burst_beats(regions, beat_bytes_, burst_beats());
 }
 
 void DmaClient::add_traffic(LayerReport& report) const {

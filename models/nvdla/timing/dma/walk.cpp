@@ -16,13 +16,18 @@ arch::Region joined(arch::Region region) {
 
 }  // namespace
 
-Walk::Walk(Regions regions, std::uint32_t beat_bytes, bool exact_addresses)
+Walk::Walk(Regions regions, std::uint32_t beat_bytes, const Options& options)
     : regions_(std::move(regions)), beat_bytes_(beat_bytes) {
     std::erase_if(regions_, [](const arch::Region& region) { return region.bytes() == 0; });
     for (arch::Region& region : regions_) {
+        // CDMA and CDP take turns among the surfaces, but go through each in order. Long chunks follow the surfaces.
+        if (region.surface_stride == region.line_bytes && options.chunk_bytes > region.line_bytes &&
+            region.line_bytes % beat_bytes == 0) {
+            region = {region.at, region.line_bytes * region.surfaces, region.lines, region.line_stride};
+        }
         region = joined(region);
         region.line_bytes = arch::align_up(region.line_bytes, beat_bytes);
-        if (!exact_addresses) region = {region.at, region.bytes()};
+        if (!options.exact_addresses) region = {region.at, region.bytes()};
         beats_ += static_cast<Count>(region.bytes() / beat_bytes);
     }
 }
@@ -43,6 +48,8 @@ void Walk::advance(Count beats) {
     surface_ = 0;
     ++region_;
 }
+
+Count beats_in(const Regions& regions, std::uint32_t beat_bytes) { return Walk(regions, beat_bytes, {}).beats(); }
 
 double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest) {
     if (longest == 1 || regions.empty() || regions.front().bytes() == 0) return static_cast<double>(longest);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dlavp/models/nvdla/arch/footprint.h"
+#include "dlavp/models/nvdla/timing/accelerator.h"
 #include "dlavp/models/nvdla/timing/timeline.h"
 
 namespace dlavp::timing {
@@ -14,8 +15,7 @@ using Regions = std::vector<arch::Region>;
 /// A client's place in its regions, counted in beats.
 class Walk {
 public:
-    /// Without `exact_addresses`, each region counts as contiguous.
-    Walk(Regions regions, std::uint32_t beat_bytes, bool exact_addresses);
+    Walk(Regions regions, std::uint32_t beat_bytes, const Options& options);
 
     Count beats() const { return beats_; }
     /// Beats from here to the next gap in the addresses.
@@ -35,6 +35,8 @@ private:
     std::uint32_t line_ = 0;
     Count beat_ = 0;
 };
+
+Count beats_in(const Regions& regions, std::uint32_t beat_bytes);
 
 /// The mean length of the bursts that the lines of the first region are cut into. None crosses a multiple of `longest`.
 double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest);

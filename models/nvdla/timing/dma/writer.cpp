@@ -3,6 +3,12 @@
 #include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
+namespace {
+
+/// No rival can change a writer's pace, so its chunks may last longer than a reader's.
+constexpr Time span_in_read_chunks = 8;
+
+}  // namespace
 
 Writer::Writer(const DmaSetup& setup, Client id, const Regions& regions) : DmaClient(setup, id, regions) {
     writes_ = true;
@@ -24,7 +30,8 @@ Time Writer::permitted_at() const {
 
 Writer::Transfer Writer::plan(Time start, Count most, const Grant&) {
     Count count = std::min({most, produced() - requested_, beats_within(longest_chunk_, 1)});
-    while (count > burst_beats() && produced_.at(requested_ + count - 1) > start + longest_chunk_) count /= 2;
+    while (count > burst_beats() && produced_.at(requested_ + count - 1) > start + span_in_read_chunks * longest_chunk_)
+        count /= 2;
     const Time span = std::max(produced_.at(requested_ + count - 1) - start, static_cast<Time>(count - 1));
     paced_until_ = start + span + 1;
     produced_.forget_before(requested_ + count);

@@ -38,9 +38,7 @@ Engine::Engine(const DmaSetup& setup, EnginePlan plan, Time start, Delivery* del
 
 // Streams that share a port can go no faster than all their beats together allow.
 void Engine::add_feeds(const DmaSetup& setup) {
-    const auto beats = [&](const StreamPlan& stream) {
-        return Walk(stream.regions, setup.config.bus_bytes(), false).beats();
-    };
+    const auto beats = [&](const StreamPlan& stream) { return beats_in(stream.regions, setup.config.bus_bytes()); };
     Time fastest = unknown;
     for (const Phase& phase : plan_.phases) fastest = std::min(fastest, phase.cycles_per_atom);
     for (const StreamPlan& stream : plan_.reads) {

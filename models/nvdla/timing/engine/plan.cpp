@@ -188,7 +188,7 @@ EnginePlan plan_mover(const arch::Config& config, const arch::Job& job, Client c
                     .writer = client,
                     .writes = regions_of(config, job, arch::Role::output),
                     .depth = mover::depth};
-    const auto beats = [&](const Regions& regions) { return Walk(regions, config.bus_bytes(), false).beats(); };
+    const auto beats = [&](const Regions& regions) { return beats_in(regions, config.bus_bytes()); };
     plan.phases = {{std::max<Count>({1, beats(plan.reads[0].regions), beats(plan.writes)})}};
     return plan;
 }
