@@ -1,0 +1,1 @@
+dlavp_fuzzer(inputs USES scenario)
