@@ -22,6 +22,7 @@ struct Context {
     std::array<Scratch<std::uint8_t>, 3> operands{};
     Scratch<double> channel_operands{};
     Scratch<std::int16_t> padded_input{};
+    Scratch<std::int16_t> filter_tiles{};
     Scratch<std::int16_t> weight_panel{};
     Scratch<std::int32_t> sums{};
 };

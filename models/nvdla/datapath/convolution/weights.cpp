@@ -82,6 +82,27 @@ std::vector<std::int16_t> weight_values(const arch::WeightLayout& layout, const 
     return values;
 }
 
+/// A block with only a few zero quads keeps them, since the fastest methods need it whole.
+void drop_zero_quads(KernelBlock& block, std::size_t quad_bytes) {
+    const std::size_t all_quads = block.weights.size() / quad_bytes;
+    for (std::uint32_t quad = 0; quad < all_quads; ++quad) {
+        const std::int8_t* weights = &block.weights[quad * quad_bytes];
+        if (std::any_of(weights, weights + quad_bytes, [](std::int8_t weight) { return weight != 0; })) {
+            block.quads.push_back(quad);
+        }
+    }
+    if (4 * block.quads.size() > 3 * all_quads) {
+        block.quads = std::vector<std::uint32_t>();
+        return;
+    }
+    block.sparse = true;
+    std::vector<std::int8_t> kept(block.quads.size() * quad_bytes);
+    for (std::size_t i = 0; i < block.quads.size(); ++i) {
+        std::copy_n(&block.weights[block.quads[i] * quad_bytes], quad_bytes, &kept[i * quad_bytes]);
+    }
+    block.weights = std::move(kept);
+}
+
 template <std::uint32_t depth>
 KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* stored, std::uint32_t first,
                        std::size_t block_kernels) {
@@ -99,15 +120,7 @@ KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* sto
         for (; i < run.channels; ++i) std::memcpy(place(run.first_channel + i), source + i, 1);
     });
 
-    for (std::uint32_t quad = 0; quad < block.weights.size() / quad_bytes; ++quad) {
-        const std::int8_t* weights = &block.weights[quad * quad_bytes];
-        if (std::all_of(weights, weights + quad_bytes, [](std::int8_t weight) { return weight == 0; })) continue;
-        if (block.quads.size() != quad)
-            std::copy_n(weights, quad_bytes, &block.weights[block.quads.size() * quad_bytes]);
-        block.quads.push_back(quad);
-    }
-    block.weights.resize(block.quads.size() * quad_bytes);
-    block.weights.shrink_to_fit();
+    drop_zero_quads(block, quad_bytes);
     return block;
 }
 

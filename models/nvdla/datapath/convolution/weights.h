@@ -12,10 +12,11 @@
 
 namespace dlavp::datapath {
 
-/// Int8 kernels side by side, as the vector kernel takes them. A quad is four channels of one kernel position; those
-/// that are zero in all of the block's kernels are left out, which is most of a depthwise or grouped layer.
+/// Int8 kernels side by side, as the vector kernel takes them. A quad is four channels of one kernel position.
 struct KernelBlock {
-    std::vector<std::uint32_t> quads{};  ///< counted by y, x and channel
+    /// Leaves out the quads that are zero in all its kernels, which is most of a depthwise or grouped layer.
+    bool sparse = false;
+    std::vector<std::uint32_t> quads{};  ///< those that a sparse block has, counted by y, x and channel
     std::vector<std::int8_t> weights{};  ///< for each quad, see simd::KernelTable::weight_depth
 };
 

@@ -77,6 +77,20 @@ struct Panel {
     Sums initial[2];
 };
 
+/// Draws the next block's weights into the cache, spread evenly over the work on this one.
+struct Prefetcher {
+    std::uintptr_t next = 0;
+    std::size_t step = 0;
+
+    Prefetcher(std::span<const std::int8_t> bytes, std::size_t steps)
+        : next(reinterpret_cast<std::uintptr_t>(bytes.data())), step(steps ? (bytes.size() + steps - 1) / steps : 0) {}
+
+    HWY_INLINE void advance() {
+        __builtin_prefetch(reinterpret_cast<const void*>(next), 0, 2);
+        next += step;
+    }
+};
+
 HWY_INLINE Sums load_weights(const std::uint8_t* at) {
     return hn::BitCast(SumTag(), hn::LoadU(hn::Repartition<std::uint8_t, SumTag>(), at));
 }
@@ -125,7 +139,8 @@ HWY_INLINE void store_position(const BlockProduct& product, std::size_t position
 /// `rows` output positions by a block of kernels, all in registers.
 template <std::size_t rows>
 HWY_NOINLINE void multiply_tile(const BlockProduct& product, const Panel& panel, const Data* const* windows,
-                                std::size_t first_position) {
+                                std::size_t first_position, Prefetcher& shared_prefetcher) {
+    Prefetcher prefetcher = shared_prefetcher;
     Sums sums[rows][2];
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < rows; ++row) {
@@ -134,6 +149,7 @@ HWY_NOINLINE void multiply_tile(const BlockProduct& product, const Panel& panel,
     }
     const std::uint8_t* weights = panel.weights;
     for (const std::size_t offset : product.offsets) {
+        prefetcher.advance();
 #pragma GCC unroll 2
         for (std::size_t channel = 0; channel < 4; channel += depth, weights += 2 * sizeof(Sums)) {
             const Sums low = load_weights(weights);
@@ -151,18 +167,32 @@ HWY_NOINLINE void multiply_tile(const BlockProduct& product, const Panel& panel,
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < rows; ++row)
         store_position(product, first_position + row, sums[row][0], sums[row][1]);
+    shared_prefetcher = prefetcher;
+}
+
+/// Rows in the next tile. Those left are shared out evenly, because short tiles are slow.
+HWY_INLINE std::size_t next_tile_rows(std::size_t left) {
+    if (left >= tile_rows * tile_rows) return tile_rows;
+    const std::size_t tiles = (left + tile_rows - 1) / tile_rows;
+    return (left + tiles - 1) / tiles;
+}
+
+template <std::size_t most = tile_rows>
+HWY_INLINE auto tile_multiplier(std::size_t rows) -> decltype(&multiply_tile<1>) {
+    if constexpr (most > 1) {
+        if (rows < most) return tile_multiplier<most - 1>(rows);
+    }
+    return multiply_tile<most>;
 }
 
 inline void multiply_block(const BlockProduct& product) {
     const Panel panel = prepare_panel(product);
     const std::size_t positions = product.width * product.height;
+    Prefetcher prefetcher(product.next_weights, (positions + tile_rows - 1) / tile_rows * product.offsets.size());
     const Data* line = static_cast<const Data*>(product.input);
     std::size_t x = 0;
     for (std::size_t position = 0, rows = 0; position < positions; position += rows) {
-        // Tiles one row short take up the remainder, where there are enough of them: single rows are slow.
-        const std::size_t left = positions - position;
-        const std::size_t short_tiles = (tile_rows - left % tile_rows) % tile_rows;
-        rows = left > short_tiles * (tile_rows - 1) ? tile_rows : left >= tile_rows - 1 ? tile_rows - 1 : 1;
+        rows = next_tile_rows(positions - position);
         const Data* windows[tile_rows];
         for (std::size_t row = 0; row < rows; ++row, ++x) {
             if (x == product.width) {
@@ -171,10 +201,7 @@ inline void multiply_block(const BlockProduct& product) {
             }
             windows[row] = line + x * product.x_step;
         }
-        const auto multiply = rows == tile_rows ? multiply_tile<tile_rows>
-                              : rows > 1        ? multiply_tile<tile_rows - 1>
-                                                : multiply_tile<1>;
-        multiply(product, panel, windows, position);
+        tile_multiplier(rows)(product, panel, windows, position, prefetcher);
     }
 }
 

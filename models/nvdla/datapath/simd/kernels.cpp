@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>  // before highway.h
 #include <hwy/highway.h>
 
+#include "dlavp/models/nvdla/datapath/simd/filtering-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/fp16-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/pdp-inl.h"
@@ -18,16 +19,15 @@ const KernelTable* kernel_table() {
 #if HWY_TARGET == HWY_SCALAR
     return nullptr;
 #else
-    static const KernelTable table{.instruction_set = hwy::TargetName(HWY_TARGET),
-                                   .block_kernels = int8::block_kernels,
-                                   .weight_depth = int8::depth,
-                                   .multiply_block = int8::multiply_block,
-                                   .multiply_floats = fp16::multiply_floats,
-                                   .sdp_from_sums = sdp::from_sums,
-                                   .sdp_from_bytes = sdp::from_bytes,
-                                   .pool_extremes = pdp::extremes,
-                                   .pool_sums = pdp::sums,
-                                   .multiply_in_registers = int8::multiply_in_registers};
+    static const KernelTable table {
+        .instruction_set = hwy::TargetName(HWY_TARGET), .block_kernels = int8::block_kernels,
+        .weight_depth = int8::depth, .multiply_block = int8::multiply_block,
+#if HWY_TARGET == HWY_AVX2
+        .transform_tiles = int8::transform_tiles, .filter_block = int8::filter_block,
+#endif
+        .multiply_floats = fp16::multiply_floats, .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes,
+        .pool_extremes = pdp::extremes, .pool_sums = pdp::sums, .multiply_in_registers = int8::multiply_in_registers
+    };
     return &table;
 #endif
 }

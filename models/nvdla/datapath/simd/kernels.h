@@ -24,10 +24,21 @@ struct BlockProduct {
     std::size_t y_step = 0;
     std::span<const std::uint32_t> offsets{};  ///< of each quad's four elements in a window
     const std::int8_t* weights = nullptr;
-    std::int16_t* panel = nullptr;  ///< room for as many elements as there are weights
+    std::span<const std::int8_t> next_weights{};  ///< only to be prefetched
+    std::int16_t* panel = nullptr;  ///< room for twice as many elements as there are weights, and 512 more
     std::uint32_t clip_shift = 0;
     std::array<std::int32_t*, 4> pieces{};  ///< where the first position's sums go, for each `piece_lanes` kernels
     std::size_t position_step = 0;
+};
+
+/// Minimal filtering, F(2x2, 3x3), gets the exact sums of a dense 3 x 3 layer of stride 1 from 16 products for
+/// every 36. It is a shortcut of the model's, and has nothing to do with the hardware's Winograd mode, which rounds.
+struct FilterTiles {
+    std::size_t channels = 0;  ///< a multiple of 16
+    std::int16_t* transformed = nullptr;
+
+    /// Elements of one transformed 4 x 4 tile. The odd cache line keeps neighbours from sharing a cache set.
+    std::size_t tile_step() const { return 16 * channels + 32; }
 };
 
 inline constexpr std::uint32_t float_kernels = 16;
@@ -106,6 +117,9 @@ struct KernelTable {
     std::uint32_t weight_depth = 0;
 
     void (*multiply_block)(const BlockProduct& product) = nullptr;
+    /// Null where minimal filtering would not pay. The input must be padded as for an even width and height.
+    void (*transform_tiles)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
+    void (*filter_block)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
     /// One atomic operation without NaNs, for `float_kernels` kernels.
     void (*multiply_floats)(std::span<const FloatTerm> terms, MacSum* sums) = nullptr;
     void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;

@@ -16,6 +16,8 @@ public:
     arch::Job job(arch::Pipeline pipeline);
     /// With an SDP that only passes the sums on.
     arch::Job convolution(bool from_image);
+    /// Of stride 1, as most layers of real networks are.
+    arch::Job deep_3x3(std::uint32_t channels);
     arch::Job winograd();
     /// Stores the same weights again, compressed, and makes the layer use those.
     void compress_weights(arch::Convolution& conv);

@@ -6,6 +6,18 @@ namespace dlavp::testing {
 
 using namespace arch;
 
+Job RandomLayer::deep_3x3(std::uint32_t channels) {
+    Convolution conv{.input = cube({between(4, 12), between(4, 8), channels}), .padding = {1, 1, 1, 1}};
+    conv.weights.kernel = {3, 3, channels};
+    conv.pad_value = element();
+    conv.clip_shift = between(0, 2);
+    add_weights(conv);
+    conv.output = {conv.input.size.width, conv.input.size.height, conv.weights.kernels};
+    Job job{.pipeline = Pipeline::conv_sdp, .conv = conv, .sdp = plain_sdp(conv.output, 1)};
+    job.sdp.converter.shift = between(0, 9);
+    return job;
+}
+
 Job RandomLayer::winograd() {
     Convolution conv{.input_precision = precision_, .precision = precision_, .winograd = true};
     conv.stride = {between(1, 2), between(1, 2)};

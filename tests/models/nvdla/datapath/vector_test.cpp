@@ -19,29 +19,43 @@ std::vector<std::int64_t> vector_targets() {
     return targets;
 }
 
+void require_same_result(const arch::Config& config, const FlatMemory& before, const arch::Job& job) {
+    static const std::vector<std::int64_t> targets = vector_targets();
+    FlatMemory expected = before;
+    expected.offers_pointers = false;
+    const datapath::Statistics counts = datapath::Datapath(config, expected, datapath::Kernels::plain).run(job);
+    for (const std::int64_t target : targets) {
+        hwy::SetSupportedTargetsForTest(target);
+        REQUIRE(std::string(datapath::simd::best_kernels()->instruction_set) == hwy::TargetName(target));
+        FlatMemory memory = before;
+        const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
+        const bool same_bytes = memory.bytes == expected.bytes;
+        CAPTURE(hwy::TargetName(target));
+        REQUIRE(same_bytes);
+        REQUIRE(same_counts);
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
 void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision precision, std::uint32_t layers) {
-    const std::vector<std::int64_t> targets = vector_targets();
     for (std::uint32_t seed = 0; seed < layers; ++seed) {
         const arch::Preset& preset = arch::presets[seed % std::size(arch::presets)];
         const arch::Config config = precision == arch::Precision::int8 ? preset.config : arch::nv_full;
         RandomLayer layer(config, precision, seed);
         const arch::Job job = layer.job(pipeline);
-        FlatMemory expected = layer.memory;
-        expected.offers_pointers = false;
-        const datapath::Statistics counts = datapath::Datapath(config, expected, datapath::Kernels::plain).run(job);
-
-        for (const std::int64_t target : targets) {
-            hwy::SetSupportedTargetsForTest(target);
-            REQUIRE(std::string(datapath::simd::best_kernels()->instruction_set) == hwy::TargetName(target));
-            FlatMemory memory = layer.memory;
-            const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
-            const bool same_bytes = memory.bytes == expected.bytes;
-            CAPTURE(seed, hwy::TargetName(target));
-            REQUIRE(same_bytes);
-            REQUIRE(same_counts);
-        }
+        CAPTURE(seed);
+        require_same_result(config, layer.memory, job);
     }
-    hwy::SetSupportedTargetsForTest(0);
+}
+
+void require_same_for_3x3(std::uint32_t layers) {
+    for (std::uint32_t seed = 0; seed < layers; ++seed) {
+        const arch::Config config = arch::presets[seed % std::size(arch::presets)].config;
+        RandomLayer layer(config, arch::Precision::int8, seed);
+        const arch::Job job = layer.deep_3x3(32 + seed % 40);
+        CAPTURE(seed);
+        require_same_result(config, layer.memory, job);
+    }
 }
 
 }  // namespace
@@ -49,6 +63,18 @@ void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision preci
 TEST_CASE("vector int8 convolution equals plain on every instruction set") {
     require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 56);
     require_same_on_every_target(arch::Pipeline::conv_sdp_pdp, arch::Precision::int8, 21);
+}
+
+TEST_CASE("minimal filtering equals plain convolution") { require_same_for_3x3(3); }
+
+TEST_CASE("the deepest layers do not overflow the vector kernels' sums", "[slow]") {
+    const std::uint32_t channels = GENERATE(3640, 3641, 8192);
+    RandomLayer layer(arch::nv_small, arch::Precision::int8, 7);
+    arch::Job job = layer.deep_3x3(channels);
+    job.conv.clip_shift = 24;
+    job.sdp.converter = {};
+    std::fill(layer.memory.bytes.begin(), layer.memory.bytes.end(), 0x80);
+    require_same_result(arch::nv_small, layer.memory, job);
 }
 
 TEST_CASE("vector SDP equals plain on every instruction set") {
@@ -70,6 +96,7 @@ TEST_CASE("vector fp16 convolution equals plain on every instruction set") {
 
 TEST_CASE("vector kernels equal plain ones on thousands of layers", "[slow]") {
     require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 1400);
+    require_same_for_3x3(140);
     require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 2800);
     require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 200);
 }
