@@ -160,6 +160,9 @@ private:
         command.add_option("--latency", arguments.latency, "Of both memories, in cycles")
             ->capture_default_str()
             ->check(CLI::Range(1, 100000));
+        auto* rtl =
+            command.add_option("--rtl", arguments.plugin, "Run the layers on an RTL plug-in")->type_name("FILE");
+        command.add_flag("--lockstep", arguments.lockstep, "Run them on the model too, and compare")->needs(rtl);
         command.add_flag("--json", arguments.json, "Print JSON in place of the summary");
     }
 

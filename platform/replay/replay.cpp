@@ -29,11 +29,18 @@ std::unique_ptr<dram::MemoryTiming> bench_memory(const ReplayOptions& options) {
 /// A .txn trace starts at reset, and may see CBUF being cleared, an entry a cycle. A .cfg trace starts after that.
 core::CoreSpec bench_core(const Trace& trace, const ReplayOptions& options) {
     const arch::Config& config = options.config;
-    return {.config = config,
-            .clock = bench_clock,
-            .mode = options.values ? core::Mode::full : core::Mode::timing,
-            .chunk_bytes = options.chunk_bytes,
-            .flush_cycles = trace.language == TraceLanguage::txn ? config.cbuf_banks * config.cbuf_bank_depth : 0};
+    core::CoreSpec spec{
+        .config = config,
+        .clock = bench_clock,
+        .mode = options.values ? core::Mode::full : core::Mode::timing,
+        .chunk_bytes = options.chunk_bytes,
+        .flush_cycles = trace.language == TraceLanguage::txn ? config.cbuf_banks * config.cbuf_bank_depth : 0};
+    rtl::Cosimulation cosimulation = options.cosimulation;
+    cosimulation.latency = options.latency;
+    // A trace waits for masked done bits too, which the pin of a design in the whole core's place would not show.
+    if (cosimulation.layers.empty()) cosimulation.layers.patterns = {"*"};
+    add_cosimulation(spec, cosimulation);
+    return spec;
 }
 
 /// The test bench: one core, its two memories, and a thread that plays the trace on the register bus.
@@ -83,6 +90,7 @@ private:
 
     void note_layer(const arch::Job& job, const bus::LayerEvent& layer) {
         result_.jobs.push_back(job);
+        if (layer.rtl_cycles) result_.rtl_cycles.push_back(*layer.rtl_cycles);
         result_.counts.read_beats += (layer.dram.read_bytes + layer.sram.read_bytes) / options_.config.bus_bytes();
         result_.counts.write_beats += (layer.dram.write_bytes + layer.sram.write_bytes) / options_.config.bus_bytes();
     }

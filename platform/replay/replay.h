@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dlavp/models/nvdla/arch/operation.h"
+#include "dlavp/models/nvdla/rtl/cosimulation.h"
 #include "dlavp/platform/replay/trace.h"
 
 namespace dlavp::platform {
@@ -15,6 +16,7 @@ struct ReplayOptions {
     std::uint32_t latency = 32;     ///< of both memories, in cycles
     bool values = true;             ///< without them only time is simulated, and nothing is checked
     std::uint32_t chunk_bytes = 0;  ///< as core::CoreSpec::chunk_bytes
+    rtl::Cosimulation cosimulation{};
 };
 
 /// Trivially copyable, so that a child process can return it.
@@ -33,7 +35,8 @@ struct ReplayResult {
     std::vector<std::uint32_t> crcs{};    ///< of each checked range
     std::vector<std::string> failures{};  ///< one for each check that failed
     std::vector<std::string> warnings{};
-    std::vector<arch::Job> jobs{};  ///< in the order in which they ended
+    std::vector<arch::Job> jobs{};            ///< in the order in which they ended
+    std::vector<std::uint64_t> rtl_cycles{};  ///< of each layer that ran on RTL
 
     bool passed() const { return failures.empty(); }
 };

@@ -42,14 +42,19 @@ arch::Config replay_config(const ReplayArguments& arguments) {
     return config;
 }
 
+template <typename Number>
+std::string number_list(const std::vector<Number>& numbers) {
+    std::vector<std::string> texts(numbers.size());
+    std::ranges::transform(numbers, texts.begin(), [](Number number) { return std::to_string(number); });
+    return join(texts, ", ");
+}
+
 void print_replay_json(const ReplayResult& result) {
-    std::vector<std::string> crcs(result.crcs.size());
-    std::ranges::transform(result.crcs, crcs.begin(), [](std::uint32_t crc) { return std::to_string(crc); });
     const ReplayCounts& counts = result.counts;
-    fmt::print(R"({{"version": 1, "passed": {}, "crcs": [{}], "cycles": {}, "total_cycles": {}, "read_beats": {}, )"
-               "\"write_beats\": {}}}\n",
-               result.passed(), join(crcs, ", "), counts.cycles, counts.total_cycles, counts.read_beats,
-               counts.write_beats);
+    fmt::print(R"({{"version": 1, "passed": {}, "crcs": [{}], "cycles": {}, "total_cycles": {}, )", result.passed(),
+               number_list(result.crcs), counts.cycles, counts.total_cycles);
+    if (!result.rtl_cycles.empty()) fmt::print(R"("rtl_cycles": [{}], )", number_list(result.rtl_cycles));
+    fmt::print("\"read_beats\": {}, \"write_beats\": {}}}\n", counts.read_beats, counts.write_beats);
 }
 
 void print_replay_summary(const ReplayResult& result) {
@@ -59,14 +64,17 @@ void print_replay_summary(const ReplayResult& result) {
     fmt::print("layers        {}\ncycles        {}\ntotal cycles  {}\nread beats    {}\nwrite beats   {}\n",
                result.jobs.size(), with_commas(counts.cycles), with_commas(counts.total_cycles),
                with_commas(counts.read_beats), with_commas(counts.write_beats));
+    if (!result.rtl_cycles.empty()) fmt::print("RTL cycles    {}\n", number_list(result.rtl_cycles));
 }
 
 }  // namespace
 
 int replay_command(const ReplayArguments& arguments) {
     const arch::Config config = replay_config(arguments);
-    const ReplayResult result =
-        replay(read_trace(arguments.trace, config), {.config = config, .latency = arguments.latency});
+    const ReplayResult result = replay(read_trace(arguments.trace, config),
+                                       {.config = config,
+                                        .latency = arguments.latency,
+                                        .cosimulation = {.plugin = arguments.plugin, .lockstep = arguments.lockstep}});
     for (const std::string& warning : result.warnings)
         fmt::print(stderr, "{}: warning: {}\n", arguments.trace, warning);
     for (const std::string& failure : result.failures) fmt::print(stderr, "{}\n", failure);

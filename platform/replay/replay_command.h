@@ -11,6 +11,8 @@ struct ReplayArguments {
     std::string config{};                    ///< a preset; by default nv_small, or nv_full for a .txn trace
     std::vector<std::string> assignments{};  ///< PARAMETER=VALUE, on top of the preset
     std::uint32_t latency = 32;
+    std::string plugin{};  ///< RTL that runs the layers that it has the engines for
+    bool lockstep = false;
     bool json = false;
 };
 

@@ -119,6 +119,20 @@ void add_timing_headlines(const Json& result, Headlines& lines) {
                                                 rough("estimates.power_mw"), rough("estimates.energy_mj")));
 }
 
+/// The layers that ran on RTL, as far as they fit a screen.
+Table rtl_table(const Json& result) {
+    constexpr std::size_t most_rows = 40;
+    Table table({"layer on RTL", "engines", "cycles", "RTL cycles"});
+    std::size_t rows = 0;
+    for (const Json& layer : result.value("layers", Json::array())) {
+        if (!layer.contains("rtl_cycles") || ++rows > most_rows) continue;
+        table.add({layer.at("name"), layer.at("pipeline"), with_commas(layer.at("active")),
+                   with_commas(layer.at("rtl_cycles"))});
+    }
+    if (rows > most_rows) table.add({fmt::format("({} more in result.json)", rows - most_rows), "", "", ""});
+    return table;
+}
+
 }  // namespace
 
 std::vector<LayerGroup> group_layers(const Json& result) {
@@ -176,6 +190,7 @@ Headlines headlines(const Json& result) {
 std::string summary_text(const Json& result) {
     const Table layers = layer_table(result, 60);
     std::string text = layers.empty() ? "" : layers.text() + "\n";
+    if (const Table on_rtl = rtl_table(result); !on_rtl.empty()) text += on_rtl.text() + "\n";
     const Headlines lines = headlines(result);
     std::size_t width = 0;
     for (const auto& line : lines) width = std::max(width, line.first.size());

@@ -86,7 +86,7 @@ Json blank_execution(const Scenario& scenario) {
 }
 
 Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
-             const Effort& effort) {
+             const Effort& effort, const std::string& folder) {
     const std::vector<std::vector<Slice>> plans = plan_processes(scenario, workloads, effort.jobs);
     std::size_t samples = 0;
     for (const std::vector<Slice>& plan : plans) {
@@ -98,6 +98,7 @@ Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloa
         SystemSpec system = scenario.system;
         if (!timed) system.mode = Mode::functional;
         if (index != 0) system.host.gdb_port.reset();
+        if (index == 0) system.cosimulation.folder = folder;
         std::vector<Workload> list;
         for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
         const Measurements measured = simulate(system, list);

@@ -16,9 +16,9 @@ struct ReadyWorkload : OpenWorkload {
 
 /// Runs every sample on the simulated platform. One process times the first samples; others, as many as there are
 /// jobs, compute the values of the rest. Returns "system" and "workloads", a list, with sections of the result, and
-/// "graph" and "warnings".
+/// "graph" and "warnings". Waveforms and exported traces go into `folder`, unless it is empty.
 Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
-             const Effort& effort);
+             const Effort& effort, const std::string& folder);
 
 /// What `execute` returns for these measurements.
 Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology);

@@ -48,6 +48,9 @@ Json scenario_hashes(const Scenario& scenario, FileCache& cache) {
     Json hashes{{"scenario", Digest().add(json_text(settings)).finish()},
                 {"firmware", Digest().add(embedded_firmware()).finish()}};
     if (!scenario.technology.empty()) hashes["technology"] = cache.digest(scenario.technology);
+    if (const std::string& plugin = scenario.system.cosimulation.plugin; !plugin.empty()) {
+        hashes["rtl"] = cache.digest(plugin);
+    }
     return hashes;
 }
 
@@ -158,7 +161,7 @@ Run run_scenario(const Scenario& scenario, const std::string& folder, const Effo
     Json wall{{"compile_s", watch.lap()}};
 
     prepare_outputs(scenario, workloads, folder);
-    const Json execution = execute(scenario, workloads, technology, effort);
+    const Json execution = execute(scenario, workloads, technology, effort, folder);
     wall["simulate_s"] = watch.lap();
 
     std::set<std::string> output_files;

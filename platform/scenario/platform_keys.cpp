@@ -56,6 +56,24 @@ void add_nvdla_keys(Keys& keys) {
                   [](Scenario& s, const Entry& e) { s.system.core_standing.weight = e.word(1, 255); }}});
 }
 
+void add_cosimulation_keys(Keys& keys) {
+    const auto add_choice = [&](const char* name, rtl::LayerChoice rtl::Cosimulation::*choice, const char* meaning) {
+        keys.push_back({name, form::list, meaning, [=](Scenario& s, const Entry& e) {
+                            std::vector<std::string>& patterns = (s.system.cosimulation.*choice).patterns;
+                            patterns.clear();
+                            for (const Setting& item : e.items())
+                                patterns.push_back(item.text() == "all" ? "*" : item.text());
+                        }});
+    };
+    keys.push_back({"platform.nvdla.rtl", form::text, "an RTL plug-in that takes the place of the engines that it has",
+                    [](Scenario& s, const Entry& e) { s.system.cosimulation.plugin = e.path(); }});
+    keys.push_back({"cosimulation.lockstep", form::flag, "the model runs the RTL's layers too, and must agree (false)",
+                    [](Scenario& s, const Entry& e) { s.system.cosimulation.lockstep = e.flag(); }});
+    add_choice("cosimulation.layers", &rtl::Cosimulation::layers, "layers or nodes that run on the RTL (all)");
+    add_choice("cosimulation.waveforms", &rtl::Cosimulation::waveforms, "layers or nodes to write waveforms of");
+    add_choice("cosimulation.export", &rtl::Cosimulation::exported, "layers or nodes to write as a .cfg trace, or all");
+}
+
 void add_host_keys(Keys& keys) {
     keys.insert(keys.end(),
                 {{"platform.host.clock", form::quantity, "the host's clock (1 GHz)",
@@ -176,6 +194,7 @@ void add_traffic_keys(Keys& keys) {
 
 void add_platform_keys(Keys& keys) {
     add_nvdla_keys(keys);
+    add_cosimulation_keys(keys);
     add_host_keys(keys);
     add_memory_keys(keys);
     add_interconnect_keys(keys);

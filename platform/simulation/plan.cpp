@@ -5,6 +5,7 @@
 
 #include "dlavp/firmware/abi/heap_size.h"
 #include "dlavp/platform/simulation/fitness.h"
+#include "dlavp/platform/simulation/layer_choices.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
@@ -162,6 +163,7 @@ private:
 }  // namespace
 
 Plan make_plan(const SystemSpec& spec, std::span<const Workload> workloads, const cpu_host::ElfImage& firmware) {
+    check_layer_choices(spec.cosimulation, workloads);
     Planner planner(spec, firmware.end());
     for (const Workload& workload : workloads) planner.add(workload);
     return planner.finish();

@@ -41,6 +41,7 @@ struct Turn {
     const LayerQueues* layers = nullptr;
     std::array<std::size_t, loadable::engine_count> done{};
     std::size_t left = 0;
+    std::array<std::size_t, loadable::engine_count> begun{};
 };
 
 WorkloadState index_program(const loadable::Program& program) {
@@ -90,6 +91,7 @@ public:
         load_plan(plan_, spec_, workloads_, system_);
         system_.events().set_recording(false);
         system_.observe([this](const arch::Job& job, const bus::LayerEvent& event) { layer_ended(job, event); });
+        system_.name_layers([this](std::uint32_t core, const arch::Job& job) { return layer_begun(core, job); });
         const std::uint32_t status = system_.run(firmware_, static_cast<std::uint32_t>(plan_.boot_block));
         if (status != 0 || finished_ != samples_) {
             throw SimulationFault(
@@ -129,6 +131,16 @@ private:
             for (const auto& queue : *turn.layers) turn.left += queue.size();
             if (turn.left != 0) turns_[instance.cores[i]].push_back(turn);
         }
+    }
+
+    core::LayerLabel layer_begun(std::uint32_t core, const arch::Job& job) {
+        const auto engine = static_cast<std::size_t>(loadable::last_engine(job.pipeline));
+        for (Turn& turn : turns_.at(core)) {
+            if (turn.begun[engine] == (*turn.layers)[engine].size()) continue;
+            const loadable::Layer& layer = *(*turn.layers)[engine][turn.begun[engine]++];
+            return {layer.name, layer.nodes, instances_[turn.instance].sample != 0};
+        }
+        return {};
     }
 
     void layer_ended(const arch::Job& job, const bus::LayerEvent& event) {

@@ -51,11 +51,15 @@ cpu_host::HostParameters host_parameters(const SystemSpec& spec) {
 
 core::CoreSpec core_spec(const SystemSpec& spec, std::uint32_t index) {
     static_assert(static_cast<int>(Mode::timing) == static_cast<int>(core::Mode::timing));
-    return {.config = spec.config,
-            .clock = spec.clock,
-            .mode = static_cast<core::Mode>(spec.mode),
-            .index = index,
-            .chunk_bytes = chunk_bytes_of(spec)};
+    core::CoreSpec core{.config = spec.config,
+                        .clock = spec.clock,
+                        .mode = static_cast<core::Mode>(spec.mode),
+                        .index = index,
+                        .chunk_bytes = chunk_bytes_of(spec)};
+    rtl::Cosimulation cosimulation = spec.cosimulation;
+    cosimulation.latency = spec.dram.latency;
+    add_cosimulation(core, cosimulation);
+    return core;
 }
 
 }  // namespace
@@ -244,6 +248,10 @@ std::uint32_t System::run(const cpu_host::ElfImage& firmware, std::uint32_t argu
 
 void System::observe(const LayerObserver& observer) {
     for (core::Core& core : parts_->cores) core.observe(observer);
+}
+
+void System::name_layers(const core::LayerNamer& namer) {
+    for (core::Core& core : parts_->cores) core.name_layers(namer);
 }
 
 std::uint64_t System::cycle() const { return parts_->spec.clock.cycles(bus::now()); }

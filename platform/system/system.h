@@ -48,6 +48,7 @@ public:
 
     /// Tells `observer` of each layer of each core, when its results are in memory.
     void observe(const LayerObserver& observer);
+    void name_layers(const core::LayerNamer& namer);
 
     /// The present, in cycles of the NVDLA's clock.
     std::uint64_t cycle() const;

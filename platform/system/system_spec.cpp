@@ -29,6 +29,18 @@ std::optional<SpecProblem> find_traffic_problem(const SystemSpec& spec) {
     return std::nullopt;
 }
 
+std::optional<SpecProblem> find_cosimulation_problem(const SystemSpec& spec) {
+    const rtl::Cosimulation& wanted = spec.cosimulation;
+    if (wanted.plugin.empty() && (wanted.lockstep || !wanted.layers.empty() || !wanted.waveforms.empty())) {
+        return SpecProblem{"cosimulation",
+                           "layers, lockstep and waveforms need a design; name it in platform.nvdla.rtl"};
+    }
+    if (spec.mode == Mode::timing && (wanted.lockstep || !wanted.exported.empty())) {
+        return SpecProblem{"cosimulation", "lockstep and export need values, and timing mode has none; use mode: full"};
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<SpecProblem> find_problem(const SystemSpec& spec) {
@@ -51,6 +63,7 @@ std::optional<SpecProblem> find_problem(const SystemSpec& spec) {
     if (const std::string rule = spec.dram.dram ? dram::broken_rule(*spec.dram.dram) : ""; !rule.empty()) {
         return SpecProblem{"platform.dram." + rule.substr(0, rule.find(' ')), rule};
     }
+    if (auto problem = find_cosimulation_problem(spec)) return problem;
     return find_traffic_problem(spec);
 }
 

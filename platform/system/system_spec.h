@@ -9,6 +9,7 @@
 #include "dlavp/models/dram/dram_spec.h"
 #include "dlavp/models/interconnect/interconnect_spec.h"
 #include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/rtl/cosimulation.h"
 
 // What to build. Comments give each member's key in a scenario, and its range.
 namespace dlavp::platform {
@@ -66,6 +67,7 @@ struct SystemSpec {
     std::vector<GeneratorSpec> traffic{};          ///< platform.traffic: at most 16
     std::optional<interconnect::LinkSpec> link{};  ///< platform.link: bandwidth, latency (a time)
     Mode mode = Mode::full;                        ///< mode
+    rtl::Cosimulation cosimulation{};              ///< platform.nvdla.rtl, and the section cosimulation
 };
 
 /// A rule that a SystemSpec breaks.

@@ -53,6 +53,10 @@ std::uint32_t Controller::read(const Request& request) {
     return value;
 }
 
+void Controller::note_read(const Request& request, std::uint32_t value) {
+    if (const auto target = resolve(request, false)) log(request, *target, value, false);
+}
+
 std::uint32_t Controller::peek(std::uint64_t address) const {
     const auto target = file_.layout().locate(address);
     return target && file_.layout().slot(*target).name ? file_.peek(*target) : 0;
@@ -95,6 +99,7 @@ void Controller::dispatch(Cycles now) {
 void Controller::start(std::unique_ptr<Layer> owned) {
     Layer& layer = *owned;
     layer.number = layers_started_++;
+    if (namer_) layer.label = namer_(spec_.index, layer.job);
     const auto problem = admission_.admit(layer, [&](const std::string& text) { events_.warn(text); });
     if (problem) fault(layer, *problem);
     const Running& running =
@@ -193,7 +198,7 @@ void Controller::fault(const std::string& problem) const {
 }
 
 void Controller::fault(const Layer& layer, const std::string& problem) const {
-    fault(fmt::format("layer {} ({}) is illegal:\n  {}", layer.number, engine_name(layer.job.pipeline), problem));
+    fault(fmt::format("{} is illegal:\n  {}", describe(layer), problem));
 }
 
 }  // namespace dlavp::core

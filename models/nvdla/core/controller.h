@@ -45,6 +45,8 @@ public:
     bool is_timely(std::uint64_t address) const;
     void write(const Request& request, std::uint32_t value);
     std::uint32_t read(const Request& request);
+    /// Keeps a read that something else has answered among the last accesses.
+    void note_read(const Request& request, std::uint32_t value);
     /// A read without side effects. An address with no register gives zero.
     std::uint32_t peek(std::uint64_t address) const;
 
@@ -52,6 +54,7 @@ public:
     void finished(const Layer& layer, const Outcome& outcome) override;
 
     void observe(LayerObserver observer) { observers_.push_back(std::move(observer)); }
+    void name_layers(LayerNamer namer) { namer_ = std::move(namer); }
     bool interrupting() const { return file_.interrupting(); }
     bool busy() const { return !running_.empty() || !file_.get(arch::reg::cdma::FLUSH_DONE); }
     std::string explain_silence() const;
@@ -84,6 +87,7 @@ private:
     BdmaQueue bdma_;
     Admission admission_;
     std::vector<LayerObserver> observers_;
+    LayerNamer namer_;
     std::uint64_t layers_started_ = 0;
     std::map<std::uint64_t, Running> running_;
     /// The layers that each unit has yet to finish. It works on the first.

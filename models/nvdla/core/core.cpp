@@ -8,6 +8,7 @@
 #include "dlavp/models/bus/faults.h"
 #include "dlavp/models/bus/kernel_time.h"
 #include "dlavp/models/nvdla/core/controller.h"
+#include "dlavp/models/nvdla/core/interposer.h"
 #include "dlavp/models/nvdla/core/model_executor.h"
 #include "dlavp/support/error.h"
 
@@ -19,26 +20,55 @@ public:
         : controller(spec, *this, events, hazards),
           clock_(spec.clock),
           pin_(core.interrupt),
-          bridge_(spec.clock, [this](std::uint64_t tag, const timing::Reply& reply) { model_.reply(tag, reply); }),
-          model_(spec, bridge_, controller) {
+          bridge_(spec.clock, [this](std::uint64_t tag, const timing::Reply& reply) { deliver(tag, reply); }),
+          interposers_(spec.interposers ? spec.interposers(spec) : Interposers{}),
+          model_(spec, bridge_, progress_before(interposers_.size())) {
         core.registers.bind(bus_);
         bus_.register_b_transport(this, &Parts::transport);
         bus_.register_transport_dbg(this, &Parts::inspect);
         bridge_.socket(arch::Ram::dram).bind(core.dbb);
         bridge_.socket(arch::Ram::sram).bind(core.sram);
-        bus::spawn_method(pin_due_, [this] { pin_.write(controller.interrupting()); });
+        bus::spawn_method(pin_due_, [this] { pin_.write(pin_level()); });
+        for (std::size_t i = 0; i < interposers_.size(); ++i) {
+            interposers_[i]->connect({&executor_from(i + 1), &progress_before(i), &bridge_, &bridge_,
+                                      [this](bool level) { drive_pin(level); }});
+            if (interposers_[i]->replaces_core()) replacement_ = interposers_[i].get();
+        }
     }
 
-    bool busy() const { return controller.busy() || pin_.read() != controller.interrupting(); }
+    bool busy() const { return controller.busy() || pin_.read() != pin_level(); }
 
     Controller controller;
     std::function<void(std::uint32_t)> done_observer;
 
 private:
+    using Interposers = std::vector<std::unique_ptr<Interposer>>;
     static constexpr unsigned word_bytes = 4;
 
+    Progress& progress_before(std::size_t position) {
+        if (position == 0) return controller;
+        return *interposers_[position - 1];
+    }
+
+    Executor& executor_from(std::size_t position) {
+        if (position == interposers_.size()) return model_;
+        return *interposers_[position];
+    }
+
+    void deliver(std::uint64_t tag, const timing::Reply& reply) {
+        if ((tag & Interposer::own_tag) == 0) return model_.reply(tag, reply);
+        for (const auto& interposer : interposers_) interposer->reply(tag, reply);
+    }
+
+    bool pin_level() const { return replacement_ ? replacement_level_ : controller.interrupting(); }
+
+    void drive_pin(bool level) {
+        replacement_level_ = level;
+        pin_due_.notify();
+    }
+
     Cycles now() const override { return static_cast<Cycles>(clock_.cycles(bus::now())); }
-    void submit(const Layer& layer) override { model_.submit(layer); }
+    void submit(const Layer& layer) override { executor_from(0).submit(layer); }
 
     void raised(std::uint32_t bit) override {
         pin_due_.notify(bus::to_sc_time(clock_.time(timing::interrupt_pin_delay)));
@@ -70,24 +100,28 @@ private:
         if (const auto* origin = payload.get_extension<bus::ProgramCounterExtension>()) {
             request.program_counter = origin->program_counter;
         }
-        if (payload.is_read() || controller.is_timely(request.address))
+        if (replacement_ || payload.is_read() || controller.is_timely(request.address)) {
             sc_core::wait(bus::delay_until(clock_.time(cycle)));
-        bus::guarded([&] { access(request, payload); });
+        }
+        std::uint32_t word = 0;
+        if (payload.is_write()) std::memcpy(&word, payload.get_data_ptr(), word_bytes);
+        bus::guarded([&] { payload.is_write() ? write(request, word) : read(request, word); });
+        if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &word, word_bytes);
         const std::uint32_t cost = payload.is_write() ? arch::register_write_cycles : arch::register_read_cycles;
         delay = bus::delay_until(clock_.time(cycle + cost));
     }
 
-    void access(const Controller::Request& request, bus::Payload& payload) {
-        std::uint32_t word = 0;
-        if (payload.is_read()) {
-            word = controller.read(request);
-            std::memcpy(payload.get_data_ptr(), &word, word_bytes);
-            return;
-        }
-        std::memcpy(&word, payload.get_data_ptr(), word_bytes);
+    void write(const Controller::Request& request, std::uint32_t word) {
         const bool was_interrupting = controller.interrupting();
         controller.write(request, word);
+        if (replacement_) replacement_->access(static_cast<std::uint32_t>(request.address), &word);
         if (controller.interrupting() != was_interrupting) pin_due_.notify(sc_core::SC_ZERO_TIME);
+    }
+
+    void read(const Controller::Request& request, std::uint32_t& word) {
+        word = replacement_ ? replacement_->access(static_cast<std::uint32_t>(request.address), nullptr)
+                            : controller.read(request);
+        if (replacement_) controller.note_read(request, word);
     }
 
     unsigned inspect(bus::Payload& payload) {
@@ -105,7 +139,10 @@ private:
     sc_core::sc_event pin_due_;
     tlm_utils::simple_target_socket<Parts> bus_{"register_bus"};
     DmaBridge bridge_;
+    Interposers interposers_;
     ModelExecutor model_;
+    Interposer* replacement_ = nullptr;
+    bool replacement_level_ = false;
 };
 
 Core::Core(const sc_core::sc_module_name& name, const CoreSpec& spec, bus::EventLog& events,
@@ -119,6 +156,8 @@ void Core::observe(LayerObserver observer) { parts_->controller.observe(std::mov
 void Core::observe_done_bits(std::function<void(std::uint32_t)> observer) {
     parts_->done_observer = std::move(observer);
 }
+
+void Core::name_layers(LayerNamer namer) { parts_->controller.name_layers(std::move(namer)); }
 
 bool Core::busy() const { return parts_->busy(); }
 

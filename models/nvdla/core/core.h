@@ -25,6 +25,7 @@ public:
     ~Core() override;
 
     void observe(LayerObserver observer);
+    void name_layers(LayerNamer namer);
     /// Told of each done bit as a layer sets it, masked or not.
     void observe_done_bits(std::function<void(std::uint32_t bit)> observer);
 

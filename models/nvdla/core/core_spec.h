@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "dlavp/models/bus/clock.h"
 #include "dlavp/models/nvdla/arch/config.h"
@@ -19,6 +22,18 @@ enum class Mode : std::uint8_t { full, functional, timing };
 /// Told of each layer when its results are in memory, just before its last done bit is set.
 using LayerObserver = std::function<void(const arch::Job&, const bus::LayerEvent&)>;
 
+/// What the software calls a layer.
+struct LayerLabel {
+    std::string name{};                ///< empty if it has none
+    std::vector<std::string> nodes{};  ///< of the network, that it computes
+    bool repeat = false;               ///< whether it has run before, for an earlier sample
+};
+
+/// Asked once for each layer, in the order in which they are enabled.
+using LayerNamer = std::function<LayerLabel(std::uint32_t core, const arch::Job&)>;
+
+class Interposer;
+
 struct CoreSpec {
     arch::Config config{};
     bus::Clock clock{};
@@ -27,6 +42,8 @@ struct CoreSpec {
     std::uint32_t chunk_bytes = 0;  ///< most bytes in one transaction; 0 leaves it to the timing model
     /// Cycles from time zero until CBUF has been cleared, if the simulation is to start at reset.
     std::uint32_t flush_cycles = 0;
+    /// Makes what stands between the registers and the model, in that order. Optional.
+    std::function<std::vector<std::unique_ptr<Interposer>>(const CoreSpec&)> interposers{};
 };
 
 }  // namespace dlavp::core

@@ -30,6 +30,11 @@ const char* engine_name(arch::Pipeline pipeline) {
     return names[static_cast<std::size_t>(pipeline)];
 }
 
+std::string describe(const Layer& layer) {
+    const std::string name = layer.label.name.empty() ? "" : " '" + layer.label.name + "'";
+    return "layer " + std::to_string(layer.number) + name + " (" + engine_name(layer.job.pipeline) + ")";
+}
+
 Unit last_unit(const arch::Job& job) {
     if (job.has_pdp()) return Unit::pdp;
     if (job.has_sdp()) return Unit::sdp;

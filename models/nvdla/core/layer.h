@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dlavp/models/nvdla/arch/operation.h"
+#include "dlavp/models/nvdla/core/core_spec.h"
 #include "dlavp/models/nvdla/core/programming.h"
 #include "dlavp/models/nvdla/timing/accelerator.h"
 
@@ -16,6 +17,7 @@ using timing::Milestone;
 /// A hardware layer all of whose units are enabled.
 struct Layer {
     std::uint64_t number = 0;
+    LayerLabel label{};
     arch::Job job{};
     Programming registers{};
     Cycles enabled = 0;  ///< the cycle of its last enable
@@ -24,6 +26,9 @@ struct Layer {
 
 /// As "conv+sdp".
 const char* engine_name(arch::Pipeline pipeline);
+
+/// As "layer 3 'conv1' (conv+sdp)".
+std::string describe(const Layer& layer);
 
 /// The unit whose done bit says that the whole layer has finished.
 arch::Unit last_unit(const arch::Job& job);

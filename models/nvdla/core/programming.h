@@ -21,8 +21,14 @@ public:
         units_[arch::index_of(unit)] = {true, group, words};
     }
 
+    void set(arch::Field field, std::uint32_t value) {
+        std::uint32_t& word = units_[arch::index_of(field.reg.unit)].words[word_index(field.reg)];
+        word = (word & ~field.mask()) | field(value).bits;
+    }
+
     bool has(arch::Unit unit) const { return units_[arch::index_of(unit)].present; }
     std::uint32_t group(arch::Unit unit) const { return units_[arch::index_of(unit)].group; }
+    const UnitWords& words(arch::Unit unit) const { return units_[arch::index_of(unit)].words; }
     std::uint32_t word(arch::Register reg) const { return units_[arch::index_of(reg.unit)].words[word_index(reg)]; }
 
     /// A field's natural value.

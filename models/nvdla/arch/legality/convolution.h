@@ -27,6 +27,8 @@ inline constexpr Rule conv_feature_rules[] = {
      [](const Config&, const Job& j) {
          return j.conv.input_precision != Precision::fp16 || j.conv.precision == Precision::fp16;
      }},
+    {reg::cdma::IN_PRECISION, "CDMA changes the precision of images only",
+     [](const Config&, const Job& j) { return j.conv.from_image || j.conv.input_precision == j.conv.precision; }},
     {reg::cdma::CONV_MODE, "only nv_full has Winograd convolution",
      [](const Config& c, const Job& j) { return c.full || !j.conv.winograd; }},
     {reg::cdma::BATCHES, "only nv_full has batches, of at most 32",

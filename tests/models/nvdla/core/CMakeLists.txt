@@ -1,0 +1,1 @@
+dlavp_test(core USES core dram)
