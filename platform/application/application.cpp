@@ -122,7 +122,9 @@ private:
 ApplicationOutcome run_application(const Scenario& scenario, const Application& application,
                                    const std::string& folder) {
     MarkerLog markers;
-    System system(scenario.system, markers);
+    SystemSpec spec = scenario.system;
+    spec.cosimulation.folder = folder;
+    System system(spec, markers);
     markers.watch(system);
     if (scenario.application.random_fill) system.scramble(scenario.application.seed);
     const std::uint32_t boot = write_boot_block(system, scenario.system, application.firmware);
