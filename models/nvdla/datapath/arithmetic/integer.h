@@ -22,10 +22,9 @@ constexpr std::int64_t wrap(std::int64_t value, unsigned bits) { return (value <
 constexpr std::int64_t shift_right_rounded(std::int64_t value, unsigned shift) {
     if (shift == 0) return value;
     if (shift >= 64) return 0;
-    const auto bits = static_cast<std::uint64_t>(value);
-    const std::uint64_t magnitude = value < 0 ? 0 - bits : bits;
-    const auto rounded = static_cast<std::int64_t>((magnitude + (std::uint64_t{1} << (shift - 1))) >> shift);
-    return value < 0 ? -rounded : rounded;
+    // A negative tie is lowered by one, so that the floor takes it away from zero. No product here reaches 2^63.
+    const std::int64_t nudged = value - (value < 0 ? 1 : 0);
+    return ((nudged >> (shift - 1)) + 1) >> 1;
 }
 static_assert(shift_right_rounded(-5, 1) == -3 && shift_right_rounded(5, 1) == 3 && shift_right_rounded(-5, 2) == -1);
 

@@ -52,10 +52,12 @@ public:
         }
     }
 
-    void accumulate(const AtomicOperation& taps, const std::int16_t* window, SurfaceAccumulators& sums) const {
+    /// `factors` is `window` as CMAC holds it, which only the vector kernel uses.
+    void accumulate(const AtomicOperation& taps, const std::int16_t* window, const MacFactor* factors,
+                    SurfaceAccumulators& sums) {
         assert(taps.size() <= AlignedProducts::most);
         if (simd_) {
-            accumulate_with_vectors(taps, window, sums);
+            accumulate_with_vectors(taps, factors, sums);
         } else {
             for (std::uint32_t k = 0; k < count_; ++k) accumulate_plainly(taps, window, weights_ + k * size_, sums[k]);
         }
@@ -77,18 +79,15 @@ private:
         recoded.exponents[lane] = factor.coarse_exponent + simd::BoothWeights::exponent_offset;
     }
 
-    void accumulate_with_vectors(const AtomicOperation& taps, const std::int16_t* window,
-                                 SurfaceAccumulators& sums) const {
+    void accumulate_with_vectors(const AtomicOperation& taps, const MacFactor* factors, SurfaceAccumulators& sums) {
         std::size_t count = 0;
         for (const Tap& tap : taps) {
-            const Fp16 data = Fp16::from_bits(window[tap.data]);
-            terms_[count] = {&recoded_[tap.weight], mac_factor(data)};
-            count += !data.is_zero();
+            terms_[count] = {&recoded_[tap.weight], factors[tap.data]};
+            count += factors[tap.data].significand != 0;
         }
         if (count == 0) return;
-        std::array<MacSum, simd::float_kernels> results;
-        simd_->multiply_floats({terms_.data(), count}, results.data());
-        for (std::uint32_t k = 0; k < count_; ++k) sums[k].add(results[k]);
+        simd_->multiply_floats({terms_.data(), count}, results_.data());
+        for (std::uint32_t k = 0; k < count_; ++k) sums[k].add(results_[k]);
     }
 
     static void accumulate_plainly(const AtomicOperation& taps, const std::int16_t* window, const std::int16_t* kernel,
@@ -110,7 +109,8 @@ private:
     std::size_t size_;
     const std::int16_t* weights_;
     std::vector<simd::BoothWeights> recoded_;
-    mutable std::array<simd::FloatTerm, AlignedProducts::most> terms_{};
+    std::array<simd::FloatTerm, AlignedProducts::most> terms_{};
+    std::array<MacSum, simd::float_kernels> results_{};
 };
 
 }  // namespace
@@ -143,14 +143,18 @@ void convolve_floats(const ConvolutionTask& task, const PaddedShape& shape, std:
     const auto is_nan = [](std::int16_t bits) { return Fp16::from_bits(bits).is_nan(); };
     const bool vectors =
         (conv.nan_to_zero || task.weights.specials.nan == 0) && std::none_of(padded.begin(), padded.end(), is_nan);
+    std::vector<MacFactor> factors(padded.size());
+    for (std::size_t i = 0; i < padded.size(); ++i) factors[i] = mac_factor(Fp16::from_bits(padded[i]));
     for_each_output_surface(task, [&](std::uint32_t first, std::uint32_t count, std::span<std::int32_t> sums) {
-        const FloatKernels kernels(task, first, count, vectors);
+        FloatKernels kernels(task, first, count, vectors);
         std::int32_t* result = sums.data();
         for (std::size_t y = 0; y < conv.output.height; ++y) {
             for (std::size_t x = 0; x < conv.output.width; ++x) {
-                const std::int16_t* window = &padded[shape.index(y * conv.stride.y, x * conv.stride.x)];
+                const std::size_t window = shape.index(y * conv.stride.y, x * conv.stride.x);
                 SurfaceAccumulators accumulators;
-                for (const AtomicOperation& operation : operations) kernels.accumulate(operation, window, accumulators);
+                for (const AtomicOperation& operation : operations) {
+                    kernels.accumulate(operation, &padded[window], &factors[window], accumulators);
+                }
                 for (const FloatAccumulator& sum : accumulators)
                     *result++ = static_cast<std::int32_t>(sum.result().bits);
             }

@@ -99,9 +99,12 @@ HWY_INLINE Panel prepare_panel(const BlockProduct& product) {
     const Sums zero = hn::Zero(SumTag());
     const std::size_t count = product.offsets.size() * 4 * block_kernels;
     if constexpr (depth == 2) {
-        for (std::size_t i = 0; i < count; i += hn::Lanes(WordTag())) {
-            const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, WordTag>(), product.weights + i);
-            hn::Store(hn::PromoteTo(WordTag(), bytes), WordTag(), product.panel + i);
+        const std::int8_t* narrow = product.weights;
+        std::int16_t* wide = product.panel;
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < count; i += hn::MaxLanes(WordTag())) {
+            const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, WordTag>(), narrow + i);
+            hn::Store(hn::PromoteTo(WordTag(), bytes), WordTag(), wide + i);
         }
         return {reinterpret_cast<const std::uint8_t*>(product.panel), {zero, zero}};
     }
