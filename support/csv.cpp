@@ -29,8 +29,13 @@ void end_row(int /*terminator*/, void* context) {
 
 /// Judged by the last line, because the first may be a title.
 char separator_of(std::string_view text) {
-    const std::string_view body = trim(text);
-    const std::string_view last_line = body.substr(body.rfind('\n') + 1);
+    std::string last_line;  // without what it quotes
+    bool quoted = false;
+    for (const char letter : trim(text)) {
+        quoted = quoted != (letter == '"');
+        if (!quoted) last_line += letter;
+        if (!quoted && letter == '\n') last_line.clear();
+    }
     for (const char separator : {'\t', ';'}) {
         if (last_line.find(separator) != std::string_view::npos) return separator;
     }

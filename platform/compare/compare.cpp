@@ -1,75 +1,12 @@
 #include "dlavp/platform/compare/compare.h"
 
-#include <cmath>
-
-#include "dlavp/compiler/reference/reference.h"
-#include "dlavp/platform/compare/layer_audit.h"
-#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/platform/run/layer_accuracy.h"
 #include "dlavp/support/error.h"
-#include "dlavp/support/processes.h"
-#include "dlavp/support/progress.h"
 #include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
-
-Json describe_agreement(const Agreement& agreement) {
-    return {{"cosine", agreement.cosine()}, {"error", agreement.relative_error()}};
-}
-
-Json describe_audits(const std::vector<LayerAudit>& audits) {
-    Json layers = Json::array();
-    for (const LayerAudit& audit : audits) {
-        const double energy = audit.isolated.error_energy;
-        layers.push_back({{"name", audit.name},
-                          {"nodes", audit.nodes},
-                          {"input", audit.is_input},
-                          {"isolated", describe_agreement(audit.isolated)},
-                          {"accumulated", describe_agreement(audit.accumulated)},
-                          {"clipped_share", energy > 0 ? audit.clipped_energy / energy : 0}});
-    }
-    const auto own_error = [](const LayerAudit& audit) { return audit.isolated.relative_error(); };
-    Json described{{"layers", layers}};
-    if (!audits.empty()) described["worst"] = std::ranges::max_element(audits, {}, own_error) - audits.begin();
-    return described;
-}
-
-Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, const compiler::Quantised& quantised,
-                        Workload run, const ProgressBar& bar) {
-    std::map<std::string, compiler::net::TensorId> numbers;
-    for (const auto& tensor : quantised.program.tensors) numbers.emplace(tensor.name, numbers.size());
-    Auditor auditor(quantised);
-    std::map<std::uint64_t, StoredValues> stored;
-    std::vector<Agreement> outputs(workload.graph->outputs.size());
-    run.inputs = [&](std::uint64_t sample) { return SampleData{sample_at(workload.inputs, sample)}; };
-    run.layer_done = [&](std::uint64_t sample, const loadable::Layer& layer, const TensorReader& read) {
-        if (layer.result.views.empty()) return;
-        std::vector<float>& values = stored[sample][numbers.at(layer.result.name)];
-        values.resize(element_count(layer.result.shape), NAN);
-        read(layer.result, values);
-    };
-    run.outputs = [&](std::uint64_t sample, const SampleData& data) {
-        const std::vector<Tensor> inputs = sample_at(workload.inputs, sample);
-        auditor.add_sample(inputs, std::move(stored[sample]));
-        const std::vector<Tensor> expected = compiler::run_reference(*workload.graph, inputs);
-        for (std::size_t k = 0; k < outputs.size(); ++k) {
-            for (std::size_t i = 0; i < expected[k].values.size(); ++i)
-                outputs[k].add(data.tensors[k].values.at(i), expected[k].values[i]);
-        }
-        bar.advance();
-    };
-    SystemSpec system = scenario.system;
-    system.mode = Mode::functional;
-    simulate(system, {&run, 1});
-
-    Json comparison = describe_audits(auditor.layers());
-    for (std::size_t k = 0; k < outputs.size(); ++k) {
-        comparison["outputs"].push_back({{"name", workload.graph->outputs[k].name}});
-        comparison["outputs"].back().update(describe_agreement(outputs[k]));
-    }
-    return comparison;
-}
 
 std::string layer_title(const Json& layer) {
     return fmt::format("{} '{}'", layer.at("input") ? "input" : "layer", printable(exact_text(layer.at("name"))));
@@ -95,26 +32,17 @@ std::string verdict_on(const Json& layer) {
               : "rounding. If that matters, check the calibration data for outliers, or use fp16 on nv_full");
 }
 
-}  // namespace
-
-Json compare_layers(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort, std::size_t samples) {
+Json compare_layers(const Scenario& scenario, OpenWorkload workload, const Effort& effort, std::size_t samples) {
     const std::string& key = workload.spec.key;
     if (!workload.graph || !workload.spec.loadable.empty()) {
         scenario.refuse(key, "a loadable does not say what its layers should compute", "give only a model");
     }
     if (workload.inputs.empty())
         scenario.refuse(key, "there are no inputs to compare on", fmt::format("set '{}.inputs'", key));
-    const ProgressBar bar(effort.progress, "comparing", std::min(samples, workload.samples));
-    compiler::CompileResult compiled =
-        compiler::compile(*workload.graph, scenario.system.config, compile_options(scenario, workload, effort),
-                          calibration_source(workload));
-    const loadable::Loadable loadable =
-        loadable::read(std::move(compiled.loadable), workload.graph->name, scenario.system.config);
-    const Workload run{&loadable, workload.spec.cores, std::min(samples, workload.samples)};
-    Json comparison{{"version", result_version}, {"samples", run.samples}, {"warnings", workload.warnings}};
-    for (const std::string& warning : compiled.warnings) comparison["warnings"].push_back(warning);
-    comparison.update(Json::parse(run_in_child(
-        [&] { return json_text(simulate_and_audit(scenario, workload, *compiled.quantised, run, bar)); })));
+    samples = std::min(samples, workload.samples);
+    compile_workload(scenario, workload, effort);
+    Json comparison{{"version", result_version}, {"samples", samples}, {"warnings", workload.warnings}};
+    comparison.update(measure_layer_accuracy(scenario, workload, samples, effort.progress));
     return comparison;
 }
 
@@ -137,6 +65,8 @@ std::string comparison_text(const Json& comparison) {
         text += verdict_on(comparison.at("layers").at(comparison.at("worst").get<std::size_t>()));
     return text;
 }
+
+}  // namespace
 
 int compare_command(const CompareArguments& arguments) {
     std::vector<std::string> assignments = arguments.assignments;

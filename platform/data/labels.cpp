@@ -71,6 +71,12 @@ public:
         }
         Labels labels;
         for (const CsvRow& row : rows_) labels.push_back(class_of(row));
+        if (labels.size() + 1 == samples.count() && !header_.empty()) {
+            refuse(place(rows_.front()),
+                   "one label is missing, and the row before this one, '{}', is no class; add the "
+                   "label, or correct that row if it is no header",
+                   join(header_, ","));
+        }
         return labels;
     }
 

@@ -56,10 +56,13 @@ std::vector<std::pair<double, std::string>> ticks_of(const Axis& axis, std::size
     const double rough = (axis.high - axis.low) / 6;
     const double decade = std::pow(10, std::floor(std::log10(rough)));
     const double step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
-    const double first = std::ceil(axis.logarithmic ? std::log10(axis.low) : axis.low / step);
+    const int per_decade = axis.high > 1000 * axis.low ? 1 : 3;
+    const double first = std::floor(axis.logarithmic ? std::log10(axis.low) : axis.low / step);
     for (int i = 0; i < 20; ++i) {
-        const double value = axis.logarithmic ? std::pow(10, first + i) : (first + i) * step;
-        if (value <= axis.high) ticks.emplace_back(value, tick_text(value));
+        const int decades = i / per_decade;
+        const double value =
+            axis.logarithmic ? std::pow(10, first + decades) * std::array{1, 2, 5}[i % per_decade] : (first + i) * step;
+        if (value >= axis.low && value <= axis.high) ticks.emplace_back(value, tick_text(value));
     }
     return ticks;
 }
@@ -87,7 +90,7 @@ const char* series_colour(std::size_t index) {
 
 Chart::Chart(Axis x, Axis y, double height) : x_(std::move(x)), y_(std::move(y)), left_(96), height_(height) {
     for (const std::string& name : y_.names) {
-        left_ = std::max(left_, 16 + 6.5 * static_cast<double>(std::min(name.size(), longest_tick_name)));
+        left_ = std::max(left_, 16 + 7.0 * static_cast<double>(std::min(name.size(), longest_tick_name)));
     }
     if (!y_.names.empty()) height_ = top_margin + bottom_margin + y_.high * (y_.high > 12 ? 16 : 26);
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "dlavp/platform/report/chart.h"
@@ -116,6 +117,22 @@ std::string lifetimes_chart(const Json& result, const Json& graph, const std::st
     return chart.svg();
 }
 
+constexpr std::size_t bandwidth_intervals = 300;
+
+std::vector<double> bytes_by_interval(const Json& result, const char* field) {
+    const double interval = number_at(result, "cycles.total") / bandwidth_intervals;
+    std::vector<double> bytes(bandwidth_intervals);
+    for (const Json& layer : result.at("layers")) {
+        const double end = number_at(layer, "end") / interval;
+        const double start = end - std::max(number_at(layer, "active"), 1.0) / interval;
+        const double each = number_at(layer, field) / (end - start);
+        for (double at = std::floor(std::max(start, 0.0)); at < std::min<double>(end, bandwidth_intervals); at += 1) {
+            bytes[static_cast<std::size_t>(at)] += each * (std::min(end, at + 1) - std::max(start, at));
+        }
+    }
+    return bytes;
+}
+
 }  // namespace
 
 std::string timeline_figure(const Json& result, const Json& graph) {
@@ -196,20 +213,16 @@ std::string roofline_figure(const Json& result) {
 std::string bandwidth_figure(const Json& result) {
     const double to_gigabytes = number_at(result, "platform.nvdla.clock") / 1e9;
     std::vector<std::pair<std::string, std::vector<Point>>> curves;
+    const double interval = number_at(result, "cycles.total") / bandwidth_intervals;
     double highest = 0;
     for (const char* field : {"dram_read_bytes", "dram_write_bytes", "sram_read_bytes", "sram_write_bytes"}) {
         if (number_at(result.at("memory"), field) == 0) continue;
-        std::map<double, double> changes{{0, 0}, {number_at(result, "cycles.total"), 0}};
-        for (const Json& layer : result.at("layers")) {
-            const double active = std::max(number_at(layer, "active"), 1.0);
-            changes[number_at(layer, "end") - active] += number_at(layer, field) / active * to_gigabytes;
-            changes[number_at(layer, "end")] -= number_at(layer, field) / active * to_gigabytes;
-        }
         std::vector<Point> points;
-        double rate = 0;
-        for (const auto& [time, change] : changes) {
-            points.insert(points.end(), {{time, rate}, {time, rate + change}});
-            highest = std::max(highest, rate += change);
+        for (const double bytes : bytes_by_interval(result, field)) {
+            const double start = static_cast<double>(points.size()) / 2 * interval;
+            const double rate = bytes / interval * to_gigabytes;
+            points.insert(points.end(), {{start, rate}, {start + interval, rate}});
+            highest = std::max(highest, rate);
         }
         curves.emplace_back(split(field, '_')[0] + " " + split(field, '_')[1], points);
     }
@@ -236,14 +249,14 @@ std::string layer_accuracy_figure(const Json& layers) {
     double lowest = 0.999;
     for (const Json& layer : layers) {
         names.push_back(layer.at("name"));
-        lowest = std::min({lowest, number_at(layer, "isolated", 1), number_at(layer, "accumulated", 1)});
+        lowest = std::min({lowest, number_at(layer, "isolated.cosine"), number_at(layer, "accumulated.cosine")});
     }
     Chart chart({"cosine with the float reference", lowest - (1 - lowest) / 20, 1}, Axis::of_names(names));
     std::size_t series = 0;
     for (const char* kind : {"isolated", "accumulated"}) {
         chart.legend(kind, series_colour(series));
         for (std::size_t row = 0; row < names.size(); ++row) {
-            const double cosine = number_at(layers[row], kind, 1);
+            const double cosine = number_at(layers[row].at(kind), "cosine");
             chart.dot({cosine, static_cast<double>(row) + 0.5}, series_colour(series),
                       fmt::format("{}: {:.6f}", names[row], cosine));
         }

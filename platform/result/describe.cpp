@@ -56,8 +56,8 @@ Json describe_layer(const arch::Config& config, const LayerSpan& layer) {
 }
 
 double frames_per_second(const SystemSpec& system, const WorkloadMeasurements& measured, double rate) {
-    const double achieved = share_of(system.clock.hertz(), measured.cycles_per_inference);
-    return rate > 0 ? std::min(rate, achieved) : achieved;
+    const bool keeps_up = rate > 0 && measured.missed_deadlines == 0;
+    return keeps_up ? rate : share_of(system.clock.hertz(), measured.cycles_per_inference);
 }
 
 Json describe_frames(const SystemSpec& system, const WorkloadMeasurements& measured, double rate) {

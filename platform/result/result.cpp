@@ -57,6 +57,7 @@ Json read_result(const std::string& path) {
 }
 
 const Json* find_field(const Json& result, const std::string& name) {
+    if (const auto member = result.find(name); member != result.end()) return member->is_null() ? nullptr : &*member;
     const Json* value = &result;
     for (const std::string& part : split(name, '.')) {
         const double index = parse_number(part).value_or(-1);

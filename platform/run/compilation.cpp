@@ -16,6 +16,7 @@ constexpr std::size_t default_calibration_limit = 128;
 struct Compiled {
     Bytes loadable{};
     Json sections{};
+    std::shared_ptr<const compiler::Quantised> quantised{};
 };
 
 Compiled compile_afresh(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort) {
@@ -30,7 +31,7 @@ Compiled compile_afresh(const Scenario& scenario, const OpenWorkload& workload, 
             {{"node", fallback.node}, {"operator", fallback.operator_name}, {"reason", fallback.reason}});
     }
     for (const auto& statistic : result.statistics) sections["compile"][statistic.name] = statistic.value;
-    return {std::move(result.loadable), sections};
+    return {std::move(result.loadable), sections, result.quantised};
 }
 
 /// Names all that the compiler may see. Whatever is not known to be hidden from it counts.
@@ -84,6 +85,7 @@ Json compile_workload(const Scenario& scenario, OpenWorkload& workload, const Ef
         Compiled compiled = compile_or_reuse(scenario, workload, effort);
         workload.loadable = std::make_shared<loadable::Loadable>(
             loadable::read(std::move(compiled.loadable), workload.graph->name, scenario.system.config));
+        workload.quantised = compiled.quantised;
         sections = std::move(compiled.sections);
         for (const Json& warning : sections["warnings"]) workload.warnings.push_back(warning);
         sections.erase("warnings");

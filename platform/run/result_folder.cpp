@@ -40,7 +40,8 @@ Run run_into_folder(const Scenario& scenario, const std::string& folder, const E
         write_file(folder + "/graph.dot", graph_dot(run.graph));
         write_file(folder + "/trace.json", json_text(perfetto_trace(run.result, run.graph)));
     }
-    write_file(folder + "/report.html", report_page(scenario.settings.origin(), run.result, run.graph));
+    write_file(folder + "/report.html",
+               report_page(fs::path(scenario.settings.origin()).filename(), run.result, run.graph));
     write_file(folder + "/result.json", json_text(run.result));
     return run;
 }

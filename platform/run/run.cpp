@@ -9,6 +9,7 @@
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/application_run.h"
 #include "dlavp/platform/run/execution.h"
+#include "dlavp/platform/run/layer_accuracy.h"
 #include "dlavp/platform/run/score.h"
 #include "dlavp/support/digest.h"
 
@@ -174,6 +175,11 @@ Run run_scenario(const Scenario& scenario, const std::string& folder, const Effo
             workload.outputs->publish(output_files);
         }
         sections[i]["hashes"] = workload.hashes;
+    }
+    const ReadyWorkload& first = workloads.front();
+    if (!folder.empty() && first.quantised && find_field(sections.front(), "accuracy.cosine") != nullptr) {
+        sections.front()["accuracy"]["layers"] =
+            measure_layer_accuracy(scenario, first, 1, effort.progress).at("layers");
     }
     wall["score_s"] = watch.lap();
 

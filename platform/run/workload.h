@@ -28,9 +28,10 @@ struct FileCache {
 /// A workload whose files have been opened and found to fit each other.
 struct OpenWorkload {
     WorkloadSpec spec{};
-    std::shared_ptr<const compiler::Graph> graph{};        ///< null for a loadable alone
-    std::shared_ptr<const loadable::Loadable> loadable{};  ///< null until the graph is compiled
-    std::vector<Samples> inputs{};                         ///< for each input, unless there are none or they are raw
+    std::shared_ptr<const compiler::Graph> graph{};          ///< null for a loadable alone
+    std::shared_ptr<const loadable::Loadable> loadable{};    ///< null until the graph is compiled
+    std::shared_ptr<const compiler::Quantised> quantised{};  ///< only if it was compiled in this process
+    std::vector<Samples> inputs{};                           ///< for each input, unless there are none or they are raw
     std::vector<Bytes> raw_inputs{};
     std::vector<Samples> calibration{};
     std::vector<std::int64_t> labels{};

@@ -62,7 +62,8 @@ public:
         std::filesystem::remove_all(loadable_cache());
         for (const std::size_t i : planned) collect(i);
         outcome_.best = rank_rows(outcome_.rows);
-        if (outcome_.best == nullptr && !first_error_.empty()) throw InputError(first_error_);
+        const auto illegal = [](const SweepRow& row) { return row.status == "illegal"; };
+        if (!first_error_.empty() && std::ranges::all_of(outcome_.rows, illegal)) throw InputError(first_error_);
         return outcome_;
     }
 

@@ -27,6 +27,7 @@ TEST_CASE("a run's figures add up, and its files agree with them") {
         for (const Json& stall : layer.at("stalls")) cycles += stall.get<double>();
         CHECK(cycles == number_at(layer, "end") - number_at(layer, "start"));
     }
+    CHECK(number_at(result, "accuracy.layers.1.isolated.cosine") > 0.99);
     CHECK(read_result(project.path("out")) == result);
     CHECK(Json::parse(project.text("out/trace.json")).at("traceEvents").size() > result["layers"].size());
     CHECK(parse_array_header("", read_file(project.path("out/output_0.npy"))).shape == Shape{1, 10});
@@ -53,6 +54,7 @@ TEST_CASE("bad input exits with 2, says where and why, and retires the earlier r
     project.expect(0, "dlavp run timing.yaml && dlavp compile net.onnx --config nv_large -o large.nvdla");
     project.expect(0,
                    "head -c 5000 net.onnx >cut.onnx; sed s/Softmax/Softmix/g net.onnx >odd.onnx; seq 12 >labels.csv");
+    std::filesystem::copy(testing::source_path("networks/detector.onnx"), project.path("large.onnx"));
     project.write_array("wrong.npy", {4, 3, 32, 32});
     const std::vector<std::vector<std::string>> cases{
         {"workload.model=cut.onnx", "cut.onnx", "truncated"},
@@ -60,7 +62,9 @@ TEST_CASE("bad input exits with 2, says where and why, and retires the earlier r
         {"workload.modle=x", "did you mean 'model'?"},
         {"platform.nvdla.sdp_throughput=16", "cannot be built"},
         {"'workload={model: null, loadable: large.nvdla}'", "large.nvdla", "nv_large"},
-        {"platform.dram.size=1MiB --set platform.nvdla.cores=8", "memory"},
+        {"platform.dram.size=1MiB --set mode=timing --set 'workload={model: large.onnx, inputs: null, calibration: "
+         "null}'",
+         "platform.dram.size"},
         {"workload.inputs=wrong.npy", "wrong.npy", "3x32x32", "1x1x28x28"},
         {"workload.inputs=null", "no inputs"},
         {"workload.labels=labels.csv", "labels.csv", "10 classes"},
@@ -80,7 +84,7 @@ TEST_CASE("bad input exits with 2, says where and why, and retires the earlier r
 TEST_CASE("a missed expectation exits with 1, and frames miss deadlines only when due too soon", "[slow]") {
     const Project project;
     const std::string line = "dlavp run timing.yaml --set expect.frames.missed_deadlines.max=0 --set workload.rate=";
-    CHECK_THAT(project.expect(1, line + "1MHz"), Contains("frames.missed_deadlines is 5, but should be at most 0"));
+    CHECK_THAT(project.expect(1, line + "1MHz"), Contains("frames.missed_deadlines is 4, but should be at most 0"));
     const Json slow = project.json(line + "30Hz");
     const Json busy = project.json(line + "300Hz");
     CHECK(number_at(slow, "frames.per_second") == 30);

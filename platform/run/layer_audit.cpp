@@ -1,4 +1,4 @@
-#include "dlavp/platform/compare/layer_audit.h"
+#include "dlavp/platform/run/layer_audit.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,81 @@
+#include "dlavp/platform/run/layer_accuracy.h"
+
+#include <cmath>
+
+#include "dlavp/compiler/reference/reference.h"
+#include "dlavp/platform/run/layer_audit.h"
+#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/support/processes.h"
+#include "dlavp/support/progress.h"
+
+namespace dlavp::platform {
+namespace {
+
+Json describe_agreement(const Agreement& agreement) {
+    return {{"cosine", agreement.cosine()}, {"error", agreement.relative_error()}};
+}
+
+Json describe_audits(const std::vector<LayerAudit>& audits) {
+    Json layers = Json::array();
+    for (const LayerAudit& audit : audits) {
+        const double energy = audit.isolated.error_energy;
+        layers.push_back({{"name", audit.name},
+                          {"nodes", audit.nodes},
+                          {"input", audit.is_input},
+                          {"isolated", describe_agreement(audit.isolated)},
+                          {"accumulated", describe_agreement(audit.accumulated)},
+                          {"clipped_share", energy > 0 ? audit.clipped_energy / energy : 0}});
+    }
+    const auto own_error = [](const LayerAudit& audit) { return audit.isolated.relative_error(); };
+    Json described{{"layers", layers}};
+    if (!audits.empty()) described["worst"] = std::ranges::max_element(audits, {}, own_error) - audits.begin();
+    return described;
+}
+
+Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, const compiler::Quantised& quantised,
+                        Workload run, const ProgressBar& bar) {
+    std::map<std::string, compiler::net::TensorId> numbers;
+    for (const auto& tensor : quantised.program.tensors) numbers.emplace(tensor.name, numbers.size());
+    Auditor auditor(quantised);
+    std::map<std::uint64_t, StoredValues> stored;
+    std::vector<Agreement> outputs(workload.graph->outputs.size());
+    run.inputs = [&](std::uint64_t sample) { return SampleData{sample_at(workload.inputs, sample)}; };
+    run.layer_done = [&](std::uint64_t sample, const loadable::Layer& layer, const TensorReader& read) {
+        if (layer.result.views.empty()) return;
+        std::vector<float>& values = stored[sample][numbers.at(layer.result.name)];
+        values.resize(element_count(layer.result.shape), NAN);
+        read(layer.result, values);
+    };
+    run.outputs = [&](std::uint64_t sample, const SampleData& data) {
+        const std::vector<Tensor> inputs = sample_at(workload.inputs, sample);
+        auditor.add_sample(inputs, std::move(stored[sample]));
+        const std::vector<Tensor> expected = compiler::run_reference(*workload.graph, inputs);
+        for (std::size_t k = 0; k < outputs.size(); ++k) {
+            for (std::size_t i = 0; i < expected[k].values.size(); ++i)
+                outputs[k].add(data.tensors[k].values.at(i), expected[k].values[i]);
+        }
+        bar.advance();
+    };
+    SystemSpec system = scenario.system;
+    system.mode = Mode::functional;
+    simulate(system, {&run, 1});
+
+    Json comparison = describe_audits(auditor.layers());
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+        comparison["outputs"].push_back({{"name", workload.graph->outputs[k].name}});
+        comparison["outputs"].back().update(describe_agreement(outputs[k]));
+    }
+    return comparison;
+}
+
+}  // namespace
+
+Json measure_layer_accuracy(const Scenario& scenario, const OpenWorkload& workload, std::size_t samples,
+                            bool progress) {
+    const ProgressBar bar(progress, "comparing", samples);
+    const Workload run{workload.loadable.get(), workload.spec.cores, samples};
+    return Json::parse(
+        run_in_child([&] { return json_text(simulate_and_audit(scenario, workload, *workload.quantised, run, bar)); }));
+}
+
+}  // namespace dlavp::platform
