@@ -19,9 +19,12 @@ std::string shell_word(const std::string& text) { return "'" + join(split(text, 
 std::string job_script(const SweepArguments& arguments) {
     std::string command = shell_word(std::filesystem::read_symlink("/proc/self/exe")) + " sweep --jobs 1";
     for (const std::string& assignment : arguments.assignments) command += " " + shell_word("--set=" + assignment);
-    return fmt::format("#!/bin/sh\ncd {} || exit\nexec {} {} --task \"$SLURM_ARRAY_TASK_ID\" -- {}\n",
-                       shell_word(std::filesystem::current_path()), command, shell_word("--out=" + arguments.out),
-                       shell_word(arguments.scenario));
+    // The script opens its own log, because Slurm would expand a '%' anywhere in the path.
+    return fmt::format(
+        "#!/bin/sh\ncd {} || exit\nexec {} {} --task \"$SLURM_ARRAY_TASK_ID\" \\\n  -- {} "
+        ">{}\"$SLURM_ARRAY_TASK_ID\".log 2>&1\n",
+        shell_word(std::filesystem::current_path()), command, shell_word("--out=" + arguments.out),
+        shell_word(arguments.scenario), shell_word(arguments.out + "/slurm/task-"));
 }
 
 }  // namespace
@@ -33,9 +36,9 @@ void run_job_array(const SweepArguments& arguments, const std::vector<std::size_
     write_file(folder + "/tasks.json", json_text({{"version", 1}, {"tasks", tasks}}));
     write_file(folder + "/job.sh", job_script(arguments));
     // sbatch fails too if a task does; only a missing job number means that nothing was submitted.
-    const ProgramOutput answer = run_program({"sbatch", "--wait", "--parsable", "--job-name=dlavp",
-                                              fmt::format("--array=0-{}", tasks.size() - 1), "--chdir=" + folder,
-                                              "--output=%A_%a.log", folder + "/job.sh"});
+    const ProgramOutput answer =
+        run_program({"sbatch", "--wait", "--parsable", "--job-name=dlavp",
+                     fmt::format("--array=0-{}", tasks.size() - 1), "--output=/dev/null", folder + "/job.sh"});
     if (!trim(answer.text).empty()) return;
     refuse(
         "--slurm", "{}; finished points are kept",
