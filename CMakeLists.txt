@@ -20,6 +20,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 dlavp_add_folders(support models firmware compiler platform)
+include(cmake/Package.cmake)
 if(DLAVP_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,4 +1,4 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-dlavp_add_folders(harness support models firmware compiler platform fuzz bench)
+dlavp_add_folders(harness support models firmware compiler platform package fuzz bench)

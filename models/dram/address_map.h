@@ -15,6 +15,14 @@ struct Place {
     std::uint32_t group = 0;  ///< Counted through the channel's ranks.
     std::uint32_t bank = 0;   ///< Likewise.
     std::uint32_t row = 0;
+
+    bool operator==(const Place&) const = default;
+};
+
+/// Bursts to one row.
+struct Run {
+    Place place{};
+    std::uint32_t bursts = 1;
 };
 
 /// From the lowest bits up: channel, bank group if interleaved, column, bank group if not, bank, rank, row.
@@ -34,8 +42,40 @@ public:
     std::uint64_t burst_of(std::uint64_t address) const { return address >> burst_; }
 
     Place place(std::uint64_t burst) const {
-        Place place{.channel = low(burst >> interleave_, channel_)};
-        const std::uint64_t local = burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_);
+        return place(low(burst >> interleave_, channel_),
+                     burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_));
+    }
+
+    /// Calls `visit(run, in_channel)` for each bank that the bursts from `first` to before `end` lie in, with the
+    /// number of them in its channel. They must lie in one aligned `row_set_bytes`.
+    template <typename Visit>
+    void for_each_run(std::uint64_t first, std::uint64_t end, Visit visit) const {
+        const unsigned spread = group_interleave_ ? group_ : 0;
+        for (std::uint32_t channel = 0; channel < 1U << channel_; ++channel) {
+            const std::uint64_t local = bursts_before(first, channel);
+            const auto count = static_cast<std::uint32_t>(bursts_before(end, channel) - local);
+            for (std::uint32_t group = 0; group < std::min(count, 1U << spread); ++group) {
+                visit(Run{place(channel, local + group), ((count - group - 1) >> spread) + 1}, count);
+            }
+        }
+    }
+
+    /// Within so many aligned bytes, no bank changes its row.
+    std::uint64_t row_set_bytes() const {
+        const unsigned row = column_ + (group_interleave_ ? group_ : 0);
+        return std::uint64_t{1} << (burst_ + row + (interleave_ <= row ? channel_ : 0));
+    }
+
+private:
+    std::uint64_t bursts_before(std::uint64_t burst, std::uint32_t channel) const {
+        const std::uint32_t current = low(burst >> interleave_, channel_);
+        const std::uint64_t rounds = (burst >> (interleave_ + channel_)) + (channel < current ? 1 : 0);
+        return (rounds << interleave_) + (channel == current ? low(burst, interleave_) : 0);
+    }
+
+    /// `local` counts the channel's own bursts.
+    Place place(std::uint32_t channel, std::uint64_t local) const {
+        Place place{.channel = channel};
         const std::uint64_t above = local >> (column_ + group_);
         place.rank = low(above >> bank_, rank_);
         place.row = static_cast<std::uint32_t>(above >> (bank_ + rank_));
@@ -49,7 +89,6 @@ public:
         return place;
     }
 
-private:
     static unsigned bits(std::uint32_t power_of_two) { return static_cast<unsigned>(std::countr_zero(power_of_two)); }
     static std::uint32_t low(std::uint64_t value, unsigned count) {
         return static_cast<std::uint32_t>(value) & ((1U << count) - 1);

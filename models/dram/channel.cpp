@@ -13,31 +13,31 @@ Channel::Channel(const DramSpec& spec, Statistics& statistics)
       groups_(std::size_t{spec.ranks} * spec.bank_groups),
       ranks_(spec.ranks) {}
 
-Tick Channel::read(const Place& place, Tick arrival, Tick& floor) {
-    const Visit visit = open_row(place, arrival);
+Channel::Commands Channel::read(const Run& run, Tick arrival, Tick packed, Tick& floor) {
+    const Visit visit = open_row(run.place, arrival);
     Tick earliest = visit.command;
     if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.t_cl) - spec_.t_cl;
     if (earliest < unturned_write_end_ + spec_.t_wtr) {
         const Tick data = data_bus_.first_free(earliest + spec_.t_cl);
         if (data >= unturned_write_end_) earliest = unturned_write_end_ + spec_.t_wtr;
     }
-    const Tick command = transfer(place, earliest, spec_.t_cl);
-    record(place, visit, command, spec_.t_rtp);
-    latest_read_ = std::max(latest_read_, command);
-    return command;
+    const Tick last = transfer(run, std::max(earliest, packed), spec_.t_cl);
+    record(run.place, visit, last, spec_.t_rtp);
+    latest_read_ = std::max(latest_read_, last);
+    return {run.bursts == 1 ? last : earliest, last};
 }
 
-void Channel::write(std::span<const Place> batch, Tick arrival, bool between_reads, std::span<Tick> commands) {
+void Channel::write(std::span<const Run> batch, Tick arrival, bool between_reads, std::span<Tick> commands) {
     Tick turned = arrival;
     Tick last = arrival;
     for (std::size_t index = 0; index < batch.size(); ++index) {
-        const Visit visit = open_row(batch[index], arrival);
+        const Visit visit = open_row(batch[index].place, arrival);
         if (index == 0 && between_reads) {
             const Tick gap = data_bus_.take(visit.command + spec_.t_cwl - spec_.t_rtw, spec_.t_rtw);
             turned = gap + spec_.t_rtw - spec_.t_cwl;
         }
         commands[index] = transfer(batch[index], std::max(turned, visit.command), spec_.t_cwl);
-        record(batch[index], visit, commands[index], spec_.t_cwl + burst_ticks_ + spec_.t_wr);
+        record(batch[index].place, visit, commands[index], spec_.t_cwl + burst_ticks_ + spec_.t_wr);
         last = std::max(last, commands[index]);
     }
     const Tick end = last + spec_.t_cwl + burst_ticks_;
@@ -84,9 +84,7 @@ Channel::Visit Channel::search_bank(const Place& place, Tick arrival) {
 
 Tick Channel::activate(const Place& place, Tick earliest) {
     Rank& rank = ranks_[place.rank];
-    Timeline& group = groups_[place.group].activates;
-    Tick tick = rank.activates.fit(earliest, spec_.t_rrd_s);
-    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = group.fit(tick, spec_.t_rrd_l);
+    Tick tick = earliest;
     if (spec_.t_faw > 4 * spec_.t_rrd_s) {
         // Four activates can be within the window at once: take whichever of four lanes has room first.
         const auto sooner = [&](const Timeline& a, const Timeline& b) {
@@ -95,18 +93,21 @@ Tick Channel::activate(const Place& place, Tick earliest) {
         auto& lanes = rank.four_activate_window;
         tick = std::min_element(lanes.begin(), lanes.end(), sooner)->take(tick, spec_.t_faw);
     }
-    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = group.take(tick, spec_.t_rrd_l);
+    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = groups_[place.group].activates.take(tick, spec_.t_rrd_l);
     return rank.activates.take(tick, spec_.t_rrd_s);
 }
 
-inline Tick Channel::transfer(const Place& place, Tick earliest, Tick data_delay) {
+inline Tick Channel::transfer(const Run& run, Tick earliest, Tick data_delay) {
+    const Tick others = run.bursts - 1;
+    statistics_.row_hits += run.bursts - 1;
     if (spec_.t_ccd_l > burst_ticks_) {
         earliest = data_bus_.first_free(earliest + data_delay) - data_delay;
-        earliest = groups_[place.group].commands.take(earliest, spec_.t_ccd_l);
+        earliest = groups_[run.place.group].commands.take(earliest, run.bursts * spec_.t_ccd_l);
     }
-    const std::uint32_t gap = place.rank != last_rank_ ? spec_.t_rtrs : 0;
-    last_rank_ = place.rank;
-    return data_bus_.take(earliest + data_delay - gap, gap + burst_ticks_) + gap - data_delay;
+    const std::uint32_t gap = run.place.rank != last_rank_ ? spec_.t_rtrs : 0;
+    last_rank_ = run.place.rank;
+    const Tick first = data_bus_.take(earliest + data_delay - gap, gap + run.bursts * burst_ticks_) + gap - data_delay;
+    return std::max(first + others * burst_ticks_, earliest + others * spec_.t_ccd_l);
 }
 
 inline void Channel::record(const Place& place, Visit visit, Tick command, Tick recovery) {

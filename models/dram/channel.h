@@ -18,21 +18,27 @@ class Channel {
 public:
     Channel(const DramSpec& spec, Statistics& statistics);
 
-    /// Returns the tick of the read command. `floor` is a tick before which the data bus is known to be full.
-    Tick read(const Place& place, Tick arrival, Tick& floor);
+    struct Commands {
+        Tick first = 0;
+        Tick last = 0;
+    };
 
-    /// Writes a batch, and gives the tick of each write command. With `between_reads`, it also reserves the idle time
-    /// for turning the data bus round and back.
-    void write(std::span<const Place> batch, Tick arrival, bool between_reads, std::span<Tick> commands);
+    /// The row is opened at `arrival`, and the run takes the data bus in one piece, not before `packed`. Its first
+    /// command is given as if it had not waited for the rest. Before `floor` the bus is known to be full.
+    Commands read(const Run& run, Tick arrival, Tick packed, Tick& floor);
+
+    /// Writes a batch, and gives the tick of each run's last command. With `between_reads`, it also reserves the idle
+    /// time for turning the data bus round and back.
+    void write(std::span<const Run> batch, Tick arrival, bool between_reads, std::span<Tick> commands);
 
     Tick latest_read() const { return latest_read_; }
     void forget_before(Tick tick);
 
 private:
-    /// A read or write command to a bank.
+    /// A run of reads or writes in a bank.
     struct Visit {
-        Tick begin = 0;  ///< Of its precharge or activate; for a row hit, of the command itself.
-        Tick command = 0;
+        Tick begin = 0;     ///< Of its precharge or activate; for a row hit, of the command itself.
+        Tick command = 0;   ///< The last.
         Tick closable = 0;  ///< When its row may be precharged.
         std::uint32_t row = 0;
     };
@@ -51,7 +57,8 @@ private:
     Visit open_row(const Place& place, Tick arrival);
     Visit search_bank(const Place& place, Tick arrival);
     Tick activate(const Place& place, Tick earliest);
-    Tick transfer(const Place& place, Tick earliest, Tick data_delay);
+    /// Returns the tick of the last command.
+    Tick transfer(const Run& run, Tick earliest, Tick data_delay);
     void record(const Place& place, Visit visit, Tick command, Tick recovery);
 
     DramSpec spec_;

@@ -39,6 +39,12 @@ public:
         return usable_ == interval_ ? 0 : number_ * usable_;
     }
 
+    /// When the next refresh after `time` begins.
+    bus::Time next_refresh(bus::Time time) {
+        seek(tick(time));
+        return usable_ == interval_ ? bus::never : duration(number_ * interval_ + usable_);
+    }
+
 private:
     static bool outside(Tick offset, Tick length) { return offset < 0 || offset >= length; }
     void seek(Tick tick) {

@@ -16,8 +16,8 @@ public:
     /// would have.
     Tick take(Tick from, std::uint32_t length) {
         const auto index = static_cast<std::uint64_t>(from - base_);
-        if (length < 64 && index / 64 + 1 < words_.size()) {
-            const std::uint64_t run = (std::uint64_t{1} << length) - 1;
+        if (length - 1 < 64 && index / 64 + 1 < words_.size()) {
+            const std::uint64_t run = ~std::uint64_t{0} >> (64 - length);
             const std::uint64_t low = run << index % 64;
             const std::uint64_t high = run >> 1 >> (63 - index % 64);
             std::uint64_t* word = &words_[index / 64];

@@ -32,11 +32,12 @@ constexpr Place at(std::uint32_t group, std::uint32_t bank, std::uint32_t row) {
 struct Commands {
     Tick read(const Place& place, Tick arrival) {
         Tick floor = arrival;
-        return channel.read(place, arrival, floor);
+        return channel.read({place}, arrival, 0, floor).last;
     }
     Tick write(const Place& place, Tick arrival, bool between_reads = true) {
         Tick command = 0;
-        channel.write({&place, 1}, arrival, between_reads, {&command, 1});
+        const Run run{place};
+        channel.write({&run, 1}, arrival, between_reads, {&command, 1});
         return command;
     }
 
@@ -228,6 +229,34 @@ TEST_CASE("the address map spreads rows evenly, and a stride of one row over all
     }
 }
 
+TEST_CASE("runs cover exactly the bursts of a range") {
+    std::mt19937 random(3);
+    for (int trial = 0; trial < 200; ++trial) {
+        DramSpec spec = distinct;
+        spec.channels = 1U << random() % 3;
+        spec.interleave_bytes = 32U << random() % 12;
+        spec.group_interleave = random() % 2;
+        const AddressMap map(spec);
+        const std::uint64_t row_set = map.row_set_bytes() / spec.burst_bytes();
+        const std::uint64_t first = random() % 100000;
+        const std::uint64_t end = std::min(first + 1 + random() % 50, (first / row_set + 1) * row_set);
+        std::map<std::array<std::uint32_t, 3>, std::uint32_t> expected;
+        auto found = expected;
+        const auto key = [](const Place& place) { return std::array{place.channel, place.bank, place.row}; };
+        for (std::uint64_t burst = first; burst < end; ++burst) ++expected[key(map.place(burst))];
+        map.for_each_run(first, end,
+                         [&](const Run& run, std::uint32_t /*in_channel*/) { found[key(run.place)] += run.bursts; });
+        CHECK(found == expected);
+    }
+}
+
+TEST_CASE("row statistics count every burst of a stretch") {
+    DramTiming memory(distinct);
+    memory.reserve({0, 16384, false, 0, {.beat_bytes = 32}}, 0);
+    CHECK(memory.statistics().row_misses == distinct.bank_groups);
+    CHECK(memory.statistics().row_hits == 16384 / 64 - distinct.bank_groups);
+}
+
 TEST_CASE("one chunk takes as long as its beats sent one by one") {
     std::mt19937 random(7);
     for (int trial = 0; trial < 40; ++trial) {
@@ -253,7 +282,9 @@ TEST_CASE("one chunk takes as long as its beats sent one by one") {
         const bus::ChunkTimes times = make()->reserve(whole, 0);
         INFO("trial " << trial);
         CHECK(times.first_beat == answers.front());
-        CHECK(times.last_beat == answers.back());
+        // A stretch spreads the delay of a row miss over its beats, so a window that only just binds feels it less.
+        const bool in_stretches = trial % 4 != 0 && shape.window * shape.beat_bytes > 128;
+        CHECK(times.last_beat == Approx(answers.back()).epsilon(in_stretches ? 0.02 : 0));
     }
 }
 
