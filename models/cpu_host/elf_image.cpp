@@ -34,6 +34,17 @@ GElf_Ehdr checked_header(Elf* elf, const std::string& name) {
     return header;
 }
 
+/// Where in the file the first section that has an address begins, or 0 if there are no sections.
+std::uint64_t first_section_offset(Elf* elf) {
+    std::uint64_t offset = 0;
+    for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_ALLOC) == 0) continue;
+        if (header.sh_type != SHT_NOBITS && (offset == 0 || header.sh_offset < offset)) offset = header.sh_offset;
+    }
+    return offset;
+}
+
 std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint8_t> file, const std::string& name) {
     std::size_t count = 0;
     if (elf_getphdrnum(elf, &count) != 0) refuse(name, "the ELF file is truncated or damaged: {}", elf_errmsg(-1));
@@ -47,9 +58,12 @@ std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint
             header.p_paddr + header.p_memsz > std::uint64_t{1} << 32) {
             refuse(name, "the ELF file is truncated or damaged at segment {}", index);
         }
-        const auto content = file.subspan(header.p_offset, header.p_filesz);
-        segments.push_back({static_cast<std::uint32_t>(header.p_paddr),
-                            static_cast<std::uint32_t>(header.p_memsz),
+        // With -Ttext the linker loads the file's own headers below the code, where there may be no memory.
+        const std::uint64_t headers = header.p_offset == 0 ? std::min(first_section_offset(elf), header.p_filesz) : 0;
+        const auto content = file.subspan(header.p_offset, header.p_filesz).subspan(headers);
+        if (headers == header.p_memsz) continue;
+        segments.push_back({static_cast<std::uint32_t>(header.p_paddr + headers),
+                            static_cast<std::uint32_t>(header.p_memsz - headers),
                             {content.begin(), content.end()}});
     }
     return segments;

@@ -31,6 +31,7 @@ public:
     /// time for turning the data bus round and back.
     void write(std::span<const Run> batch, Tick arrival, bool between_reads, std::span<Tick> commands);
 
+    Tick first_free(Tick from) const { return data_bus_.first_free(from); }
     Tick latest_read() const { return latest_read_; }
     void forget_before(Tick tick);
 

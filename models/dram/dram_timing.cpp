@@ -205,17 +205,22 @@ bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
     const std::uint64_t end = chunk.address + chunk.bytes;
     const std::uint64_t first = map_.burst_of(chunk.address);
     const std::uint64_t bursts = map_.burst_of(end - 1) - first + (first == stream.burst ? 0 : 1);
+    const bus::Time backlog = backlog_at(chunk);
     const std::uint32_t stretch = stretch_beats(chunk);
     const Served served = stretch != 0 ? serve_by_stretch(stream, chunk, stretch) : serve_by_beat(stream, chunk);
     stream.next_address = end;
     count(chunk, served.summed_latency);
 
-    // A wait beyond one row cycle is queueing, which an arbiter should know of.
-    const bus::Time unloaded =
-        chunk.start + controller_delay_ + read_delay_ + clock_.duration(spec_.t_ras + spec_.t_rp);
     const bus::Time work = clock_.duration(static_cast<Tick>(bursts * spec_.burst_length / 2)) / spec_.channels;
-    return {served.first_answer, stream.last_answer,
-            work + (served.first_answer - std::min(served.first_answer, unloaded))};
+    return {served.first_answer, stream.last_answer, backlog + work};
+}
+
+bus::Time DramTiming::backlog_at(const bus::Chunk& chunk) {
+    // The controller takes requests while its queue has room, and needs them that early to open their rows in time.
+    const Tick lead = spec_.t_cl + spec_.queue_depth * spec_.burst_length / 2;
+    const Channel& channel = channels_[map_.place(map_.burst_of(chunk.address)).channel];
+    const bus::Time free = clock_.time(channel.first_free(clock_.tick(chunk.start) + lead) - lead);
+    return free - std::min(free, chunk.start + clock_.duration(1));
 }
 
 void DramTiming::forget_before(bus::Time now) {

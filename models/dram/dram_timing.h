@@ -56,6 +56,8 @@ private:
     };
 
     Stream& stream_of(const bus::Chunk& chunk);
+    /// How long the data bus is taken already, which an arbiter should know.
+    bus::Time backlog_at(const bus::Chunk& chunk);
     std::uint32_t stretch_beats(const bus::Chunk& chunk) const;
     Served serve_by_beat(Stream& stream, const bus::Chunk& chunk);
     Served serve_by_stretch(Stream& stream, const bus::Chunk& chunk, std::uint32_t longest);

@@ -174,6 +174,16 @@ bus::TargetSocket& Interconnect::add_initiator(std::vector<Route> routes, const 
     return entrances_.back()->socket;
 }
 
+bus::Time Interconnect::longest_wait(std::size_t initiator) const {
+    bus::Time oldest = bus::now();
+    for (const auto& exit : exits_) {
+        for (const std::size_t queue : {2 * initiator, 2 * initiator + 1}) {
+            if (!exit->waiting[queue].empty()) oldest = std::min(oldest, exit->waiting[queue].front().time);
+        }
+    }
+    return bus::now() - oldest;
+}
+
 tlm::tlm_sync_enum Interconnect::accept(Entrance& entrance, bus::Payload& payload, tlm::tlm_phase& phase,
                                         sc_core::sc_time& delay) {
     const Route* route = entrance.decode(payload.get_address(), payload.get_data_length());

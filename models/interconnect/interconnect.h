@@ -30,6 +30,9 @@ public:
     /// Returns the socket to bind the initiator to.
     bus::TargetSocket& add_initiator(std::vector<Route> routes, const Standing& standing = {});
 
+    /// How long the oldest request of an initiator has been waiting for the arbiter. They count in the order of adding.
+    bus::Time longest_wait(std::size_t initiator) const;
+
 private:
     struct Request;
     struct Entrance;

@@ -71,6 +71,7 @@ struct System::Parts : sc_core::sc_module {
     void wire();
     void add_generators(const Route& memory);
     bool busy() const;
+    void check_for_starvation() const;
     std::string explain_silence() const;
 
     dram::Memory& card_or_only_dram() { return card_dram ? *card_dram : host_dram; }
@@ -90,6 +91,7 @@ struct System::Parts : sc_core::sc_module {
     std::deque<core::Core> cores{};
     std::deque<interconnect::TrafficGenerator> generators{};
     sc_core::sc_vector<sc_core::sc_signal<bool>> lines{"interrupt", DLAVP_INTERRUPT_LINK_BIT + 1};
+    std::size_t own_initiators = 0;  ///< The interconnect's first ones, which are not generators.
     std::optional<cpu_host::GdbStub> debugger{};
 };
 
@@ -144,6 +146,7 @@ void System::Parts::wire() {
         link->host.bind(fabric.add_initiator({to_host_dram}));
         link->card.bind(fabric.add_initiator({to_dram, to_sram}));
     }
+    own_initiators = 1 + 2 * (cores.size() + (link ? 1 : 0));
     if (spec.mode != Mode::functional) add_generators(to_dram);
 }
 
@@ -161,8 +164,21 @@ void System::Parts::add_generators(const Route& memory) {
 
 bool System::Parts::busy() const {
     if (generators.empty()) return sc_core::sc_pending_activity();
+    check_for_starvation();
     return (link && link->busy()) ||
            std::any_of(cores.begin(), cores.end(), [](const core::Core& core) { return core.busy(); });
+}
+
+void System::Parts::check_for_starvation() const {
+    constexpr bus::Time patience_ms = 20;
+    if (spec.interconnect.arbitration != interconnect::Arbitration::priority) return;
+    for (std::size_t initiator = 0; initiator < own_initiators; ++initiator) {
+        if (fabric.longest_wait(initiator) < patience_ms * bus::second / 1000) continue;
+        throw SimulationFault(
+            fmt::format("starvation: traffic of a higher priority has kept a request from DRAM for {} "
+                        "ms; lower its bandwidth or priority, or use weighted arbitration",
+                        patience_ms));
+    }
 }
 
 std::string System::Parts::explain_silence() const {

@@ -154,6 +154,18 @@ TEST_CASE("the link copies both ways at its bandwidth, while the host goes on") 
     CHECK(bench.system->memory(0x80200000 + 99996, 1, System::Side::host)[0] == 0);
 }
 
+TEST_CASE("traffic that always wins is reported, not waited for") {
+    Bench bench(R"(poke DLAVP_LINK_BASE + DLAVP_LINK_HOST_ADDRESS, 0x80100000
+        poke DLAVP_LINK_BASE + DLAVP_LINK_CARD_ADDRESS, 0x80100000
+        poke DLAVP_LINK_BASE + DLAVP_LINK_TO_HOST, 100000; wfi)");
+    bench.spec.link = interconnect::LinkSpec{};
+    bench.spec.interconnect.arbitration = interconnect::Arbitration::priority;
+    bench.spec.traffic.push_back(
+        {.traffic = {.bytes_per_second = 100'000'000'000, .request_bytes = 8192, .outstanding = 1024},
+         .standing = {.priority = 1}});
+    CHECK_THAT(bench.fault(), Catch::StartsWith("starvation"));
+}
+
 TEST_CASE("files that the host cannot run are refused") {
     Bench bench("exit zero");
     const Bytes good = read_file(bench.elf_path());
