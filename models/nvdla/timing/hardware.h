@@ -21,6 +21,8 @@ inline constexpr Time outstanding_turnaround = 3;
 inline constexpr Time read_path = 14;
 /// From the acknowledgement of the last write to the done bit.
 inline constexpr Time completion_path = 6;
+/// Atoms that PDP_RDMA and CDP_RDMA hold between their FIFO and their engine.
+inline constexpr Count reorder_atoms = 32;
 /// From the enable of an RDMA to its first request.
 inline constexpr Time rdma_start = 20;
 
@@ -114,6 +116,8 @@ inline constexpr Time lut_depth = 8;
 inline constexpr Time operand_unpacking = 3;
 /// The registers of the ALU and the multiplier have skid buffers, so each holds this many beats when it is blocked.
 inline constexpr Time beats_per_skid_register = 2;
+/// Atoms that MRDMA holds between its FIFO and SDP.
+inline constexpr Count input_atoms = 8;
 /// Bytes that a stage's stream can carry for each element: two 16-bit operands.
 inline constexpr Count operand_bytes = 4;
 }  // namespace sdp

@@ -84,33 +84,75 @@ void BufferReader::answered(const Transfer& transfer) {
     settle(transfer);
 }
 
-FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Time path)
-    : Reader(setup, id, regions, 1, depth), engine_pace_(pace), path_(path) {}
+FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Count buffer,
+                       Time path)
+    : Reader(setup, id, regions, 1, depth), capacity_(depth + buffer), engine_pace_(pace), path_(path) {}
+
+Time FifoReader::permitted_at() const {
+    const Count replaced = requested_ - full_window_;
+    if (replaced < 0 || !buffered()) return Reader::permitted_at();
+    if (replaced >= answers_.size()) return unknown;
+    return std::max(Reader::permitted_at(), answers_.at(replaced) + path_ + burst_delay());
+}
+
+/// The pace at which the buffer will be full again by the end of so many beats.
+Time FifoReader::catch_up_pace(Time start, Count beats) const {
+    const Time lag = start - room_.at(requested_);
+    return std::clamp(pace_ - lag / static_cast<Time>(beats), std::max<Time>(1, pace_ / 2), pace_);
+}
 
 // An empty FIFO fills as fast as the port allows. After that the engine sets the pace.
 FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant) {
-    const Count fill = requested_ < full_window_ ? full_window_ - requested_ : engine_pace_ == 0 ? full_window_ : most;
-    Transfer transfer = reserve(start, std::min(most, fill), full_window_, grant);
+    const Count fill = requested_ < capacity_ ? capacity_ - requested_ : engine_pace_ == 0 ? capacity_ : most;
+    Grant used = grant;
+    if (buffered() && grant.rate >= full_demand()) {
+        pace_ = catch_up_pace(start, std::min(most, beats_within(longest_chunk_, pace_)));
+        used.rate = full_demand();
+    }
+    Transfer transfer = reserve(start, std::min(most, fill), full_window_, used);
     transfer.turnaround = std::floor(path_ + burst_delay());
-    if (requested_ + transfer.beats >= full_window_) pace_ = std::max<Time>(1, engine_pace_);
+    if (requested_ + transfer.beats >= capacity_) pace_ = std::max<Time>(1, engine_pace_);
     return transfer;
 }
 
-// The memory solves the window for an engine that never pauses. What is kept of its answer is the latency that it
-// implies, so that `available` can slide the window over the times at which the engine really takes the beats.
+// The memory solves the window for one chunk, and for an engine that never pauses. What is kept of its answer is the
+// latency that it implies, so that the window can slide across chunks and over the engine's real times.
 void FifoReader::answered(const Transfer& transfer) {
-    const Time covered = static_cast<Time>(full_window_) * std::max<Time>(1, engine_pace_) - transfer.turnaround;
+    const auto covered = [&](Count beats, Time pace) { return static_cast<Time>(beats) * pace - transfer.turnaround; };
+    const Time engine_pace = std::max<Time>(1, engine_pace_);
     const Count windows = (transfer.beats - 1) / full_window_;
+    const Time rest = static_cast<Time>((transfer.beats - 1) % full_window_) * transfer.pace;
     Time latency = transfer.first - transfer.issued;
-    if (latency > covered && windows > 0) {
-        const Time rest = static_cast<Time>((transfer.beats - 1) % full_window_) * transfer.pace;
+    const bool bound = latency > covered(full_window_, buffered() ? transfer.pace : engine_pace);
+    if (bound && windows > 0) {
         latency = (transfer.last - transfer.first - rest) / static_cast<Time>(windows) - transfer.turnaround;
+    }
+    if (bound && buffered()) {
+        slide_window(transfer, latency);
+    } else if (bound && windows > 0) {
         answers_.append(transfer.beats, transfer.first, transfer.pace);
     } else {
         answers_.append_between(transfer.beats, transfer.first, transfer.last);
     }
-    latency_.append(transfer.beats, latency > covered ? latency + burst_delay() : 0, 0);
+    latency_.append(transfer.beats, latency > covered(capacity_, engine_pace) ? latency + burst_delay() : 0, 0);
     settle(transfer);
+}
+
+/// Appends the transfer's answers, none less than a round trip after the one whose place in the FIFO it takes.
+void FifoReader::slide_window(const Transfer& transfer, Time latency) {
+    const Count begin = answers_.size();
+    const Count end = begin + transfer.beats;
+    const auto answer = [&](Count beat) {
+        const Time own =
+            beat + 1 == end ? transfer.last : transfer.first + static_cast<Time>(beat - begin) * transfer.pace;
+        if (beat < full_window_) return own;
+        return std::max(own, answers_.at(beat - full_window_) + transfer.turnaround + latency);
+    };
+    for (Count beat = begin; beat < end; beat = answers_.size()) {
+        const Count even = beat < full_window_ ? 0 : answers_.even_until(beat - full_window_);
+        const Count count = std::min(end, even + full_window_) - beat;
+        answers_.append_between(count, answer(beat), answer(beat + count - 1));
+    }
 }
 
 Count FifoReader::known_until(Count beat) const {
@@ -128,7 +170,7 @@ Time FifoReader::available(Count beat) const {
 void FifoReader::take(Count count, Time first, Time spacing) {
     room_.append(count, first, spacing);
     room_.forget_before(taken());
-    answers_.forget_before(taken());
+    answers_.forget_before(std::min(taken(), answers_.size() - full_window_));
     latency_.forget_before(taken());
 }
 

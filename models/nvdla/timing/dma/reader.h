@@ -68,24 +68,30 @@ class FifoReader final : public Reader {
 public:
     /// `pace` is the engine's, or 0 for a stream so thin that it only ever tops up its FIFO. `path` is from the port to
     /// the
-    /// engine.
-    FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Time path);
+    /// engine. `buffer` beats can wait behind the FIFO, which rides out a pause of the memory but widens no window.
+    FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Count buffer,
+               Time path);
 
-    void start(Time time) { room_.append(full_window_, time, 0); }
+    void start(Time time) { room_.append(capacity_, time, 0); }
     /// The end of the beats, from `beat` on, whose arrival is known and evenly spaced.
     Count known_until(Count beat) const;
     /// When the engine can have the beat.
     Time available(Count beat) const;
-    Count taken() const { return room_.size() - full_window_; }
+    Count taken() const { return room_.size() - capacity_; }
     /// The engine takes the next `count` beats.
     void take(Count count, Time first, Time spacing);
 
 private:
     Transfer plan(Time start, Count most, const Grant& grant) override;
     void answered(const Transfer& transfer) override;
+    Time permitted_at() const override;
+    Time catch_up_pace(Time start, Count beats) const;
+    void slide_window(const Transfer& transfer, Time latency);
     /// A request waits until there is room for its whole burst.
-    Time burst_delay() const { return static_cast<Time>(burst_beats() - 1) * engine_pace_; }
+    Time burst_delay() const { return static_cast<Time>(burst_beats() - 1) * (buffered() ? 1 : engine_pace_); }
+    bool buffered() const { return capacity_ > full_window_; }
 
+    Count capacity_;
     Time engine_pace_;
     Time path_;
     Timeline latency_;  ///< of each beat, or 0 where the FIFO covers it

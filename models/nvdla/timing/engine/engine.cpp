@@ -52,8 +52,9 @@ void Engine::add_feeds(const DmaSetup& setup) {
         const Time pace = stream.per_channel ? 0 : cycles / scale.items_per_atom();
         const Time path = mcif::read_path + (stream.client == Client::pdp ? pdp::extra_read_path : 0);
         const Count depth = std::max(stream.fifo_beats, scale.touched(1) + 2);
-        feeds_.push_back({std::make_unique<FifoReader>(setup, stream.client, stream.regions, pace, depth, path), scale,
-                          stream.operand ? Stall::operand_fetch : Stall::input_fetch});
+        feeds_.push_back(
+            {std::make_unique<FifoReader>(setup, stream.client, stream.regions, pace, depth, stream.buffer_beats, path),
+             scale, stream.operand ? Stall::operand_fetch : Stall::input_fetch});
     }
 }
 

@@ -58,12 +58,12 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     plan.slack = slack_before(op, sdp::depth_to_ew, beat_cycles(config, op, plan.phases[0].cycles_per_atom));
     if (job.sdp_reads_memory()) {
         plan.reads.push_back({Client::sdp, regions_of(config, job, arch::Role::input),
-                              mcif::read_fifo_beats(config, config.sdp_throughput)});
+                              mcif::read_fifo_beats(config, config.sdp_throughput), sdp::input_atoms});
     }
     const auto operands = [&](const arch::SdpStage& stage, Client client, arch::Role role, Count elements) {
         if (!stage.stream.enabled) return;
         plan.reads.push_back({client, regions_of(config, job, role),
-                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements),
+                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements), 0,
                               !stage.stream.per_element && op.input.size.positions() > 1, true});
     };
     operands(op.bs, Client::sdp_bs, arch::Role::bs_operands, config.sdp_throughput);
@@ -127,7 +127,7 @@ EnginePlan plan_pdp(const arch::Config& config, const arch::Pdp& op) {
     EnginePlan plan{.writer = Client::pdp, .depth = pdp::depth};
     Regions reads;
     plan_strips(config, op, 0, plan, reads);
-    plan.reads = {{Client::pdp, reads, mcif::read_fifo_beats(config, config.pdp_throughput)}};
+    plan.reads = {{Client::pdp, reads, mcif::read_fifo_beats(config, config.pdp_throughput), mcif::reorder_atoms}};
     return plan;
 }
 
@@ -176,7 +176,7 @@ EnginePlan plan_cdp(const arch::Config& config, const arch::Cdp& op) {
     const Time cycles = atom_cycles(config.memory_atom, config.cdp_throughput) + atom_cycles(waits, line_atoms);
     return {.phases = {{line_atoms * size.height, std::max(cycles, cdp::write_cycles_per_atom)}},
             .reads = {{Client::cdp, cdp_blocks(config, op, op.input),
-                       mcif::read_fifo_beats(config, config.cdp_throughput)}},
+                       mcif::read_fifo_beats(config, config.cdp_throughput), mcif::reorder_atoms}},
             .writer = Client::cdp,
             .writes = cdp_blocks(config, op, op.output),
             .depth = cdp::depth + (op.sum_squares ? cdp::sum_depth : 0) +

@@ -19,6 +19,7 @@ struct StreamPlan {
     Client client = Client::sdp;
     Regions regions{};
     Count fifo_beats = 1;
+    Count buffer_beats = 0;  ///< held between the FIFO and the engine
     bool per_channel = false;
     bool operand = false;
 };

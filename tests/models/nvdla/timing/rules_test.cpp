@@ -62,6 +62,18 @@ TEST_CASE("pooling flushes the lines that lie in the bottom padding") {
     CHECK(cycles_of(nv_small, jobs::pool(nv_small, {16, 16, 8}, 3, 1, 1)) - unpadded == (16 + 1) * 8);
 }
 
+TEST_CASE("PDP's reader fills its buffer during a flush") {
+    // Each surface ends in a flush of over 400 cycles. Behind a slow memory it costs nothing, as the reader goes on.
+    const auto one_more_surface = [](Cycles latency) {
+        const auto cycles = [&](std::uint32_t channels) {
+            return cycles_of(nv_small, jobs::pool(nv_small, {8, 32, channels}, 8, 1, 6), latency);
+        };
+        return cycles(32) - cycles(24);
+    };
+    CHECK(one_more_surface(200) == Approx(32 * 215).margin(8));
+    CHECK(one_more_surface(1) > 8 * 32 * 8 + 400);
+}
+
 TEST_CASE("each bottleneck is named") {
     arch::Job residual = jobs::conv(nv_small, {16, 16, 8}, 1, 64);
     CHECK(chief_stall(nv_small, residual) == Stall::accumulator_drain);
