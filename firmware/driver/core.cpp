@@ -21,7 +21,15 @@ void signal(const Operation& operation, Event event) {
 }
 
 void replay(Array<Write> writes) {
-    for (const Write& write : writes) dlavp_write(write.address, write.value);
+    const Write* write = writes.begin();
+    // Two at a time, so that no store waits for the load just before it.
+    for (const Write* const end = write + (writes.count & ~1U); write != end; write += 2) {
+        const Write first = write[0];
+        const Write second = write[1];
+        dlavp_write(first.address, first.value);
+        dlavp_write(second.address, second.value);
+    }
+    if (writes.count % 2 != 0) dlavp_write(write->address, write->value);
 }
 
 }  // namespace
@@ -55,6 +63,7 @@ void Core::reset(const arch::Config& config, uint32_t index) {
 
 [[gnu::hot]] void Core::begin(const Schedule& schedule) {
     stage_ = no_stage;
+    free_ = UINT32_MAX;
     for (uint32_t engine = 0; engine < engine_count; ++engine) {
         queues_[engine].next = schedule.first[engine];
         if (schedule.first[engine] != nullptr) waiting_ |= 1U << engine;
@@ -72,7 +81,6 @@ void Core::reset(const arch::Config& config, uint32_t index) {
 // Both groups share a look-up table, as BDMA's launches share its slots.
 inline bool Core::can_program(uint32_t engine) const {
     const Queue& queue = queues_[engine];
-    if (queue.running[queue.group] != nullptr) return false;
     const bool needs_all = engine == bdma_engine || (queue.next->lut != nullptr && queue.next->lut != queue.lut);
     return !needs_all || queue.running[queue.group ^ 1] == nullptr;
 }
@@ -80,8 +88,8 @@ inline bool Core::can_program(uint32_t engine) const {
 [[gnu::hot]] bool Core::program_next() {
     Queue* queue = nullptr;
     uint32_t bit = 0;
-    for (uint32_t engine = 0; waiting_ >> engine != 0; ++engine) {
-        if ((waiting_ >> engine & 1) == 0 || !can_program(engine)) continue;
+    for (uint32_t engine = 0, left = waiting_ & free_; left != 0; ++engine, left >>= 1) {
+        if ((left & 1) == 0 || !can_program(engine)) continue;
         if (queue != nullptr && queue->next->order < queues_[engine].next->order) continue;
         queue = &queues_[engine];
         bit = 1U << engine;
@@ -113,6 +121,7 @@ inline void Core::enable(uint32_t engine) {
     if (engine == bdma_engine) dlavp_write(launches_[queue.group], 1);
     queue.running[queue.group] = &operation;
     queue.group ^= 1;
+    if (queue.running[queue.group] != nullptr) free_ &= ~(1U << engine);
     queue.next = operation.next;
     programmed_ &= ~(1U << engine);
     if (operation.next != nullptr) waiting_ |= 1U << engine;
@@ -121,11 +130,14 @@ inline void Core::enable(uint32_t engine) {
 }
 
 [[gnu::hot]] void Core::enable_ready() {
-    for (uint32_t engine = 0; programmed_ >> engine != 0;) {
-        const Operation* next = queues_[engine].next;
-        const bool ready = (programmed_ >> engine & 1) != 0 && next->waits_left == 0 && next->stage == stage_;
-        if (ready) enable(engine);
-        engine = ready ? 0 : engine + 1;
+    for (uint32_t engine = 0, left = programmed_; left != 0; ++engine, left >>= 1) {
+        if ((left & 1) == 0) continue;
+        const Operation& next = *queues_[engine].next;
+        if (next.waits_left != 0 || next.stage != stage_) continue;
+        enable(engine);
+        // That may have been what another waited for. The loop's step brings this back to engine 0.
+        engine = UINT32_MAX;
+        left = programmed_ << 1;
     }
 }
 
@@ -150,6 +162,7 @@ void Core::note_fetches(uint32_t status) {
             if ((groups & 1) != 0 && *running != nullptr) {
                 signal(**running, Event::completed);
                 *running = nullptr;
+                free_ |= 1U << engine;
                 ++complete;
             }
             ++running;

@@ -58,7 +58,8 @@ public:
     void begin(const Schedule& schedule);
     /// Lets the operations of this stage run.
     void open_stage(uint32_t stage);
-    /// Programs the earliest operation that has a free register group, if there is one.
+    bool may_program() const { return (waiting_ & free_) != 0; }
+    /// Programs the earliest operation that has a free register group, and tells whether there was one.
     bool program_next();
     /// Answers the core's interrupt, and returns the number of operations that are complete.
     uint32_t collect();
@@ -89,6 +90,7 @@ private:
     uint32_t stage_ = 0;
     uint32_t programmed_ = 0;  ///< a bit for each engine whose `next` is programmed
     uint32_t waiting_ = 0;     ///< and for each whose `next` is yet to be
+    uint32_t free_ = 0;        ///< and for each whose next group is free
     bool watches_convolutions_ = false;
     Queue queues_[engine_count] = {};
 };

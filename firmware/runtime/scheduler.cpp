@@ -68,7 +68,7 @@ void Scheduler::add(Network& network) {
         if (programmable_ == 0) continue;
         if (programmable_ >> core == 0) core = 0;
         while ((programmable_ >> core & 1) == 0) ++core;
-        if (!cores_[core].program_next()) programmable_ &= ~(1U << core);
+        if (!cores_[core].program_next() || !cores_[core].may_program()) programmable_ &= ~(1U << core);
     }
 }
 
@@ -77,7 +77,7 @@ void Scheduler::add(Network& network) {
     for (uint32_t core = 0, left = lines & ~link_line; left != 0; ++core, left >>= 1) {
         if ((left & 1) == 0) continue;
         const uint32_t complete = cores_[core].collect();
-        programmable_ |= 1U << core;
+        if (cores_[core].may_program()) programmable_ |= 1U << core;
         if (complete != 0) finish_work(*owners_[core], complete);
     }
     if ((lines & link_line) != 0) answer_link();

@@ -23,15 +23,15 @@ SECTIONS {
         __global_pointer$ = . + 0x800;
         *(.srodata .srodata.* .sdata .sdata.*)
     } :data
-    .bss (NOLOAD) : ALIGN(4) {
+    .bss : ALIGN(4) {
         __bss_start = .;
         *(.sbss .sbss.* .bss .bss.* COMMON)
         . = ALIGN(4);
         __bss_end = .;
     }
     /* The start-up code leaves these as they are, so that memory.load can fill them. */
-    .noinit (NOLOAD) : { KEEP(*(.noinit .noinit.*)) }
-    .stack (NOLOAD) : ALIGN(16) {
+    .noinit : { KEEP(*(.noinit .noinit.*)) }
+    .stack : ALIGN(16) {
         . += DEFINED(__stack_size) ? __stack_size : 32K;
         __stack_top = .;
     }

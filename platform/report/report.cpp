@@ -7,6 +7,7 @@
 
 #include "dlavp/platform/report/chart.h"
 #include "dlavp/platform/report/figures.h"
+#include "dlavp/platform/report/learning_figures.h"
 #include "dlavp/platform/result/expectations.h"
 #include "dlavp/platform/result/summary.h"
 #include "dlavp/support/text.h"
@@ -80,6 +81,7 @@ std::string timing_sections(const Json& result, const Json& graph) {
 
 std::string report_page(const std::string& title, const Json& result, const Json& graph) {
     std::string body = summary_list(result);
+    if (result.contains("learning")) body += learning_sections(result["learning"]);
     if (!graph.is_null()) body += timing_sections(result, graph);
     if (const Json* layers = find_field(result, "accuracy.layers")) {
         body +=

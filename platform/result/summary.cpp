@@ -67,6 +67,12 @@ void add_value_headlines(const Json& result, Headlines& lines) {
         lines.emplace_back("search",
                            fmt::format("{} times as good as the greedy schedule", text("compile.search_gain")));
     }
+    if (result.contains("learning")) {
+        lines.emplace_back("learning",
+                           fmt::format("{} nodes after {} lessons: {} added, {} merged, {} forgotten",
+                                       text("learning.nodes"), text("learning.lessons"), text("learning.expanded"),
+                                       text("learning.generalised"), text("learning.forgotten")));
+    }
     std::vector<std::string> parts;
     if (find_field(result, "accuracy.top1")) parts.push_back("top-1 " + percent(number_at(result, "accuracy.top1")));
     if (find_field(result, "accuracy.reference_top1")) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "dlavp/platform/lifelong/course.h"
 #include "dlavp/platform/result/expectations.h"
 #include "dlavp/platform/result/summary.h"
 #include "dlavp/platform/run/result_folder.h"
@@ -71,6 +72,7 @@ int run_command(const RunArguments& arguments) {
 int compile_command(const CompileArguments& arguments) {
     const Scenario scenario = read_scenario(settings_to_compile(arguments));
     const WorkloadSpec& spec = scenario.workloads.front();
+    if (learns(scenario)) scenario.refuse("workload.learner", "a learner has no network to compile", "use 'dlavp run'");
     if (!scenario.application.firmware.empty()) {
         scenario.refuse("platform.host.firmware", "this scenario has no network to compile", "give workload.model");
     }

@@ -10,6 +10,7 @@
 #include "dlavp/platform/run/application_run.h"
 #include "dlavp/platform/run/execution.h"
 #include "dlavp/platform/run/layer_accuracy.h"
+#include "dlavp/platform/run/learning_run.h"
 #include "dlavp/platform/run/score.h"
 #include "dlavp/support/digest.h"
 
@@ -135,11 +136,31 @@ Run run_application_scenario(const Scenario& scenario, const std::string& folder
     return {result, execution.value("graph", Json())};
 }
 
+Json check_learning(const Scenario& scenario, const Course& course, FileCache& cache) {
+    Json hashes = scenario_hashes(scenario, cache);
+    hashes.update(learning_hashes(course));
+    return hashes;
+}
+
+Run run_learning_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
+    const Course course = open_course(scenario);
+    Stopwatch watch;
+    std::set<std::string> output_files;
+    const Json execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
+    Json result = assemble(scenario, execution, std::vector<Json>(1, execution.at("section")));
+    result["hashes"].update(check_learning(scenario, course, cache));
+    result["warnings"] = collect_warnings(scenario, {}, execution);
+    result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
+    result["expectations"] = check_expectations(result, scenario.expectations);
+    return {result, execution.value("graph", Json()), output_files};
+}
+
 }  // namespace
 
 Json check_scenario(const Scenario& scenario, FileCache& cache) {
     static_cast<void>(technology_of(scenario));
     if (!scenario.application.firmware.empty()) return check_application(scenario, cache);
+    if (learns(scenario)) return check_learning(scenario, open_course(scenario), cache);
     const std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
     check_field_names(scenario, workloads);
     Json hashes = scenario_hashes(scenario, cache);
@@ -152,6 +173,7 @@ Json check_scenario(const Scenario& scenario, FileCache& cache) {
 
 Run run_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
     if (!scenario.application.firmware.empty()) return run_application_scenario(scenario, folder, cache);
+    if (learns(scenario)) return run_learning_scenario(scenario, folder, effort, cache);
     Stopwatch watch;
     const Technology technology = technology_of(scenario);
     std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);

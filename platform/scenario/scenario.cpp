@@ -82,7 +82,10 @@ void check_workloads(Scenario& scenario) {
         if (!workload.kernel && !workload.constants.empty()) {
             scenario.refuse(workload.key + ".constants", "only a kernel has constants", "leave this out");
         }
-        if (workload.model.empty() && workload.loadable.empty() && !workload.kernel) {
+        const Setting* learner = scenario.settings.find(workload.key + ".learner");
+        const bool learns = learner != nullptr && learner->value.kind != Node::Kind::null;
+        if (learns && listed) scenario.refuse(learner->key, "a learner runs alone", "give it as 'workload'");
+        if (workload.model.empty() && workload.loadable.empty() && !workload.kernel && !learns) {
             scenario.refuse(workload.key, "there is nothing to run",
                             fmt::format("give '{0}.model' (ONNX) or '{0}.loadable'", workload.key));
         }

@@ -115,9 +115,16 @@ void add_workload_keys(std::vector<Key>& table) {
              [](WorkloadSpec& w, const Entry& e) { w.limit = e.integer(1, most_samples); });
     keys.add_by_input("calibration", form::text, "data that sets the int8 ranges (the inputs, with a warning)",
                       [](WorkloadSpec& w, const Entry& e) { w.calibration[e.name] = e.path(); });
+    const std::vector<std::string> learners{"accelerator", "host"};
+    keys.add("learner", form::choice(learners),
+             "grows a network from the calibration data, with its forward pass there",
+             [=](WorkloadSpec&, const Entry& e) { static_cast<void>(e.choice(learners)); });
+    keys.add("epochs", form::integer, "how often a learner goes through that data (3)",
+             [](WorkloadSpec&, const Entry& e) { static_cast<void>(e.integer(1, 100)); });
     keys.add("calibration_labels", form::text, "labels of that data, for firmware that learns",
              [](WorkloadSpec& w, const Entry& e) { w.calibration_labels = e.path(); });
-    keys.add("calibration_limit", form::integer, "most samples to calibrate on, spread evenly over the data (128)",
+    keys.add("calibration_limit", form::integer,
+             "most samples to calibrate on, spread evenly over the data (128); a learner takes the first",
              [](WorkloadSpec& w, const Entry& e) { w.calibration_limit = e.integer(1, most_samples); });
     keys.add_by_input("shape", form::list, "the input's whole shape, where the model leaves it open (the data's)",
                       [](WorkloadSpec& w, const Entry& e) { w.shapes[e.name] = extents_of(e, 1 << 28); });

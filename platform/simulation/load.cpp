@@ -68,8 +68,9 @@ dlavp_instance describe_instance(const SystemSpec& spec, const Instance& instanc
 void load_plan(const Plan& plan, const SystemSpec& spec, std::span<const Workload> workloads, System& system) {
     const auto store = [&](std::uint64_t address, std::span<const std::uint8_t> bytes) {
         if (bytes.empty()) return;
-        std::ranges::copy(bytes, system.memory(address, bytes.size()).begin());
-        if (spec.link) std::ranges::copy(bytes, system.memory(address, bytes.size(), System::Side::card).begin());
+        std::memcpy(system.memory(address, bytes.size()).data(), bytes.data(), bytes.size());
+        if (!spec.link) return;
+        std::memcpy(system.memory(address, bytes.size(), System::Side::card).data(), bytes.data(), bytes.size());
     };
     BootRecords records(plan.boot_block);
     std::vector<dlavp_workload> described;

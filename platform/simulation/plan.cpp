@@ -125,10 +125,12 @@ private:
     std::uint64_t place(const loadable::Loadable& loadable, std::size_t index) {
         const Region& region = loadable.program.regions[index];
         const bool in_dram = region.at.ram == arch::Ram::dram;
-        const auto fills = std::ranges::equal_range(loadable.fills, index, {}, &loadable::Fill::region);
-        if (in_dram && region.use == Region::Use::constant && fills.size() == 1 && fills[0].bytes == region.size &&
-            fills[0].file_offset % loadable::region_alignment == 0) {
-            return plan_.files.back() + fills[0].file_offset;
+        const auto fill = std::ranges::lower_bound(loadable.fills, index, {}, &loadable::Fill::region);
+        const auto end = std::ranges::upper_bound(loadable.fills, index, {}, &loadable::Fill::region);
+        // Constants can stay where they lie in the file.
+        if (in_dram && region.use == Region::Use::constant && end - fill == 1 && fill->bytes == region.size &&
+            fill->file_offset % loadable::region_alignment == 0) {
+            return plan_.files.back() + fill->file_offset;
         }
         // The engines read whole atoms, which takes them past the end of some of NVIDIA's entries.
         return allocate(region.at.ram, region.size + (in_dram ? loadable::region_alignment : 0));

@@ -34,7 +34,7 @@ void store_inputs(System& system, const loadable::Loadable& loadable, const Inst
                    "input '{}' takes {} bytes, and its raw file has {}; 'dlavp inspect' shows the layout",
                    inputs[i].name, buffer.size(), data.raw[i].size());
         }
-        std::ranges::copy(data.raw[i], buffer.begin());
+        std::copy(data.raw[i].begin(), data.raw[i].end(), buffer.data());
     }
     for (std::size_t i = 0; i < data.tensors.size(); ++i) {
         const Tensor& tensor = data.tensors[i];
