@@ -105,7 +105,7 @@ private:
             const Shape shape = result.view.shape;
             const Located dense{add_tensor({.name = port.name, .size = dense_size(shape), .dense = true}),
                                 dense_view(shape)};
-            const std::vector<OriginId>& origins = terms_.origins(chosen(terms_.graph().operand(id, 0)));
+            const std::vector<OriginId>& origins = terms_.origins(id);
             add_layer(net::Host{.inputs = {result.view}, .output = dense.view}, {result.tensor}, dense.tensor, origins);
             for (const OriginId origin : origins) reasons_.emplace(origin, search_.host_reason(id));
             result = dense;

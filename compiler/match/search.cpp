@@ -33,9 +33,9 @@ Search::Search(const Graph& graph, const Target& target, const SearchOptions& op
       classes_(graph.values.size()) {
     for (std::size_t index = 0; index < graph.inputs.size(); ++index) add_input(index);
     for (const Node& node : graph.nodes) add_node(node);
-    terms_.attribute_to({});
     for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
         const ClassId result = class_of(graph.outputs[index].value);
+        terms_.attribute_to(terms_.origins(result));
         outputs_.push_back(terms_.add_tensor(Output{.index = index}, terms_.shape(result), {result}));
         saturate();
     }
@@ -125,9 +125,10 @@ void Search::add_node(const Node& node) {
     operands.reserve(node.inputs.size());
     for (const ValueId input : node.inputs) operands.push_back(class_of(input));
     terms_.attribute_to({node.origin});
-    const std::size_t known_terms = terms_.graph().size();
+
     ClassId id = terms_.add_tensor(Operator{node.opcode, node.attributes}, value.shape, std::move(operands));
-    if (id < known_terms) terms_.set_readers(id, Readers::several);
+    // The model may compute the same thing twice.
+    if (!graph_terms_.insert(id).second) terms_.set_readers(id, Readers::several);
     settle(id, node.output);
     // Probabilities lie within any grid that is made for them, and the host has no use for the noise.
     if (const std::optional<net::Grid> grid = grid_of(value); grid && node.opcode != Opcode::softmax) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ private:
     egraph::Saturation saturation_;
     std::vector<Prospect> prospects_;
     std::vector<std::optional<ClassId>> classes_;
+    std::set<NodeId> graph_terms_;
     std::vector<NodeId> inputs_;
     std::vector<ClassId> outputs_;
     egraph::Stop stop_ = egraph::Stop::saturated;

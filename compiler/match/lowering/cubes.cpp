@@ -112,25 +112,36 @@ ClassId convolve(Terms& terms, ClassId cube, net::Convolution convolution, Reach
     const arch::Size input = terms.size(cube);
     net::Slice start;
     arch::Size read = input;
+    arch::Size computed = reach.output;
+    Border zeros;
     for (const Direction& direction : directions) {
         const std::int64_t taps = convolution.weights->shape[direction.weight_axis];
-        const std::int64_t outputs = reach.output.*direction.extent;
         convolution.kernel.*direction.step = u32(taps);
         if (taps == 1) convolution.dilation.*direction.step = 1;
-        if (outputs == 1) convolution.stride.*direction.step = 1;
-        const std::int64_t stride = convolution.stride.*direction.step;
-        const std::int64_t first = reach.start(direction);
-        const std::int64_t end = first + (outputs - 1) * stride + (taps - 1) * convolution.dilation.*direction.step + 1;
+        const std::int64_t span = (taps - 1) * convolution.dilation.*direction.step + 1;
         const std::int64_t extent = input.*direction.extent;
-        if (first >= extent || end <= 0) return filled(terms, reach.output, 0);
+        const std::int64_t outputs = reach.output.*direction.extent;
+        std::uint32_t& stride = convolution.stride.*direction.step;
+
+        // The hardware has no windows that lie wholly in the padding.
+        const std::int64_t skipped = ceil_div(std::max<std::int64_t>(1 - span - reach.start(direction), 0), stride);
+        const std::int64_t kept = std::min(outputs, ceil_div(extent - reach.start(direction), stride)) - skipped;
+        if (kept <= 0) return filled(terms, reach.output, 0);
+        zeros.padding.*direction.before = u32(skipped);
+        zeros.padding.*direction.after = u32(outputs - skipped - kept);
+        computed.*direction.extent = u32(kept);
+
+        const std::int64_t first = reach.start(direction) + skipped * stride;
+        const std::int64_t end = first + (kept - 1) * stride + span;
+        if (kept == 1) stride = 1;
         convolution.padding.*direction.before = u32(std::max<std::int64_t>(-first, 0));
         convolution.padding.*direction.after = u32(std::max<std::int64_t>(end - extent, 0));
         start.*direction.start = u32(std::max<std::int64_t>(first, 0));
         // Less than a stride may be left over, since it makes no further window.
         read.*direction.extent = u32(extent - end < stride ? extent : end) - start.*direction.start;
     }
-    return terms.add_layer(net::Sdp{.convolution = std::move(convolution)}, reach.output,
-                           {box(terms, cube, start, read)});
+    cube = terms.add_layer(net::Sdp{.convolution = std::move(convolution)}, computed, {box(terms, cube, start, read)});
+    return computed == reach.output ? cube : terms.add_cube(zeros, reach.output, {cube});
 }
 
 ClassId mix_channels(Terms& terms, ClassId cube, Weights weights) {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "dlavp/compiler/reference/reference.h"
+#include "dlavp/compiler/graph/call.h"
 
 namespace dlavp::compiler::matching {
 
@@ -12,11 +12,17 @@ Weights reshaped(const Weights& weights, const Shape& shape) {
     return weights->shape == shape ? weights : share({shape, weights->values});
 }
 
-Tensor transposed(const Tensor& tensor, const Shape& shape, const std::vector<int>& permutation) {
-    Attributes attributes;
-    std::ranges::copy(permutation, attributes.permutation);
-    const Tensor source{shape, tensor.values};
-    return evaluate(Opcode::transpose, attributes, {&source});
+Tensor transposed(const float* values, const Shape& shape, const std::vector<int>& permutation) {
+    Tensor result{{}, std::vector<float>(static_cast<std::size_t>(element_count(shape)))};
+    for (const int axis : permutation) result.shape.push_back(shape[u32(axis)]);
+    const operators::Input input{values, to_extents(shape)};
+    operators::Call call{.opcode = Opcode::transpose,
+                         .inputs = &input,
+                         .input_count = 1,
+                         .output = {result.values.data(), to_extents(result.shape)}};
+    std::ranges::copy(permutation, call.attributes.permutation);
+    operators::run(call);
+    return result;
 }
 
 Tensor gathered(const Tensor& tensor, std::size_t axis, const std::vector<std::int64_t>& indices) {

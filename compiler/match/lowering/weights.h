@@ -10,7 +10,7 @@ namespace dlavp::compiler::matching {
 /// The same values in another shape. Copies them only if the shape differs.
 Weights reshaped(const Weights& weights, const Shape& shape);
 /// Reads the values as `shape`; axis i of the result is its axis `permutation[i]`.
-Tensor transposed(const Tensor& tensor, const Shape& shape, const std::vector<int>& permutation);
+Tensor transposed(const float* values, const Shape& shape, const std::vector<int>& permutation);
 /// The entries at `indices` along an axis, with zeros for `Select::zeros`.
 Tensor gathered(const Tensor& tensor, std::size_t axis, const std::vector<std::int64_t>& indices);
 std::vector<std::int64_t> index_range(std::int64_t first, std::int64_t count);

@@ -90,6 +90,15 @@ Built expand_first_operand(Site& site) {
     return site.terms.add_operator(site.opcode(), operands);
 }
 
+template <std::size_t Slot>
+Built skip_expanding(Site& site) {
+    if (site.terms.shape(site.operand(1 - Slot)) != site.shape() || site.operand(0) == site.operand(1))
+        return std::nullopt;
+    std::vector<ClassId> operands = site.operands();
+    operands[Slot] = site.inner_operand();
+    return site.terms.add_operator(site.opcode(), operands);
+}
+
 Built prelu_in_sdp(Site& site) {
     const Constant* slope = site.terms.constant(site.operand(1));
     if (slope == nullptr) return site.refuse(limit::constant_parameters, "its slope is computed");
@@ -167,6 +176,16 @@ constexpr Rule arithmetic[] = {
              return !streams(0) && !streams(1);
          },
      .build = expand_first_operand},
+    {.name = "skip-expanding-first",
+     .sort = Rule::Sort::semantic,
+     .summary = "An operator broadcasts its first operand anyway.",
+     .match = "(add|sub|mul|min|max (expand))",
+     .build = skip_expanding<0>},
+    {.name = "skip-expanding-second",
+     .sort = Rule::Sort::semantic,
+     .summary = "And its second.",
+     .match = "(add|sub|mul|min|max _ (expand))",
+     .build = skip_expanding<1>},
     {.name = "prelu-in-sdp",
      .summary = "SDP multiplies negative values by a slope for each channel.",
      .match = "(prelu (load))",

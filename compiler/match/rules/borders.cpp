@@ -1,5 +1,6 @@
 // Borders: taken over as a window's padding where possible, and else joined on.
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -26,7 +27,11 @@ bool convolution_can_pad(const Site& site) {
     const auto& convolution = site.root<net::Sdp>().convolution;
     if (!convolution || !convolution->weights || site.inner<Border>().value != 0) return false;
     const arch::Padding padding = with_border(convolution->padding, site);
-    return std::max({padding.left, padding.right, padding.top, padding.bottom}) <= program::widest_conv_padding;
+    return std::ranges::all_of(directions, [&](const Direction& direction) {
+        const std::uint32_t reach = (convolution->kernel.*direction.step - 1) * convolution->dilation.*direction.step;
+        return std::max(padding.*direction.before, padding.*direction.after) <=
+               std::min(reach, program::widest_conv_padding);
+    });
 }
 
 bool pool_can_pad(const Site& site) {
@@ -87,7 +92,6 @@ constexpr Rule borders[] = {
      .build = take_over_border,
      .effect = Rule::Effect::replaces},
     {.name = "border-by-joining",
-     .sort = Rule::Sort::semantic,
      .summary = "Any other border is constants, joined on.",
      .match = "(border)",
      .build = join_border},

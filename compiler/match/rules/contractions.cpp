@@ -200,8 +200,11 @@ private:
 
     Labelled build(Contractor& contractor, std::size_t set) const {
         if (std::has_single_bit(set)) return network_.factors[u32(std::countr_zero(set))];
-        const Labelled left = build(contractor, subsets_[set].left);
-        return contractor.multiply(left, build(contractor, set ^ subsets_[set].left), subsets_[set].indices);
+        // More rules apply to a constant on the right.
+        const std::size_t part = subsets_[set].left;
+        const std::size_t first = subsets_[part].is_constant ? set ^ part : part;
+        const Labelled left = build(contractor, first);
+        return contractor.multiply(left, build(contractor, set ^ first), subsets_[set].indices);
     }
 
     const Target& target_;

@@ -69,6 +69,16 @@ constexpr Rule conversions[] = {
          const Output output{site.root<Output>().index, site.held().layout.inner};
          return site.terms.add_tensor(output, site.shape(), {site.held().cube});
      }},
+    {.name = "output-in-plain-layout",
+     .sort = Rule::Sort::semantic,
+     .summary = "Any other output is rearranged first.",
+     .match = "(output (load))",
+     .when = [](const Site& site) { return !suits_port(site.shape(), site.held().layout); },
+     .build = [](Site& site) -> Built {
+         const Held plain = site.terms.store(site.operand(), default_layout(site.shape()));
+         return site.terms.add_tensor(Output{site.root<Output>().index, plain.layout.inner}, site.shape(),
+                                      {plain.cube});
+     }},
     {.name = "already-rounded",
      .summary = "Values that lie on a quantised model's grid need no rounding to it.",
      .match = "(round_to_grid (load))",

@@ -94,8 +94,8 @@ Built transposed_convolution(Site& site) {
     const Tensor& weights = *site.terms.constant(site.operand(1))->values;
     const std::int64_t groups = site.attributes().groups;
     const std::int64_t channels = weights.shape[0] / groups;
-    Tensor kernels =
-        transposed(weights, {groups, channels, weights.shape[1], stride_of(weights.shape, 1)}, {0, 2, 1, 3});
+    Tensor kernels = transposed(weights.values.data(),
+                                {groups, channels, weights.shape[1], stride_of(weights.shape, 1)}, {0, 2, 1, 3});
     kernels.shape = {site.shape()[1], channels, window.kernel.y, window.kernel.x};
     return for_each_sample(site, [&](ClassId cube) { return convolve_by_phases(site, kernels, cube); });
 }

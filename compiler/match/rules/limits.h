@@ -5,17 +5,17 @@ namespace dlavp::compiler::matching::limit {
 
 inline constexpr const char* no_engine = "an operator needs an engine that can compute it";
 inline constexpr const char* exact = "indices, counts and truth values stay exact, so on the host";
-inline constexpr const char* two_axes = "a window moves along at most two axes";
+inline constexpr const char* two_axes = "a convolution moves along at most two axes";
 inline constexpr const char* constant_weights = "a convolution's weights and bias are constants";
 inline constexpr const char* constant_parameters = "statistics, slopes, divisors, exponents and indices are constants";
 inline constexpr const char* finite = "constants on the accelerator are finite";
 inline constexpr const char* lrn_window = "LRN sums 3, 5, 7 or 9 channels";
-inline constexpr const char* pool_dilation = "a maximum is taken over adjacent elements";
+inline constexpr const char* pool_taps = "a dilated maximum's windows are at most 32 long, and touch the input";
 inline constexpr const char* pieces = "moving data takes at most 1,024 layers a step, and keeps axes whole";
 inline constexpr const char* cheaper =
     "the accelerator takes a node when its layers are legal and estimated to be faster";
 
-inline constexpr const char* all[] = {no_engine, exact,      two_axes,      constant_weights, constant_parameters,
-                                      finite,    lrn_window, pool_dilation, pieces,           cheaper};
+inline constexpr const char* all[] = {no_engine, exact,      two_axes,  constant_weights, constant_parameters,
+                                      finite,    lrn_window, pool_taps, pieces,           cheaper};
 
 }  // namespace dlavp::compiler::matching::limit

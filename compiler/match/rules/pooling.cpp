@@ -17,7 +17,8 @@ using arch::PoolMethod;
 /// Whether every window of the operator takes, or counts, what one of PDP's would.
 bool is_plain_window(const Site& site) {
     const PlaneWindow window = plane_window(site);
-    if (window.dilation != arch::Pair{} || std::max(window.top, window.bottom) >= window.kernel.y ||
+    if (site.shape().size() > 4 || window.dilation != arch::Pair{} ||
+        std::max(window.top, window.bottom) >= window.kernel.y ||
         std::max(window.left, window.right) >= window.kernel.x) {
         return false;
     }
@@ -29,10 +30,7 @@ bool is_plain_window(const Site& site) {
 
 Built direct_pool(Site& site) {
     const PlaneWindow window = plane_window(site);
-    if (!is_plain_window(site)) {
-        if (site.opcode() == Opcode::average_pool) return std::nullopt;
-        return site.refuse(limit::pool_dilation, "its window is dilated, or lies in its padding");
-    }
+
     const net::Pool layer{.method = site.opcode() == Opcode::max_pool ? PoolMethod::max : PoolMethod::average,
                           .kernel = window.kernel,
                           .stride = window.stride,
@@ -70,6 +68,45 @@ Built average_by_regions(Site& site) {
     if (!held)
         return site.refuse(limit::pieces, "its windows over " + dlavp::to_string(site.shape()) + " differ too often");
     return site.terms.load(*held);
+}
+
+/// What one tap of every window reads. Where that is padding, the nearest tap that is not stands in for it.
+std::optional<AxisMap> tap_map(const Site& site, std::size_t axis, std::int64_t tap) {
+    const operators::Window& window = site.attributes().window;
+    const std::int64_t extent = site.terms.shape(site.operand())[axis];
+    const std::int64_t dilation = window.dilation[axis - 2];
+    AxisMap map;
+    for (std::int64_t output = 0; output < site.shape()[axis]; ++output) {
+        const std::int64_t start = output * window.stride[axis - 2] - window.pad_begin[axis - 2];
+        const std::int64_t first = ceil_div(std::max<std::int64_t>(-start, 0), dilation);
+        const std::int64_t end = std::min<std::int64_t>(ceil_div(extent - start, dilation), window.kernel[axis - 2]);
+        if (first >= end) return std::nullopt;
+        map.outputs.push_back({{.index = start + std::clamp(tap, first, end - 1) * dilation}});
+    }
+    return map;
+}
+
+Built maximum_by_taps(Site& site) {
+    Terms& terms = site.terms;
+    Held held = terms.store(site.operand(), axis_layout(terms.shape(site.operand()), 1));
+    for (std::size_t axis = site.shape().size(); axis-- > 2;) {
+        terms.set_readers(held.cube, Readers::several);
+        std::optional<Held> largest;
+        const std::int64_t taps = site.attributes().window.kernel[axis - 2];
+        for (std::int64_t tap = 0; tap < taps; ++tap) {
+            const bool is_modest = taps <= program::longest_conv_kernel && site.shape()[axis] <= most_made_up_weights;
+            const std::optional<AxisMap> map = is_modest ? tap_map(site, axis, tap) : std::nullopt;
+            std::optional<Held> shifted = map ? resample_axis(terms, held, axis, *map) : std::nullopt;
+            if (!shifted) return site.refuse(limit::pool_taps, "one of its windows is not");
+            if (largest) {
+                const ClassId operand = terms.fold(largest->cube, terms.size(shifted->cube).height);
+                shifted->cube = combine(terms, shifted->cube, net::Combine::max, operand);
+            }
+            largest = shifted;
+        }
+        held = largest.value();
+    }
+    return terms.load(held);
 }
 
 /// The part of a window that moves in one direction.
@@ -184,12 +221,19 @@ constexpr Rule pools[] = {
     {.name = "pool",
      .summary = "PDP takes maxima and averages.",
      .match = "(max_pool|average_pool)",
+     .when = is_plain_window,
      .build = direct_pool},
+    {.name = "dilated-maximum",
+     .sort = Rule::Sort::semantic,
+     .summary = "A maximum that is dilated, or has three axes, compares shifted copies.",
+     .match = "(max_pool)",
+     .when = [](const Site& site) { return !is_plain_window(site); },
+     .build = maximum_by_taps},
     {.name = "average-by-regions",
      .sort = Rule::Sort::semantic,
      .summary = "An average that leaves out its padding is a convolution for the middle, and others for the edges.",
      .match = "(average_pool)",
-     .when = [](const Site& site) { return site.shape().size() > 4 || !is_plain_window(site); },
+     .when = [](const Site& site) { return !is_plain_window(site); },
      .build = average_by_regions},
     {.name = "average-as-convolution",
      .summary = "An average that is too large for PDP, or too small for its input's scale, is a depthwise convolution.",

@@ -50,13 +50,36 @@ Built dense_over_positions(Site& site) {
     const std::int64_t rows = element_count(held->shape) / depth;
     const Layout& layout = held->layout;
     const std::int64_t height = rows == 1 ? window_height(terms.size(held->cube)) : 1;
-    Tensor weights =
-        transposed(*matrix.values, {depth / layout.span(), layout.channels, layout.inner, kernels}, {3, 1, 0, 2});
+    Tensor weights = transposed(matrix.values->values.data(),
+                                {depth / layout.span(), layout.channels, layout.inner, kernels}, {3, 1, 0, 2});
     weights.shape = {kernels, layout.channels, height, depth / layout.channels / height};
     const net::Convolution convolution{.weights = share(std::move(weights)),
                                        .weight_scales = kernel_scales(matrix, matrix.values->shape.size() - 1)};
     const Reach reach{.output = {.height = u32(rows), .channels = u32(kernels)}};
     return site.load(convolve(terms, terms.fold(held->cube, rows * height), convolution, reach), {kernels, 1});
+}
+
+bool sums_along_rows(const Site& site) {
+    const Held held = site.held();
+    return has_one_constant_matrix(site) && held.layout.channels > 1 && held.layout.inner > 1 &&
+           held.layout.inner == held.shape.back() && held.layout.span() * site.shape().back() <= most_made_up_weights;
+}
+
+Built dense_in_each_channel(Site& site) {
+    const Held held = site.held();
+    const std::int64_t depth = held.layout.inner;
+    const std::int64_t kernels = site.shape().back();
+    const std::int64_t rows = element_count(held.shape) / held.layout.span();
+    const Tensor matrix =
+        transposed(site.terms.constant(site.operand(1))->values->values.data(), {depth, kernels}, {1, 0});
+    Tensor weights{{held.layout.channels * kernels, 1, 1, depth}, {}};
+    for (std::int64_t channel = 0; channel < held.layout.channels; ++channel) {
+        weights.values.insert(weights.values.end(), matrix.values.begin(), matrix.values.end());
+    }
+    const Layout layout{weights.shape[0], 1};
+    const net::Convolution convolution{.weights = share(std::move(weights)), .groups = u32(held.layout.channels)};
+    const Reach reach{.output = {.height = u32(rows), .channels = u32(layout.channels)}};
+    return site.load(convolve(site.terms, site.terms.fold(held.cube, rows), convolution, reach), layout);
 }
 
 /// A product in which operand `features` streams through the MAC array, and the other one is the kernels.
@@ -108,9 +131,9 @@ private:
             return terms_.add_layer(net::Sdp{.convolution = net::Convolution{}}, size, {cube, matrix(kernels_, index)});
         }
         const std::int64_t depth = all[summed_axis(kernels_)];
-        const auto first = known->values->values.begin() + index * depth * size.channels;
-        Tensor weights{{}, {first, first + depth * size.channels}};
-        if (kernels_ == 1) weights = transposed(weights, {depth, size.channels}, {1, 0});
+        const float* first = known->values->values.data() + index * depth * size.channels;
+        Tensor weights = kernels_ == 1 ? transposed(first, {depth, size.channels}, {1, 0})
+                                       : Tensor{{}, {first, first + depth * size.channels}};
         weights.shape = {size.channels, depth, 1, 1};
         const net::Convolution convolution{.weights = share(std::move(weights)),
                                            .weight_scales = kernel_scales(*known, free_axis(all, kernels_))};
@@ -137,6 +160,13 @@ constexpr Rule products[] = {
      .summary = "A dense layer after Flatten is a convolution whose window covers the feature map.",
      .match = "(matmul)",
      .build = dense_over_positions},
+    {.name = "dense-in-each-channel",
+     .sort = Rule::Sort::semantic,
+     .summary =
+         "A product that sums over positions needs no transposing: it is a convolution with a group for each channel.",
+     .match = "(matmul (load))",
+     .when = sums_along_rows,
+     .build = dense_in_each_channel},
     {.name = "product-streaming-left",
      .summary = "A matrix product is a 1 x 1 convolution whose kernels are the right matrix, constant or not.",
      .match = "(matmul)",

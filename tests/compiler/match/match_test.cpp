@@ -1,0 +1,196 @@
+#include "dlavp/compiler/match/match.h"
+
+#include <catch2/catch.hpp>
+
+#include "dlavp/compiler/import/import.h"
+#include "dlavp/compiler/match/search.h"
+#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/network/placement.h"
+#include "dlavp/compiler/reference/reference.h"
+#include "dlavp/tests/harness/reference_data.h"
+#include "random_graph.h"
+
+namespace dlavp::compiler {
+namespace {
+
+using testing::Sketch;
+using testing::square;
+using Texts = std::vector<std::string>;
+
+/// Matches, and checks the network against the reference.
+MatchResult match_checked(const Graph& graph, const arch::Config& config = arch::nv_small,
+                          const MatchOptions& options = {}) {
+    MatchResult result = match(graph, config, options);
+    INFO(net::to_string(result.network));
+    const std::vector<Tensor> expected = run_reference(graph, testing::random_inputs(graph));
+    const std::vector<Tensor> actual = net::run_network(result.network, testing::random_inputs(graph));
+    for (std::size_t index = 0; index < expected.size(); ++index) {
+        CHECK(testing::relative_error(actual.at(index), expected[index]) < 1e-4);
+    }
+    return result;
+}
+
+/// The layers that take time.
+Texts work_in(const MatchResult& result) {
+    Texts layers;
+    for (const net::Layer& layer : result.network.layers) {
+        if (!net::is_layout(layer.operation)) layers.push_back(net::to_string(layer.operation));
+    }
+    return layers;
+}
+
+/// Whether two layers write the same element of a buffer, or any writes beyond one.
+bool writes_collide(const net::Network& network) {
+    const std::vector<net::Placement> placements = net::place_tensors(network);
+    std::set<std::tuple<net::TensorId, std::uint32_t, std::uint64_t>> written;
+    for (const net::Layer& layer : network.layers) {
+        if (net::is_layout(layer.operation)) continue;
+        const net::Placement& at = placements[layer.output];
+        const arch::Size& size = network.tensors[layer.output].size;
+        const arch::Size& root = network.tensors[at.root].size;
+        for (std::uint32_t channel = at.channel; channel < at.channel + size.channels;
+             channel += network.channel_atom) {
+            for (std::uint64_t index = 0; index < size.positions(); ++index) {
+                const std::uint64_t position = at.position + index / size.width * at.pitch + index % size.width;
+                if (channel >= root.channels || position >= root.positions()) return true;
+                if (!written.emplace(at.root, channel, position).second) return true;
+            }
+        }
+    }
+    return false;
+}
+
+Graph residual_chain(int blocks) {
+    Sketch s;
+    Sketch::Id x = s.input({1, 8, 4, 4});
+    for (int block = 0; block < blocks; ++block) x = s.relu(s.op(Opcode::add, {x, s.conv(s.relu(s.conv(x, 8)), 8)}));
+    return s.ending_in(x);
+}
+
+}  // namespace
+
+TEST_CASE("a residual block is two layers, which name the nodes behind them") {
+    const MatchResult result = match_checked(residual_chain(1));
+    CHECK(work_in(result) == Texts{"conv 1x1, bias, clip 0 to inf", "conv 1x1, bias, add, clip 0 to inf"});
+    CHECK(result.network.layers[1].origins == std::vector<OriginId>{2, 3, 4});
+}
+
+TEST_CASE("a convolution with two readers is computed once") {
+    Sketch s;
+    const Sketch::Id x = s.conv(s.input(), 8, square(3));
+    s.ending_in(s.relu(x));
+    CHECK(work_in(match_checked(s.ending_in(s.op(Opcode::abs, {x})))) ==
+          Texts{"conv 3x3, bias", "clip 0 to inf", "prelu"});
+}
+
+TEST_CASE("a channels-last model moves no data, and direct matching shows what that gains") {
+    Sketch s;
+    Sketch::Id x = s.input({1, 9, 9, 5});
+    for (int layer = 0; layer < 2; ++layer) {
+        x = s.transpose(s.conv(s.pad(s.transpose(x, {0, 3, 1, 2}), 1), 12, square(3)), {0, 2, 3, 1});
+        x = s.relu(s.op(Opcode::add, {x, s.constant({12})}));
+    }
+    const MatchResult result = match_checked(s.ending_in(x));
+    CHECK(work_in(result) == Texts(2, "conv 3x3 pad 1,1,1,1, bias, clip 0 to inf"));
+    const MatchResult direct = match_checked(s.graph, arch::nv_small, {.rewrite = false});
+    CHECK(direct.chosen.host_nodes >= 6);
+    CHECK(result.direct.host_nodes == direct.chosen.host_nodes);
+    CHECK(result.direct.estimated_cycles > 100 * result.chosen.estimated_cycles);
+}
+
+TEST_CASE("a spelled-out function takes one table, which is SDP's where that is faster") {
+    Sketch s;
+    const Sketch::Id x = s.conv(s.input(), 8);
+    s.ending_in(s.op(Opcode::mul, {s.op(Opcode::tanh, {s.op(Opcode::softplus, {x})}), x}));
+    CHECK(work_in(match_checked(s.graph)) == Texts{"conv 1x1, bias", "cdp table of softplus tanh mul"});
+    CHECK(work_in(match_checked(s.graph, arch::nv_large)) == Texts{"conv 1x1, bias, table of softplus tanh mul"});
+}
+
+TEST_CASE("guards keep what does not commute apart") {
+    Sketch s;
+    SECTION("a border of zeros before a maximum of signed values") {
+        s.ending_in(s.op(Opcode::max_pool, {s.pad(s.input(), 1)}, {.window = square(2)}));
+        CHECK(work_in(match_checked(s.graph)).back() == "max pool 2x2");
+    }
+    SECTION("a negative scale after a ReLU") {
+        s.ending_in(s.op(Opcode::mul, {s.relu(s.conv(s.input(), 8)), s.constant({8, 1, 1})}));
+        CHECK(work_in(match_checked(s.graph)).size() == 2);
+    }
+    SECTION("a ReLU after an average") {
+        s.ending_in(s.relu(s.op(Opcode::average_pool, {s.conv(s.input(), 8)}, {.window = square(2)})));
+        CHECK(work_in(match_checked(s.graph)).front() == "conv 1x1, bias");
+    }
+    SECTION("a function that only resembles a ReLU") {
+        s.ending_in(s.op(Opcode::thresholded_relu, {s.input()}, {.alpha = 0.01F}));
+        CHECK(work_in(match_checked(s.graph)) == Texts{"cdp table of thresholded_relu"});
+    }
+}
+
+TEST_CASE("a host fallback names its node, the limit and the offending value") {
+    Sketch s;
+    const Sketch::Id wide =
+        s.op(Opcode::lrn, {s.conv(s.input(), 12)}, {.alpha = 1, .beta = 1, .gamma = 1, .count = 11});
+    const Sketch::Id ranked =
+        s.op(Opcode::arg_max, {s.op(Opcode::softmax, {s.conv(wide, 5)}, {.axis = 1})}, {.axis = 1});
+    s.graph.values[ranked].integral = true;
+    const std::vector<HostFallback> fallbacks = match_checked(s.ending_in(ranked)).fallbacks;
+    REQUIRE(fallbacks.size() == 3);
+    CHECK(fallbacks[0].origin == 1);
+    CHECK(fallbacks[0].reason == "LRN sums 3, 5, 7 or 9 channels, but it sums 11");
+    CHECK_THAT(fallbacks[1].reason, Catch::EndsWith("none computes softmax"));
+    CHECK_THAT(fallbacks[2].reason, Catch::StartsWith("indices"));
+}
+
+TEST_CASE("an input is stored once, and no two ports share a buffer") {
+    Sketch s;
+    const Sketch::Id x = s.input({9, 9});
+    s.input({3});
+    s.ending_in(x);
+    s.ending_in(s.op(Opcode::matmul, {x, x}));
+    const net::Network network = match_checked(s.ending_in(s.constant({2}))).network;
+    const std::vector<net::Placement> placements = net::place_tensors(network);
+    std::set<net::TensorId> roots;
+    for (const auto* ports : {&network.inputs, &network.outputs}) {
+        for (const net::Boundary& port : *ports) roots.insert(placements[port.tensor].root);
+    }
+    CHECK(roots.size() == 5);
+}
+
+TEST_CASE("the e-graph grows in proportion to a graph's depth, and a limit that stops it is reported", "[slow]") {
+    const std::size_t terms = match(residual_chain(20), arch::nv_small).terms;
+    CHECK(match(residual_chain(200), arch::nv_small).terms <= 10 * terms);
+    const Graph graph = residual_chain(1);
+    CHECK(matching::Search(graph, {}, {.limits = {.new_nodes = 2}}).stop() == egraph::Stop::new_nodes);
+}
+
+TEST_CASE("random graphs stay on the accelerator and keep their values", "[slow]") {
+    for (unsigned seed = 100; seed < 160; ++seed) {
+        const testing::RandomGraph random(seed, 6);
+        INFO("seed " << seed << "\n" << to_string(random.graph));
+        const MatchResult result = match_checked(random.graph, arch::presets[seed % std::size(arch::presets)].config);
+        CHECK(result.fallbacks.empty());
+        CHECK(!writes_collide(result.network));
+    }
+}
+
+TEST_CASE("the reference models leave only Softmax on the host", "[slow]") {
+    const std::map<std::string, Shape> open_shapes{{"ppocr_text_det", {1, 3, 256, 256}},
+                                                   {"retinaface_mobilenet", {1, 3, 640, 640}}};
+    for (const char* name : {"autoencoder_toycar", "dscnn_kws", "dscnn_kws_qdq", "espcn_superres", "mnist_cnn",
+                             "mobilenet_vww", "ppocr_text_det", "resnet8_cifar10", "retinaface_mobilenet",
+                             "shufflenet_v2_int8", "squeezenet11", "yunet_face"}) {
+        const OnnxModel model(testing::reference_data(std::string("models/") + name + "/model.onnx"));
+        ImportOptions options;
+        if (open_shapes.contains(name)) options.input_shapes[model.inputs()[0].name] = open_shapes.at(name);
+        const Graph graph = model.to_graph(options);
+        for (const arch::Config& config : {arch::nv_small, arch::nv_large}) {
+            const MatchResult result = match(graph, config);
+            INFO(name);
+            CHECK(result.limit.empty());
+            for (const HostFallback& fallback : result.fallbacks)
+                CHECK(graph.origins[fallback.origin].type == "Softmax");
+        }
+    }
+}
+
+}  // namespace dlavp::compiler

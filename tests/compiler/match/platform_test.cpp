@@ -1,0 +1,126 @@
+// What matching gives must also survive quantising, scheduling and the simulated platform.
+
+#include <fmt/core.h>
+
+#include <catch2/catch.hpp>
+#include <cstdlib>
+#include <numeric>
+
+#include "dlavp/compiler/driver/compile.h"
+#include "dlavp/compiler/reference/reference.h"
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/data/array_file.h"
+#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/support/csv.h"
+#include "dlavp/support/processes.h"
+#include "dlavp/tests/harness/program.h"
+#include "dlavp/tests/harness/reference_data.h"
+#include "dlavp/tests/harness/temporary_folder.h"
+#include "random_graph.h"
+
+namespace dlavp::compiler {
+namespace {
+
+std::vector<float> all_values(const std::string& path) {
+    const platform::ArrayFile file(path);
+    std::vector<float> values;
+    for (std::size_t index = 0; index < file.count(); ++index) {
+        const std::vector<float> row = file.sample(index).values;
+        values.insert(values.end(), row.begin(), row.end());
+    }
+    return values;
+}
+
+double cosine_of(const std::vector<float>& a, const std::vector<float>& b) {
+    REQUIRE(a.size() == b.size());
+    const auto dot = [](const auto& x, const auto& y) {
+        return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+    };
+    return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
+}
+
+/// Any hardware that can be built, with buffers that tend to be small.
+arch::Config random_config(unsigned seed) {
+    std::mt19937 random(seed);
+    if (random() % 8 == 0) return arch::nv_full;
+    for (arch::Config config;;) {
+        for (const arch::Parameter& parameter : arch::parameters) {
+            const std::uint32_t value = parameter.is_flag() ? random() % 2 : parameter.least << (random() % 4);
+            config.*parameter.member = std::min(value, parameter.most);
+        }
+        if (arch::broken_rule(config) == nullptr) return config;
+    }
+}
+
+/// The relative error of the platform's output. SystemC allows one call in a process.
+double error_on_platform(const Graph& graph, const arch::Config& config, const CompileOptions& options) {
+    const std::vector<Tensor> inputs = testing::random_inputs(graph);
+    CompileResult compiled = compile(graph, config, options, {1, [&](std::size_t) { return inputs; }});
+    const loadable::Loadable loadable = loadable::read(std::move(compiled.loadable), "random", config);
+    Tensor output;
+    const platform::Workload workload{
+        .loadable = &loadable,
+        .inputs = [&](std::uint64_t) { return platform::SampleData{.tensors = inputs}; },
+        .outputs = [&](std::uint64_t, const platform::SampleData& data) { output = data.tensors.at(0); }};
+    platform::simulate({.config = config}, std::span(&workload, 1));
+    return testing::relative_error(output, run_reference(graph, inputs).at(0));
+}
+
+}  // namespace
+
+TEST_CASE("every reference case stays on the accelerator and reaches its cosine", "[slow]") {
+    const CsvTable index(testing::reference_data("cases/index.csv"));
+    REQUIRE(!index.rows().empty());
+    const testing::TemporaryFolder folder;
+    for (const CsvRow& row : index.rows()) {
+        const std::string source = testing::reference_data("cases/" + index.cell(row, "name"));
+        const std::string scenario = fmt::format(
+            "workload: {{model: '{0}/model.onnx', inputs: '{0}/input.npy', calibration: '{0}/input.npy'}}\n"
+            "expect: {{offload.host: {{max: {1}}}}}\n",
+            source, index.cell(row, "max_host_nodes"));
+        const testing::Finished run =
+            testing::run_dlavp({"run", folder.write("case.yaml", scenario), "--out", folder.path("out")});
+        INFO(source << "\n" << run.out << run.err);
+        REQUIRE(run.status == 0);
+        CHECK(cosine_of(all_values(folder.path("out/output_0.npy")), all_values(source + "/expected.npy")) >=
+              std::stod(index.cell(row, "min_cosine")));
+    }
+}
+
+TEST_CASE("random graphs agree with the float reference on random hardware", "[slow]") {
+    const char* wanted = std::getenv("DLAVP_RANDOM_GRAPHS");
+    const std::size_t count = wanted != nullptr ? std::stoul(wanted) : 30;
+    const auto run = [](std::size_t index) {
+        const auto seed = static_cast<unsigned>(index);
+        const arch::Config config = random_config(seed);
+        CompileOptions options{.search =
+                                   seed % 4 == 0 ? CompileOptions::Search::standard : CompileOptions::Search::off};
+        if (config.full != 0 && seed % 2 == 0) options.precision = CompileOptions::Precision::fp16;
+        return to_message(error_on_platform(testing::RandomGraph(seed, 5).graph, config, options));
+    };
+    run_in_children(count, {}, run, [](std::size_t seed, const ChildOutcome& outcome) {
+        INFO("seed " << seed << "\n" << to_string(testing::RandomGraph(static_cast<unsigned>(seed), 5).graph));
+        if (outcome.kind != ChildOutcome::Kind::returned) {
+            FAIL_CHECK(outcome.text);
+            return;
+        }
+        // Each rounding to 8 bits costs about 1%; a misplaced element costs far more.
+        CHECK(from_message<double>(outcome.text) < 0.08);
+    });
+}
+
+TEST_CASE("the kernel scenarios meet their expectations, and a mistake is shown in its line", "[slow]") {
+    const testing::TemporaryFolder folder;
+    for (const char* name : {"low_rank", "chain", "contraction"}) {
+        const std::string scenario = testing::source_path(fmt::format("scenarios/kernel_{}.yaml", name));
+        const testing::Finished run = testing::run_dlavp({"run", scenario, "--out", folder.path("out")});
+        INFO(name << "\n" << run.out << run.err);
+        CHECK(run.status == 0);
+    }
+    const std::string wrong = folder.write("wrong.yaml", "workload:\n  kernel: |\n    size i = 4\n    y[i] = x[j]\n");
+    const testing::Finished run = testing::run_dlavp({"run", wrong, "--out", folder.path("out")});
+    CHECK(run.status == 2);
+    CHECK_THAT(run.err, Catch::Contains("wrong.yaml:4:14: error: the index 'j' has no size"));
+}
+
+}  // namespace dlavp::compiler
