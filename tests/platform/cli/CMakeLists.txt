@@ -13,7 +13,14 @@ if(verilator_FOUND AND NOT DLAVP_SANITIZE)
         "${engine}/pool_registers.sv" "${engine}/pool_walker.sv" "${CMAKE_CURRENT_BINARY_DIR}/faulty_lane.sv"
         "${engine}/pool_engine.sv")
     target_compile_options(faulty_engine PRIVATE -O0)
-    add_dependencies(test_cli pool_engine faulty_engine)
+
+    add_library(whole_engine MODULE plugins/whole_engine.cpp)
+    target_include_directories(whole_engine PRIVATE "$<TARGET_PROPERTY:dlavp_rtl,INTERFACE_INCLUDE_DIRECTORIES>")
+    target_compile_definitions(whole_engine PRIVATE POOL_ENGINE="$<TARGET_FILE:pool_engine>")
+    target_link_libraries(whole_engine PRIVATE ${CMAKE_DL_LIBS})
+
+    add_dependencies(test_cli pool_engine faulty_engine whole_engine)
     target_compile_definitions(test_cli PRIVATE
-        POOL_ENGINE="$<TARGET_FILE:pool_engine>" FAULTY_ENGINE="$<TARGET_FILE:faulty_engine>")
+        POOL_ENGINE="$<TARGET_FILE:pool_engine>" FAULTY_ENGINE="$<TARGET_FILE:faulty_engine>"
+        WHOLE_ENGINE="$<TARGET_FILE:whole_engine>")
 endif()

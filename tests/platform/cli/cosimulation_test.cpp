@@ -78,6 +78,17 @@ TEST_CASE("the example engine gives the reference bytes on the platform's memory
     CHECK(passes.size() > 4);
 }
 
+TEST_CASE("a design in the place of the whole core gives the model's bytes in its own time", "[slow]") {
+    const Project project;
+    project.write("pool.yaml", fmt::format("workload: {{model: '{0}/model.onnx', inputs: '{0}/input.npy', limit: 1}}\n",
+                                           testing::reference_data("cases/wide_pool")));
+    const Json model = project.json("dlavp run pool.yaml");
+    const Json design = project.json("dlavp run pool.yaml --set platform.nvdla.rtl=" WHOLE_ENGINE);
+    CHECK(design["hashes"]["outputs"] == model["hashes"]["outputs"]);
+    CHECK(layers_on_rtl(design) == model["layers"].size());
+    CHECK(design["cycles"]["total"] != model["cycles"]["total"]);
+}
+
 #endif
 
 }  // namespace

@@ -63,12 +63,12 @@ struct Design {
         pins.csb_ready = PORT(csb2nvdla_ready);
         pins.csb_answer_valid = PORT(nvdla2csb_valid);
         pins.csb_answer = PORT(nvdla2csb_data);
-        pins.interrupt = PORT(dla_intr);
         SAMPLE_AXI(dbb);
 #if DLAVP_HAS_SRAM
         SAMPLE_AXI(sram);
 #endif
         half_cycle(1);
+        pins.interrupt = PORT(dla_intr);
     }
 
     void half_cycle(CData level) {
@@ -98,6 +98,8 @@ struct Design {
     static std::unique_ptr<VerilatedContext> make_context() {
         auto context = std::make_unique<VerilatedContext>();
         context->threads(1);
+        // A design that looks for plusargs aborts unless it has been given a command line.
+        context->commandArgs(0, static_cast<const char**>(nullptr));
         context->traceEverOn(VM_TRACE);
         return context;
     }

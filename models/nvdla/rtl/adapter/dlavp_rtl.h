@@ -68,7 +68,7 @@ struct dlavp_rtl_plugin {
 
     void* (*create)(void);
     void (*destroy)(void* design);
-    /* One clock cycle: applies the inputs, samples the outputs, and then makes the rising edge. */
+    /* One clock cycle: applies the inputs, samples the outputs, makes the rising edge, and samples `interrupt`. */
     void (*cycle)(void* design, struct dlavp_rtl_pins* pins);
     /* Starts a waveform file, or with a null path ends it; returns zero on failure. Null if the design has none. */
     int (*record)(void* design, const char* path);
