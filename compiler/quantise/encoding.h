@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace dlavp::compiler {
@@ -25,6 +26,8 @@ struct Encoding {
     std::int32_t zero_point = 0;
     /// Equalisation stores each channel this many times too large. Empty for 1.
     std::vector<float> gains{};
+    /// No reader can tell a value beyond this range from the nearer end.
+    Range felt{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
 
     double scale_of(std::size_t channel) const { return gains.empty() ? scale : double{scale} / gains[channel]; }
 };

@@ -7,6 +7,7 @@
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/quantise/scales/conflicts.h"
 #include "dlavp/compiler/quantise/scales/encodings.h"
+#include "dlavp/compiler/quantise/scales/outliers.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 
@@ -83,10 +84,11 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
     if (int8) resolve_scale_conflicts(result.network);
     if (!int8) separate_crowded_clips(result.network);
 
-    const std::vector<TensorStatistics> statistics = gather_statistics(result.network, options);
-    result.warnings = calibration_warnings(result.network, options, statistics);
+    const QuantiseOptions screened = without_outlying_samples(result.network, options, result.warnings);
+    const std::vector<TensorStatistics> statistics = gather_statistics(result.network, screened);
+    std::ranges::move(calibration_warnings(result.network, screened, statistics), std::back_inserter(result.warnings));
     result.encodings =
-        int8 ? choose_encodings(result.network, options, statistics) : std::vector<Encoding>(statistics.size());
+        int8 ? choose_encodings(result.network, screened, statistics) : std::vector<Encoding>(statistics.size());
 
     std::vector<const net::Layer*> working;
     for (const net::Layer& layer : result.network.layers) {

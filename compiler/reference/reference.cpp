@@ -62,8 +62,8 @@ Tensor evaluate(Opcode opcode, const Attributes& attributes, const std::vector<c
         views.push_back({.data = input->values.data(), .shape = to_extents(input->shape)});
         assert(std::ssize(input->values) == element_count(input->shape));
     }
-    Tensor output{.shape = output_shape(opcode, attributes, shapes)};
-    output.values.resize(element_count(output.shape));
+    const Shape shape = output_shape(opcode, attributes, shapes);
+    Tensor output{shape, std::vector<float>(element_count(shape))};
     run_vectorised({.opcode = opcode,
                     .attributes = attributes,
                     .inputs = views.data(),

@@ -110,14 +110,28 @@ float sqrt(float x) {
     return from_bits(bits_of(power_of_two(parts.exponent >> 1)) - hidden_bit + (root + 1) / 2);
 }
 
+/// In fixed point, because the host has no floating-point unit and Softmax ends most networks.
 float exp(float x) {
+    constexpr uint64_t log2_e = 0xB8AA3B29;  // times 2^31
+    // ln(2)^i / i!, times 2^32, from i = 9 down to 1.
+    static constexpr uint32_t series[] = {437,      5676,      65510,      661577,    5726720,
+                                          41309550, 238388332, 1031764991, 2977044472};
+    const uint32_t size = bits_of(abs(x));
     if (is_nan(x)) return x;
-    if (abs(x) > 105) return x > 0 ? infinity : 0;
-    const auto doublings = static_cast<int32_t>(x * 1.442695041F + copy_sign(0.5F, x));
-    const auto whole = static_cast<float>(doublings);
-    const float mantissa = 1 + small_expm1(x - whole * ln2_head - whole * ln2_tail);
-    if (doublings > -exponent_bias && doublings <= exponent_bias) return mantissa * power_of_two(doublings);
-    return mantissa * power_of_two(doublings / 2) * power_of_two(doublings - doublings / 2);
+    if (size > bits_of(105)) return size == bits_of(x) ? infinity : 0;
+    if (size < bits_of(0x1p-26F)) return 1;
+    // x / ln 2, with 32 bits of fraction.
+    const int32_t exponent = static_cast<int32_t>(size >> fraction_bits) - exponent_bias;
+    const auto scaled =
+        static_cast<int64_t>((size % hidden_bit + hidden_bit) * log2_e >> (fraction_bits - 1 - exponent));
+    const int64_t power = size == bits_of(x) ? scaled : -scaled;
+    const auto doublings = static_cast<int32_t>(power >> 32);
+    uint32_t fraction = 0;
+    for (const uint32_t term : series) fraction = uint64_t{fraction + term} * static_cast<uint32_t>(power) >> 32;
+    if (doublings > exponent_bias) return infinity;
+    const uint32_t rounded = ((fraction >> (31 - fraction_bits)) + 1) / 2;
+    if (doublings > -exponent_bias) return from_bits(bits_of(power_of_two(doublings)) + rounded);
+    return from_bits(bits_of(power_of_two(doublings + 64)) + rounded) * power_of_two(-64);
 }
 
 float expm1(float x) { return abs(x) < 0.34F ? small_expm1(x) : exp(x) - 1; }

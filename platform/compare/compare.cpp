@@ -12,10 +12,17 @@ std::string layer_title(const Json& layer) {
     return fmt::format("{} '{}'", layer.at("input") ? "input" : "layer", printable(exact_text(layer.at("name"))));
 }
 
+/// Some exporters make names of hundreds of characters.
+std::string shortened(const std::string& name) {
+    constexpr std::size_t kept = 20;
+    return name.size() <= 2 * kept + 3 ? name : name.substr(0, kept) + "..." + name.substr(name.size() - kept);
+}
+
 std::string nodes_text(const Json& layer) {
     constexpr std::size_t most_nodes = 4;
     std::vector<std::string> nodes = layer.at("nodes");
     if (nodes.size() > most_nodes) nodes = {nodes.front(), fmt::format("{} more", nodes.size() - 2), nodes.back()};
+    std::ranges::transform(nodes, nodes.begin(), shortened);
     return layer.at("input") ? "(the input's rounding)" : printable(join(nodes, ", "));
 }
 
@@ -50,7 +57,7 @@ std::string comparison_text(const Json& comparison) {
     Table table(
         {"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %", "ONNX nodes"});
     for (const Json& layer : comparison.at("layers")) {
-        table.add({exact_text(layer.at("name")), cosine_text(layer.at("isolated")),
+        table.add({shortened(exact_text(layer.at("name"))), cosine_text(layer.at("isolated")),
                    percent_text(layer.at("isolated").at("error")), percent_text(layer.at("clipped_share")),
                    cosine_text(layer.at("accumulated")), percent_text(layer.at("accumulated").at("error")),
                    nodes_text(layer)});

@@ -48,15 +48,17 @@ void Auditor::audit(net::TensorId id, const std::vector<float>& stored, const Te
     for (std::size_t i = 0; i < stored.size(); ++i) {
         if (std::isnan(stored[i])) continue;
         const double scale = encoding.scale_of(i / positions);
-        const double value = stored[i] * scale / encoding.scale;
-        const double wanted = local.values[i];
+        const auto felt = [&](double x) { return std::clamp<double>(x, encoding.felt.low, encoding.felt.high); };
+        const double stored_value = stored[i] * scale / encoding.scale;
+        const double value = felt(stored_value);
+        const double wanted = felt(local.values[i]);
         totals.isolated.add(value, wanted);
-        totals.accumulated.add(value, exact.values[i]);
+        totals.accumulated.add(value, felt(exact.values[i]));
         const double code = wanted / scale + encoding.zero_point;
         const bool clipped =
             int8 ? code < INT8_MIN - 0.5 || code > INT8_MAX + 0.5 : std::abs(wanted) > compiler::largest_half;
         if (clipped && std::isfinite(wanted)) totals.clipped_energy += (value - wanted) * (value - wanted);
-        local.values[i] = static_cast<float>(value);
+        local.values[i] = static_cast<float>(stored_value);
     }
 }
 

@@ -159,6 +159,9 @@ private:
             set_multiplier(result_.bn, fixed_point(slopes, slopes.size() > 1, shift, shift));
             result_.bn.setup.prelu = true;
         }
+        if (limits_in_bn(context_.network, context_.layer)) {
+            set_alu(result_.bn, arch::AluOp::min, addend_operands({activation.highest / fine_unit}, false));
+        }
         // Where saturation does the ReLU, the sum stays linear up to the converter, which can add what BS could not.
         const bool linear =
             adds_ && activation.slopes.empty() && (activation.lowest != 0 || output.zero_point == INT8_MIN);

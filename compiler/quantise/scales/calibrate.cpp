@@ -8,6 +8,7 @@
 
 #include "dlavp/compiler/network/evaluate.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/scales/sharing.h"
 #include "dlavp/support/parallel.h"
 
 namespace dlavp::compiler {
@@ -118,12 +119,34 @@ std::vector<std::uint32_t> count_values(const Histogram& histogram, const Tensor
     return counts;
 }
 
+/// Without samples an int8 program's values mean nothing, but those of fp16 and of a quantised model nearly do.
+std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) {
+    const bool came_quantised =
+        std::ranges::any_of(network.tensors, [](const net::TensorInfo& info) { return info.grid.has_value(); });
+    const Sharing sharing = find_sharing(network);
+    for (const net::Layer& layer : network.layers) {
+        const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        const bool has_table = sdp != nullptr ? sdp->activation.table.has_value()
+                                              : std::holds_alternative<net::Table>(layer.operation) ||
+                                                    std::holds_alternative<net::Lrn>(layer.operation);
+        const bool lacks_scale =
+            came_quantised && !network.tensors[layer.output].dense && !sharing.group_of(layer.output).grid;
+        if (int8 ? !lacks_scale : !has_table) continue;
+        return {fmt::format("the range of layer '{}' is a guess; if values matter, give calibration data", layer.name)};
+    }
+    return {};
+}
+
 }  // namespace
 
 Range TensorStatistics::range() const {
     Range whole = channels.empty() ? Range{} : channels[0].range;
     for (const ChannelStatistics& channel : channels) whole.widen(channel.range);
     return whole;
+}
+
+float range_margin(std::size_t observations) {
+    return 1 + 2 / std::sqrt(static_cast<float>(std::max<std::size_t>(observations, 16)));
 }
 
 std::vector<TensorStatistics> gather_statistics(const net::Network& network, const QuantiseOptions& options) {
@@ -163,6 +186,7 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
                                               const std::vector<TensorStatistics>& statistics) {
     std::vector<std::string> warnings;
     const bool int8 = options.precision == arch::Precision::int8;
+    if (options.sample_count == 0) return guessed_ranges(network, int8);
     for (const net::Boundary& input : network.inputs) {
         const net::TensorInfo& info = network.tensors[input.tensor];
         const auto is_flat = [](const ChannelStatistics& channel) { return channel.range.width() == 0; };

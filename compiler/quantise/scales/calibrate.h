@@ -11,9 +11,9 @@ namespace dlavp::compiler {
 
 /// The defaults stand in when there are no samples.
 struct ChannelStatistics {
-    Range range{-1, 1};
+    Range range{-16, 16};
     double mean = 0;
-    double mean_square = 0.1;
+    double mean_square = 16;
 
     double variance() const { return std::max(mean_square - mean * mean, 0.0); }
 };
@@ -21,12 +21,15 @@ struct ChannelStatistics {
 struct TensorStatistics {
     std::vector<ChannelStatistics> channels{};
     /// What entered the table of the SDP layer that wrote the tensor.
-    Range table_input{-8, 8};
+    Range table_input{-16, 16};
     /// Infinities and not-a-numbers are left out of everything else.
     bool all_finite = true;
 
     Range range() const;
 };
+
+/// How much further than in so many observations a channel should be expected to reach in new data.
+float range_margin(std::size_t observations);
 
 /// By tensor.
 std::vector<TensorStatistics> gather_statistics(const net::Network& network, const QuantiseOptions& options);

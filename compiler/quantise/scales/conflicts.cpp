@@ -91,7 +91,8 @@ void separate_narrow_clips(net::Network& network) {
         const ScaleGroup& group = sharing.group_of(layer.output);
         const float slack = group.grid ? group.grid->scale : 0;
         const bool low_end_done = clip.lowest == 0 || clip.lowest <= group.bounds.low + slack;
-        if (low_end_done && clip.highest >= group.bounds.high - slack) return {std::move(layer)};
+        const bool high_end_done = clip.highest >= group.bounds.high - slack || limits_in_bn(network, layer);
+        if (low_end_done && high_end_done) return {std::move(layer)};
         std::vector<net::Layer> layers = with_own_output(network, layer);
         // It clips nothing more, but keeps the group's bounds as they were.
         std::get<net::Sdp>(layers[1].operation).activation = clip;

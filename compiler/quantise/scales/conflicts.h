@@ -4,8 +4,8 @@
 
 namespace dlavp::compiler {
 
-/// Inserts a requantising layer wherever the demands on one scale conflict. Afterwards every clip but ReLU is done by
-/// the saturation of its layer's output.
+/// Inserts a requantising layer wherever the demands on one scale conflict. Afterwards saturation does every clip but
+/// ReLU and those of `limits_in_bn`.
 void resolve_scale_conflicts(net::Network& network);
 
 /// Fp16 does not saturate, so each bound of a clip takes one of SDP's ALUs. Moves a clip that finds too few into a

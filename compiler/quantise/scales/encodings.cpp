@@ -9,27 +9,46 @@ namespace {
 /// Narrower ranges would have scales that floats cannot hold.
 constexpr float narrowest_range = 1e-30F;
 
-/// Everything that calibration saw, as far as some reader can tell the difference.
-Range full_range(const ScaleGroup& group, const std::vector<TensorStatistics>& statistics) {
+Range seen_range(const ScaleGroup& group, const std::vector<TensorStatistics>& statistics) {
     Range seen;
     for (const net::TensorId tensor : group.tensors) seen.widen(statistics[tensor].range());
-    if (seen.width() < narrowest_range) seen = {-1, 1};
-    const auto is_table = [](const net::Layer* reader) {
-        return std::holds_alternative<net::Table>(reader->operation);
-    };
-    const bool only_tables =
-        !group.has_output && !group.readers.empty() && std::ranges::all_of(group.readers, is_table);
-    // An average of clipped values would differ.
-    if (only_tables && group.tensors.size() == 1) {
-        Range needed;
-        for (const net::Layer* reader : group.readers) {
-            needed.widen(range_of_effect(std::get<net::Table>(reader->operation).function, seen));
-        }
-        seen = needed;
+    return seen.width() < narrowest_range ? Range{-1, 1} : seen;
+}
+
+/// Where only tables read a tensor, the ends at which all of them are flat need no codes.
+Range felt_range(const ScaleGroup& group, const Range& seen) {
+    Range felt = Encoding{}.felt;
+    if (group.has_output || group.readers.empty() || group.tensors.size() > 1) return felt;
+    Range needed;
+    for (const net::Layer* reader : group.readers) {
+        const auto* table = std::get_if<net::Table>(&reader->operation);
+        if (table == nullptr) return felt;
+        needed.widen(range_of_effect(table->function, seen));
     }
-    if (group.symmetric) seen = {-seen.reach(), seen.reach()};
-    const Range bounded{std::max(seen.low, group.bounds.low), std::min(seen.high, group.bounds.high)};
-    return bounded.width() < narrowest_range ? Range{0, narrowest_range} : bounded;
+    // Any smooth function is nearly flat over a short enough stretch.
+    const float least_gain = seen.width() / 32;
+    if (needed.low > seen.low + least_gain) felt.low = needed.low;
+    if (needed.high < seen.high - least_gain) felt.high = needed.high;
+    return felt;
+}
+
+Range within(const Range& range, const Range& limits) {
+    const Range both{std::max(range.low, limits.low), std::min(range.high, limits.high)};
+    return both.width() < narrowest_range ? Range{0, narrowest_range} : both;
+}
+
+Range allowed_range(const ScaleGroup& group, const Range& range, const Range& felt) {
+    const Range wanted = within(range, felt);
+    return within(group.symmetric ? Range{-wanted.reach(), wanted.reach()} : wanted, group.bounds);
+}
+
+/// Calibration sees only a few values of each channel of a vector or a small map.
+Range with_margin(const net::Network& network, const ScaleGroup& group, const Range& range, std::size_t sample_count) {
+    std::size_t positions = 1;
+    for (const net::TensorId id : group.tensors)
+        positions = std::max<std::size_t>(positions, network.tensors[id].size.positions());
+    const float margin = range_margin(sample_count * positions);
+    return {range.low * margin, range.high * margin};
 }
 
 /// Users and host operators look at extremes, such as the best class; inputs often have 256 levels already.
@@ -76,16 +95,24 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
                                        const std::vector<TensorStatistics>& statistics) {
     const Sharing sharing = find_sharing(network);
     std::vector<Range> ranges;
-    ranges.reserve(sharing.groups.size());
-    for (const ScaleGroup& group : sharing.groups) ranges.push_back(full_range(group, statistics));
+    std::vector<Range> felt;
+    for (const ScaleGroup& group : sharing.groups) {
+        const Range seen = seen_range(group, statistics);
+        felt.push_back(felt_range(group, seen));
+        ranges.push_back(allowed_range(group, seen, felt.back()));
+    }
     std::vector<std::vector<float>> gains(network.tensors.size());
-    if (options.sample_count > 0) gains = equalising_gains(network, sharing, statistics);
+    if (options.sample_count > 0) gains = equalising_gains(network, sharing, statistics, options.sample_count);
     if (options.sample_count > 0 && options.ranges != RangeMethod::min_max)
         narrow_ranges(network, options, sharing, gains, ranges);
 
     std::vector<net::Grid> grids;
     for (std::size_t number = 0; number < ranges.size(); ++number) {
         const ScaleGroup& group = sharing.groups[number];
+        if (options.ranges == RangeMethod::least_error && may_be_clipped(network, group)) {
+            ranges[number] =
+                allowed_range(group, with_margin(network, group, ranges[number], options.sample_count), felt[number]);
+        }
         const bool keeps = group.grid && (!group.symmetric || group.grid->zero_point == 0);
         grids.push_back(keeps ? *group.grid : grid_covering(ranges[number], group.symmetric));
     }
@@ -94,7 +121,8 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
     std::vector<Encoding> encodings(network.tensors.size());
     for (net::TensorId id = 0; id < encodings.size(); ++id) {
         const net::Grid& grid = grids[sharing.group_numbers[id]];
-        if (!network.tensors[id].dense) encodings[id] = {grid.scale, grid.zero_point, std::move(gains[id])};
+        if (!network.tensors[id].dense)
+            encodings[id] = {grid.scale, grid.zero_point, std::move(gains[id]), felt[sharing.group_numbers[id]]};
     }
     return encodings;
 }

@@ -7,9 +7,7 @@
 namespace dlavp::compiler {
 namespace {
 
-/// A channel's extremes are known less well than a tensor's, so it keeps this much room, and so many deviations of
-/// what it is before its activation.
-constexpr float range_margin = 1.25F;
+/// A channel that calibration hardly woke keeps room for this many deviations of what it is before its activation.
 constexpr float spare_deviations = 2;
 constexpr float largest_gain = 4096;
 
@@ -27,8 +25,13 @@ std::vector<float> weight_energies(const net::Convolution& convolution) {
 /// A lane is a set of channels, of several tensors, that must have one gain.
 class Equaliser {
 public:
-    Equaliser(const net::Network& network, const Sharing& sharing, const std::vector<TensorStatistics>& statistics)
-        : network_(network), sharing_(sharing), statistics_(statistics), group_ranges_(sharing.groups.size()) {
+    Equaliser(const net::Network& network, const Sharing& sharing, const std::vector<TensorStatistics>& statistics,
+              float margin)
+        : network_(network),
+          sharing_(sharing),
+          statistics_(statistics),
+          margin_(margin),
+          group_ranges_(sharing.groups.size()) {
         for (net::TensorId id = 0; id < network.tensors.size(); ++id) {
             first_channels_.push_back(wanted_.size());
             wanted_.resize(wanted_.size() + channels(id), 1);
@@ -85,9 +88,8 @@ private:
         const Range whole = group.symmetric ? Range{-seen.reach(), seen.reach()} : seen;
         const Range& own = statistics_[id].channels[c].range;
         float room = largest_gain;
-        if (own.high * range_margin + spare > 0 && whole.high > 0)
-            room = whole.high / (own.high * range_margin + spare);
-        if (own.low < 0) room = std::min(room, whole.low / (own.low * range_margin));
+        if (own.high * margin_ + spare > 0 && whole.high > 0) room = whole.high / (own.high * margin_ + spare);
+        if (own.low < 0) room = std::min(room, whole.low / (own.low * margin_));
         return std::min(room, largest_gain);
     }
 
@@ -99,7 +101,7 @@ private:
             for (const net::TensorId input : layer.inputs) fix(input);
             return fix(layer.output);
         }
-        if (sdp->activation.table) fix(layer.output);
+        if (sdp->activation.table || limits_in_bn(network_, layer)) fix(layer.output);
         if (sdp->combine == net::Combine::multiply) {
             fix(layer.inputs.back());
         } else if (sdp->combine != net::Combine::none) {
@@ -130,7 +132,7 @@ private:
         for (std::size_t group = 0; group < convolution.groups; ++group) {
             std::vector<double> spans(width), variances(width), shares(width);
             for (std::size_t c = 0; c < width; ++c) {
-                spans[c] = 1 / std::max(headroom(input, group * width + c, 0), 1 / range_margin);
+                spans[c] = 1 / std::max(headroom(input, group * width + c, 0), 1 / margin_);
                 variances[c] = statistics_[input].channels[group * width + c].variance();
             }
             for (std::size_t k = group * kernels; k < (group + 1) * kernels; ++k) {
@@ -156,6 +158,7 @@ private:
     const net::Network& network_;
     const Sharing& sharing_;
     const std::vector<TensorStatistics>& statistics_;
+    float margin_ = 1;
     std::vector<Range> group_ranges_;
     std::vector<std::size_t> first_channels_;
     std::vector<float> wanted_;
@@ -166,8 +169,9 @@ private:
 }  // namespace
 
 std::vector<std::vector<float>> equalising_gains(const net::Network& network, const Sharing& sharing,
-                                                 const std::vector<TensorStatistics>& statistics) {
-    return Equaliser(network, sharing, statistics).gains();
+                                                 const std::vector<TensorStatistics>& statistics,
+                                                 std::size_t sample_count) {
+    return Equaliser(network, sharing, statistics, range_margin(sample_count)).gains();
 }
 
 }  // namespace dlavp::compiler

@@ -98,6 +98,12 @@ bool works_by_channel(const net::Sdp& sdp) {
     return (sdp.convolution && sdp.convolution->weights) || varies(sdp.scale) || varies(sdp.bias);
 }
 
+bool limits_in_bn(const net::Network& network, const net::Layer& layer) {
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    return sdp != nullptr && sdp->convolution && layer.inputs.size() == 1 && network.tensors[layer.output].grid &&
+           std::isfinite(sdp->activation.highest);
+}
+
 std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net::Layer& layer) {
     if (std::holds_alternative<net::Lrn>(layer.operation)) {
         // CDP fills the last atom with the code 0, and sums those channels too.

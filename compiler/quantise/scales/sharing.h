@@ -48,6 +48,10 @@ std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& net
 /// Whether SDP needs a different factor or addend for each channel, whatever the scales.
 bool works_by_channel(const net::Sdp& sdp);
 
+/// A quantised model's convolution often saturates below the top of the grid that its result ends up on. If BN is
+/// free, that limit goes there.
+bool limits_in_bn(const net::Network& network, const net::Layer& layer);
+
 Range range_of(const net::Grid& grid);
 /// The range must hold 0 and something else.
 net::Grid grid_covering(const Range& range, bool symmetric);

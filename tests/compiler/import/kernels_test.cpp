@@ -1,6 +1,7 @@
 #include <hwy/targets.h>
 
 #include <catch2/catch.hpp>
+#include <cmath>
 #include <random>
 
 #include "dlavp/compiler/graph/call.h"
@@ -24,6 +25,26 @@ Tensor plain_result(Opcode opcode, const Attributes& attributes, const std::vect
 }
 
 }  // namespace
+
+TEST_CASE("the elementary functions agree with the standard library's from tiny arguments to huge ones") {
+    const std::pair<Opcode, double (*)(double)> functions[] = {
+        {Opcode::exp, std::exp}, {Opcode::log, std::log},   {Opcode::sqrt, std::sqrt},  {Opcode::tanh, std::tanh},
+        {Opcode::erf, std::erf}, {Opcode::atan, std::atan}, {Opcode::asinh, std::asinh}};
+    for (const auto& function : functions) {
+        int wrong = 0;
+        for (double size = 1e-12; size < 1e12; size *= 1.01) {
+            for (const auto x : {static_cast<float>(size), static_cast<float>(-size)}) {
+                const auto expected = static_cast<float>(function.second(x));
+                const float actual = operators::apply_unary(function.first, {}, x);
+                const bool close =
+                    actual == expected || std::abs(actual - expected) <= 1e-6 * std::abs(expected) + 1e-44;
+                wrong += std::isnan(expected) ? !std::isnan(actual) : !close;
+            }
+        }
+        CAPTURE(operators::name_of(function.first));
+        CHECK(wrong == 0);
+    }
+}
 
 TEST_CASE("vector kernels agree with the plain operators, and give the same bits on every instruction set") {
     std::mt19937 random(5);

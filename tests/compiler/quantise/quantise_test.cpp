@@ -228,6 +228,22 @@ TEST_CASE("an outlier widens only the min/max range") {
     CHECK(top(RangeMethod::least_error) < 49);
 }
 
+TEST_CASE("a rare glitch in the calibration data is left out, with a warning") {
+    Bench bench;
+    bench.layer(net::Sdp{.convolution = bench.convolution()}, {bench.input(-1, 1)});
+    const float clean_scale = bench.quantised().encodings[1].scale;
+    QuantiseOptions options{.sample_count = 8, .sample = [&](std::size_t i) {
+                                std::vector<Tensor> sample = bench.samples[i % 2];
+                                if (i == 5) sample[0].values[9] = 1000;
+                                return sample;
+                            }};
+    const Quantised screened = quantise(bench.network, arch::nv_small, options);
+    CHECK(screened.encodings[1].scale == clean_scale);
+    CHECK_THAT(screened.warnings.at(0), Catch::Contains("leaves out 1 of 8 samples"));
+    options.ranges = RangeMethod::min_max;
+    CHECK(quantise(bench.network, arch::nv_small, options).encodings[1].scale > 10 * clean_scale);
+}
+
 TEST_CASE("the bias makes up for the mean error of rounding the weights") {
     // Every small weight rounds down by 0.4 of a step, and the inputs are far from 0.
     Bench bench;
@@ -271,6 +287,10 @@ TEST_CASE("a quantised model keeps its scales and its weights' codes") {
     CHECK(net::Grid{program.tensors[x].scale, program.tensors[x].zero_point} == in);
     CHECK(net::Grid{program.tensors[y].scale, program.tensors[y].zero_point} == out);
     CHECK(*std::get<program::SdpLayer>(program.layers[0].operation).convolution->weights == codes);
+    CHECK(bench.error() < 0.003);
+
+    std::get<net::Sdp>(bench.network.layers[0].operation).activation.highest = 1.5F;
+    CHECK(bench.quantised().program.layers.size() == 1);
     CHECK(bench.error() < 0.003);
 
     bench.network.outputs.clear();

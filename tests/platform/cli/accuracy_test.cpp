@@ -1,0 +1,50 @@
+#include "project.h"
+
+namespace dlavp::platform {
+
+TEST_CASE("compare accounts for every layer, and points at the one that loses accuracy") {
+    const Project project;
+    const std::string command = "dlavp compare full.yaml --samples 1 --min-cosine 0.999";
+    const Json sound = project.json(command);
+    REQUIRE(sound.at("layers").size() > 3);
+    CHECK(sound["layers"][0]["input"] == true);
+    CHECK(!sound["layers"][1]["nodes"].empty());
+    const Json& last = sound["layers"].back();
+    CHECK(number_at(last, "accumulated.error") > number_at(last, "isolated.error"));
+
+    const std::vector<float> white(28 * 28, 1);
+    project.write("white.npy", npy_header({1, 1, 28, 28}) +
+                                   std::string(reinterpret_cast<const char*>(white.data()), 4 * white.size()));
+    const std::string report = project.expect(1, command + " --set workload.calibration=white.npy");
+    CHECK_THAT(report, Catch::Contains("are constant") && Catch::Contains("Most accuracy is lost in layer") &&
+                           Catch::Contains("mostly from clipping") && Catch::Contains("in isolation, below 0.999"));
+    CHECK_THAT(project.expect(2, "dlavp compare timing.yaml"), Catch::Contains("no inputs"));
+}
+
+TEST_CASE("trained models score within half a point of onnxruntime's int8", "[slow]") {
+    const Project project;
+    const std::pair<std::string, std::string> models[] = {
+        {"mnist_cnn",
+         "calibration: {0}/mnist/train-images-idx3-ubyte.gz, inputs: {0}/mnist/t10k-images-idx3-ubyte.gz, "
+         "labels: {0}/mnist/t10k-labels-idx1-ubyte.gz, preprocess: {{scale: 0.00392157}}"},
+        {"resnet8_cifar10",
+         "calibration: {0}/cifar10/train_images.npy, inputs: {0}/cifar10/test_images.npy, "
+         "labels: {0}/cifar10/test_labels.npy"}};
+    const std::string folder = testing::reference_data("models");
+    const CsvTable index(folder + "/index.csv");
+    for (const auto& model : models) {
+        project.write(
+            "net.yaml",
+            fmt::format("mode: functional\ncompile: {{search: off}}\nworkload: {{model: {}/{}/model.onnx, {}}}\n",
+                        folder, model.first,
+                        fmt::format(fmt::runtime(model.second), testing::reference_data("datasets"))));
+        const Json result = project.json("dlavp run net.yaml");
+        const auto row =
+            std::ranges::find(index.rows(), model.first, [&](const CsvRow& one) { return index.cell(one, "name"); });
+        REQUIRE(row != index.rows().end());
+        CHECK(100 * number_at(result, "accuracy.top1") >= std::stod(index.cell(*row, "ort_int8_top1")) - 0.5);
+        CHECK(number_at(result, "accuracy.cosine") >= std::stod(index.cell(*row, "ort_int8_cosine")) - 0.002);
+    }
+}
+
+}  // namespace dlavp::platform
