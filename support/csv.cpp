@@ -36,8 +36,11 @@ char separator_of(std::string_view text) {
         if (!quoted) last_line += letter;
         if (!quoted && letter == '\n') last_line.clear();
     }
+    const std::string_view first_line = text.substr(0, text.find('\n'));
+    const auto has = [](std::string_view line, char letter) { return line.find(letter) != std::string_view::npos; };
+    const bool commas_throughout = has(first_line, ',') && has(last_line, ',');
     for (const char separator : {'\t', ';'}) {
-        if (last_line.find(separator) != std::string_view::npos) return separator;
+        if (has(last_line, separator) && (has(first_line, separator) || !commas_throughout)) return separator;
     }
     return ',';
 }
