@@ -1,5 +1,6 @@
 #include "dlavp/compiler/driver/compile.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "dlavp/compiler/check/check.h"
@@ -13,8 +14,8 @@
 namespace dlavp::compiler {
 namespace {
 
-constexpr std::uint64_t standard_budget = 1000;
-constexpr std::uint64_t standard_budget_per_step = 10;
+constexpr std::uint64_t standard_budget = 600;
+constexpr std::uint64_t standard_budget_per_step = 4;
 constexpr std::uint64_t thorough_factor = 10;
 
 class Compilation {
@@ -122,19 +123,21 @@ private:
         note("sram_bytes_used",
              chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
         note("search_evaluations", found.evaluations);
-        if (greedy_cost.cycles > 0) note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
+        if (options.budget > 0 && greedy_cost.mean_cycles() > 0) note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
         return chosen;
     }
 
     void note_gain(const search::Cost& greedy, const search::Cost& chosen, const search::Bounds& bounds,
                    search::Objective objective) {
-        note("greedy_cycles", greedy.cycles);
-        note("priced_cycles", chosen.cycles);
+        note("greedy_cycles", greedy.mean_cycles());
+        note("priced_cycles", chosen.mean_cycles());
         note("greedy_dram_bytes", greedy.dram_bytes);
         note("priced_dram_bytes", chosen.dram_bytes);
-        note("search_gain", value_of(greedy, objective) / value_of(chosen, objective));
-        note("share_of_mac_bound", bounds.macs / chosen.cycles);
-        note("share_of_bandwidth_bound", bounds.bandwidth / chosen.cycles);
+        note("search_gain", objective == search::Objective::cycles
+                                ? greedy.mean_cycles() / chosen.mean_cycles()
+                                : std::max(greedy.dram_bytes, 1.0) / std::max(chosen.dram_bytes, 1.0));
+        note("share_of_mac_bound", bounds.macs / chosen.mean_cycles());
+        note("share_of_bandwidth_bound", bounds.bandwidth / chosen.mean_cycles());
     }
 
     const Graph& graph_;

@@ -7,6 +7,9 @@
 namespace dlavp::compiler::schedule {
 namespace {
 
+/// Adjacent lines are fetched in runs of up to this many atoms, which suits DRAM.
+constexpr std::uint32_t most_grain_atoms = 2048;
+
 /// A line's stride means nothing when there is one line, and the engines expect it packed.
 arch::Cube tidy(const Target& target, arch::Cube cube) {
     if (cube.size.height == 1) cube.line_stride = cube.size.width * target.config.memory_atom;
@@ -86,6 +89,9 @@ arch::Convolution conv_descriptor(const Target& target, const Step& step, const 
                                  channel_band(target, step, kernels).first, layout});
     }
     conv.buffer.entries_per_slice = arch::entries_per_slice(target.config, conv);
+    if (conv.line_packed && !step.image) {
+        conv.buffer.fetch_grain = std::clamp(most_grain_atoms / input.size.width, 1U, input.size.height);
+    }
     conv.buffer.release_slices = input.size.height;
     return conv;
 }

@@ -70,11 +70,15 @@ public:
         placement_.offsets.resize(plan.buffers.size());
     }
 
-    void place(const Tenancy& tenancy) {
+    /// With `rested`, the memory must also be free in the steps just before and after, which may then overlap with the
+    /// tenancy's own. False if there is no room.
+    bool place(const Tenancy& tenancy, bool rested) {
+        const std::size_t first = rested && tenancy.first > 0 ? tenancy.first - 1 : tenancy.first;
+        const std::size_t last = rested ? tenancy.last + 1 : tenancy.last;
         std::vector<Range> others;
-        for (std::size_t step = tenancy.first; step <= tenancy.last; ++step) {
+        for (std::size_t step = first; step <= last; ++step) {
             for (const Range& range : taken_[step]) {
-                if (step == std::max(range.first_step, tenancy.first)) others.push_back(range);
+                if (step == std::max(range.first_step, first)) others.push_back(range);
             }
         }
         std::sort(others.begin(), others.end(), [](const Range& a, const Range& b) { return a.begin < b.begin; });
@@ -83,12 +87,13 @@ public:
             if (offset + tenancy.bytes <= other.begin) break;
             offset = std::max(offset, other.end);
         }
-        if (offset + tenancy.bytes > capacity_) return;
+        if (offset + tenancy.bytes > capacity_) return false;
         for (std::size_t step = tenancy.first; step <= tenancy.last; ++step) {
             taken_[step].push_back({offset, offset + tenancy.bytes, tenancy.first});
         }
         for (const BufferId id : tenancy.buffers) placement_.offsets[id] = offset;
         placement_.bytes = std::max(placement_.bytes, offset + tenancy.bytes);
+        return true;
     }
 
     PoolPlacement take() { return std::move(placement_); }
@@ -136,7 +141,10 @@ PoolPlacement place_in_sram(const Target& target, const Plan& plan, std::uint64_
     std::stable_sort(chosen.begin(), chosen.end(), [](const Tenancy& a, const Tenancy& b) {
         return a.bytes != b.bytes ? a.bytes > b.bytes : a.first < b.first;
     });
-    for (const Tenancy& tenancy : chosen) allocator.place(tenancy);
+    Allocator roomy(plan, capacity);
+    const auto finds_room = [&](const Tenancy& each) { return roomy.place(each, true) || roomy.place(each, false); };
+    if (std::all_of(chosen.begin(), chosen.end(), finds_room)) return roomy.take();
+    for (const Tenancy& tenancy : chosen) allocator.place(tenancy, false);
     return allocator.take();
 }
 
@@ -148,11 +156,7 @@ PoolPlacement place_in_dram(const Target& target, const Plan& plan, const PoolPl
     std::stable_sort(tenancies.begin(), tenancies.end(),
                      [](const Tenancy& a, const Tenancy& b) { return a.first < b.first; });
     Allocator allocator(plan, UINT64_MAX);
-    for (Tenancy& tenancy : tenancies) {
-        // Memory rests for a step before it is used again, so that neighbouring steps may overlap.
-        ++tenancy.last;
-        allocator.place(tenancy);
-    }
+    for (const Tenancy& tenancy : tenancies) allocator.place(tenancy, true);
     return allocator.take();
 }
 

@@ -8,6 +8,9 @@ namespace {
 
 using arch::PixelFormat;
 
+/// No RTL data shows a narrower MAC array taking several kernel rows at once.
+constexpr std::uint32_t narrowest_extended_array = 32;
+
 std::vector<PixelFormat> pixel_formats_for(arch::Precision precision, std::uint32_t channels) {
     if (precision != arch::Precision::int8 || channels > 4) return {};
     if (channels == 1) return {PixelFormat::R8};
@@ -34,6 +37,7 @@ std::uint32_t rows_at_once(const Target& target, const Step& step) {
     const std::uint32_t channels = step.input.size.channels;
     const std::uint32_t widest = std::max(step.conv()->kernel.x, step.conv_stride.x) * channels;
     std::uint32_t rows = 1;
+    if (target.config.atomic_c < narrowest_extended_array) return rows;
     while (rows < 4 && rows < step.conv()->kernel.y && 2 * rows * widest <= target.config.atomic_c) rows *= 2;
     return rows;
 }

@@ -11,10 +11,6 @@ using arch::divide_up;
 /// Roughly what an engine takes to fill and empty its pipeline.
 constexpr double pipeline_cycles = 60;
 
-double transfer_cycles(const Target& target, double bytes) {
-    return bytes / target.config.bus_bytes() * target.surroundings().dram.cycles_per_beat;
-}
-
 double stored_bytes(const Target& target, arch::Size size) {
     return static_cast<double>(size.positions()) * align_up(size.channels, target.lanes()) *
            arch::element_bytes(target.precision);
@@ -51,43 +47,62 @@ double operand_bytes(const Target& target, const Step& step, arch::Size unpooled
     return bytes;
 }
 
-}  // namespace
+/// What the average hardware layer of a tiling does.
+struct Load {
+    double work = 0;  ///< cycles
+    double input_bytes = 0;
+    double weight_bytes = 0;
+    double other_bytes = 0;  ///< which stream in while it works
+    double first_bytes = 0;  ///< of the first layer, which nothing hides though later fetches are hidden
+};
 
-double rough_cycles(const Target& target, const Step& step, const Tiling& tiling, std::uint32_t band,
-                    Prefetch prefetch) {
+Load load_of(const Target& target, const Step& step, const Tiling& tiling, std::uint32_t band, Prefetch prefetch) {
     const arch::Size all = step.output.size;
     const arch::Size tile{divide_up(all.width, tiling.column_parts), divide_up(all.height, tiling.line_parts),
                           tiling.kernels};
     const arch::Size unpooled = largest_unpooled(step, tile);
     const double blocks = divide_up(all.channels, tiling.kernels);
-    const double jobs = blocks * tiling.tiles();
     // Tiles at the edges are smaller than the largest.
-    const double fill = stored_bytes(target, all) / (jobs * stored_bytes(target, tile));
-    const auto latency = static_cast<double>(target.surroundings().dram.latency);
-    const auto host = static_cast<double>(target.surroundings().host_programming);
-    const double streams = transfer_cycles(target, operand_bytes(target, step, unpooled));
-    double work = engine_cycles(target, step, unpooled);
+    const double fill = stored_bytes(target, all) / (blocks * tiling.tiles() * stored_bytes(target, tile));
+    Load load{.work = engine_cycles(target, step, unpooled) * fill,
+              .other_bytes = operand_bytes(target, step, unpooled) * fill};
     if (!step.conv()) {
-        work = std::max(work, transfer_cycles(target, stored_bytes(target, unpooled)) + streams);
-        return jobs * std::max(work * fill + pipeline_cycles + 2 * latency, host);
+        load.other_bytes += stored_bytes(target, unpooled) * fill;
+        return load;
     }
 
     const program::Convolution& conv = *step.conv();
     arch::Size read = largest_input(step, tile);
     read.channels = band;
     const double element = arch::element_bytes(target.precision);
-    const double input_bytes =
-        step.image ? static_cast<double>(read.positions()) * band * element : stored_bytes(target, read);
-    const double input = transfer_cycles(target, input_bytes) + latency;
-    const double weights = transfer_cycles(target, element * conv.kernel.x * conv.kernel.y * band * tiling.kernels);
-    const double first_group = weights / divide_up(tiling.kernels, target.group_kernels());
-    const double inputs_each = tiling.keeps_weights || conv.groups > 1 ? input : input / blocks;
-    const double weights_each = tiling.keeps_weights ? weights / tiling.tiles() : weights;
+    const double input = step.image ? static_cast<double>(read.positions()) * band * element : stored_bytes(target, read);
+    const double weights = element * conv.kernel.x * conv.kernel.y * band * tiling.kernels;
+    load.work = std::max(load.work, mac_cycles(target, step, unpooled, band) * fill);
+    load.input_bytes = tiling.keeps_weights || conv.groups > 1 ? input : input / blocks;
+    load.weight_bytes = tiling.keeps_weights ? weights / tiling.tiles() : weights;
+    if (prefetch.input) load.first_bytes += input;
+    if (prefetch.weights) load.first_bytes += weights / divide_up(tiling.kernels, target.group_kernels());
+    return load;
+}
 
-    work = std::max(work, mac_cycles(target, step, unpooled, band)) * fill;
-    const double waiting = (prefetch.input ? 0 : inputs_each) + (prefetch.weights ? 0 : weights_each);
-    const double each = std::max({work + waiting, inputs_each + weights_each + streams, host}) + pipeline_cycles;
-    return jobs * each + (prefetch.input ? input : 0) + (prefetch.weights ? first_group : 0);
+}  // namespace
+
+double rough_cycles(const Target& target, const Step& step, const Tiling& tiling, std::uint32_t band,
+                    Prefetch prefetch) {
+    const Load load = load_of(target, step, tiling, band, prefetch);
+    const double jobs = static_cast<double>(tiling.tiles()) * divide_up(step.output.size.channels, tiling.kernels);
+    const double bytes = load.input_bytes + load.weight_bytes + load.other_bytes;
+    const double awaited = (prefetch.input ? 0 : load.input_bytes) + (prefetch.weights ? 0 : load.weight_bytes);
+    double cycles = 0;
+    for (const Memory memory : priced_memories) {
+        const timing::Surroundings around = target.surroundings(memory);
+        const double per_byte = around.dram.cycles_per_beat / target.config.bus_bytes();
+        const double latency = prefetch.input ? 0 : static_cast<double>(around.dram.latency);
+        const double each = std::max(
+            {load.work + awaited * per_byte + latency, bytes * per_byte, static_cast<double>(around.host_programming)});
+        cycles += jobs * (each + pipeline_cycles) + load.first_bytes * per_byte;
+    }
+    return cycles / priced_memories.size() + jobs * bytes * cycles_per_dram_byte;
 }
 
 }  // namespace dlavp::compiler::schedule

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,6 +9,14 @@
 
 namespace dlavp::compiler::schedule {
 
+/// Schedules are priced with two memories, and not with the scenario's, so that one loadable serves every study of
+/// memory and host: one that keeps up with the port, and one like LPDDR4.
+enum class Memory : std::uint8_t { fast, slow };
+inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
+
+/// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
+inline constexpr double cycles_per_dram_byte = 1.0 / 256;
+
 /// The system that a program is scheduled for.
 struct Target {
     arch::Config config{};
@@ -15,9 +24,8 @@ struct Target {
     std::uint32_t cores = 1;
     std::uint64_t sram_bytes = 0;
 
-    /// What each of some cores that work at the same time sees of memory and host. It is a typical system, and not the
-    /// scenario's, so that one loadable serves every study of those.
-    timing::Surroundings surroundings(std::size_t busy_cores = 1) const;
+    /// What each of some cores that work at the same time sees of memory and host.
+    timing::Surroundings surroundings(Memory memory, std::size_t busy_cores = 1) const;
     /// At a barrier the host hears of the last layers, and then starts one core after another.
     timing::Cycles barrier_cycles(std::size_t busy_cores) const;
     /// Channels in a memory atom.

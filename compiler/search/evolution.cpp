@@ -14,8 +14,9 @@ using schedule::StepChoice;
 constexpr std::size_t population_size = 16;
 constexpr std::size_t brood_size = 12;
 constexpr std::size_t steps_per_mutation = 8;
-constexpr int most_generations = 200;
-constexpr int most_barren_generations = 30;
+/// Genomes whose pieces are all known cost no evaluations, so the steps of all generations have a limit too.
+constexpr std::uint64_t generation_steps_per_evaluation = 6;
+constexpr std::uint64_t most_barren_generations = 30;
 constexpr std::uint8_t most_strips = 16;
 
 constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::sharing,
@@ -122,7 +123,8 @@ std::vector<Individual> Evolution::run(std::vector<Individual> founders, std::ui
     if (loci_.empty()) return population_;
     const std::uint64_t limit = evaluations() + budget;
     try_variations(limit - budget / 3);
-    for (int generation = 0, barren = 0;
+    const std::uint64_t most_generations = generation_steps_per_evaluation * budget / loci_.size();
+    for (std::uint64_t generation = 0, barren = 0;
          generation < most_generations && barren < most_barren_generations && evaluations() < limit; ++generation) {
         const double best = population_.front().total;
         const std::vector<StepChoice> alternatives = space_.alternatives(population_.front().choices);

@@ -1,6 +1,7 @@
 #include "dlavp/compiler/search/pricing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "dlavp/compiler/schedule/order.h"
 #include "dlavp/support/parallel.h"
@@ -13,20 +14,48 @@ using schedule::Piece;
 using schedule::Target;
 using schedule::Tile;
 
-/// Cores that work at the same time share the DRAM's bandwidth.
-std::vector<timing::LayerReport> run_tiles(const Target& target, std::vector<Tile> tiles,
-                                           const schedule::Locator& locate, std::size_t busy_cores) {
+constexpr std::uint64_t tiles_per_evaluation = 64;
+constexpr double cycles_per_evaluation = 4e6;
+
+/// The tiles that this step number marks come before those being priced.
+constexpr std::uint32_t earlier_step = UINT32_MAX;
+
+/// From the end of the earlier tiles to the end of all. Cores that work at the same time share the DRAM's bandwidth.
+Cost price_tiles(const Target& target, std::vector<Tile> tiles, const schedule::Locator& locate, std::size_t busy_cores) {
     std::vector<timing::PricedJob> jobs;
     for (Tile& tile : tiles) {
         schedule::relocate(tile.job, locate);
         const auto latest = std::max_element(tile.after.begin(), tile.after.end());
         jobs.push_back({&tile.job, latest == tile.after.end() ? -1 : static_cast<int>(*latest)});
     }
-    return timing::price(target.config, jobs, target.surroundings(busy_cores));
+    Cost cost;
+    for (const schedule::Memory memory : schedule::priced_memories) {
+        const auto reports = timing::price(target.config, jobs, target.surroundings(memory, busy_cores));
+        timing::Cycles start = -target.barrier_cycles(busy_cores);
+        timing::Cycles end = 0;
+        std::uint64_t beats = 0;
+        for (std::size_t i = 0; i < tiles.size(); ++i) {
+            end = std::max(end, reports[i].end);
+            if (tiles[i].step.id == earlier_step) {
+                start = std::max(start, reports[i].end);
+            } else {
+                beats += reports[i].dram.read_beats + reports[i].dram.write_beats;
+            }
+        }
+        cost.cycles.at(static_cast<std::size_t>(memory)) = static_cast<double>(end - start);
+        cost.dram_bytes = static_cast<double>(beats * target.config.bus_bytes());
+    }
+    return cost;
 }
 
-double dram_bytes_of(const Target& target, const timing::LayerReport& report) {
-    return static_cast<double>((report.dram.read_beats + report.dram.write_beats) * target.config.bus_bytes());
+void add_beside(Cost& cost, const Cost& other) {
+    for (std::size_t i = 0; i < cost.cycles.size(); ++i) cost.cycles.at(i) = std::max(cost.cycles.at(i), other.cycles.at(i));
+    cost.dram_bytes += other.dram_bytes;
+}
+
+void add_after(Cost& cost, const Cost& other) {
+    for (std::size_t i = 0; i < cost.cycles.size(); ++i) cost.cycles.at(i) += other.cycles.at(i);
+    cost.dram_bytes += other.dram_bytes;
 }
 
 /// A piece, and the one before it if no barrier lies between.
@@ -97,41 +126,22 @@ Cost price_window(const Target& target, const Window& window) {
         const bool same_engine = window.piece->step.sdp && window.before->step.sdp;
         append(*window.before, same_engine ? tile_count(*window.before) - 1 : 0);
     }
-    // No loadable holds this number, so it marks the earlier tiles, however they are reordered.
-    for (Tile& tile : tiles) tile.step.id = UINT32_MAX;
+    for (Tile& tile : tiles) tile.step.id = earlier_step;
     append(*window.piece, 0);
     order_tiles(target, locate, tiles);
-
-    const std::vector<timing::LayerReport> reports = run_tiles(target, tiles, locate, window.busy_cores);
-    timing::Cycles start = window.before ? 0 : -target.barrier_cycles(window.busy_cores);
-    timing::Cycles end = 0;
-    Cost cost;
-    for (std::size_t i = 0; i < tiles.size(); ++i) {
-        end = std::max(end, reports[i].end);
-        if (tiles[i].step.id == UINT32_MAX) {
-            start = std::max(start, reports[i].end);
-        } else {
-            cost.dram_bytes += dram_bytes_of(target, reports[i]);
-        }
-    }
-    cost.cycles = static_cast<double>(end - start);
-    return cost;
+    return price_tiles(target, std::move(tiles), locate, window.busy_cores);
 }
 
 }  // namespace
 
 Cost price(const schedule::Schedule& schedule) {
-    const Target& target = schedule.target;
     Cost cost;
     for (const std::vector<schedule::Task>& stage : schedule.stages) {
-        timing::Cycles end = 0;
+        Cost together;
         for (const schedule::Task& task : stage) {
-            for (const timing::LayerReport& report : run_tiles(target, task.tiles, schedule.locator(), stage.size())) {
-                end = std::max(end, report.end);
-                cost.dram_bytes += dram_bytes_of(target, report);
-            }
+            add_beside(together, price_tiles(schedule.target, task.tiles, schedule.locator(), stage.size()));
         }
-        cost.cycles += static_cast<double>(end + target.barrier_cycles(stage.size()));
+        add_after(cost, together);
     }
     return cost;
 }
@@ -142,7 +152,10 @@ std::vector<std::vector<Cost>> PiecePricer::price(std::span<const Draft> drafts,
     for (const Draft& draft : drafts) {
         for (const Window& window : windows.emplace_back(windows_of(target_, draft))) {
             const auto [entry, is_new] = prices_.try_emplace(window.key);
-            if (is_new) unknown.emplace_back(window, &entry->second);
+            if (!is_new) continue;
+            unknown.emplace_back(window, &entry->second);
+            evaluations_ += 1 + tile_count(*window.piece) / tiles_per_evaluation +
+                            static_cast<std::uint64_t>(window.piece->tiling.rough_cycles / cycles_per_evaluation);
         }
     }
     parallel_for(unknown.size(), threads_,
@@ -151,13 +164,11 @@ std::vector<std::vector<Cost>> PiecePricer::price(std::span<const Draft> drafts,
     std::vector<std::vector<Cost>> costs;
     for (const std::vector<Window>& of_draft : windows) {
         std::vector<Cost>& by_step = costs.emplace_back(steps);
-        double slowest = 0;  // of the cores that share the present step
+        Cost together;
         for (const Window& window : of_draft) {
-            const Cost& cost = prices_.at(window.key);
-            if (window.piece->core == 0) slowest = 0;
-            by_step[window.piece->step.id].cycles += std::max(cost.cycles - slowest, 0.0);
-            by_step[window.piece->step.id].dram_bytes += cost.dram_bytes;
-            slowest = std::max(slowest, cost.cycles);
+            add_beside(together, prices_.at(window.key));
+            const bool last_core = window.piece->core + 1 == window.busy_cores;
+            if (last_core) add_after(by_step[window.piece->step.id], std::exchange(together, {}));
         }
     }
     return costs;

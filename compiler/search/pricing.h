@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,10 @@
 namespace dlavp::compiler::search {
 
 struct Cost {
-    double cycles = 0;
+    std::array<double, schedule::priced_memories.size()> cycles{};  ///< with each memory
     double dram_bytes = 0;
+
+    double mean_cycles() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0) / cycles.size(); }
 };
 
 /// Runs every task through the timing model.
@@ -25,13 +28,14 @@ public:
 
     /// For each draft, the cost of each of the first `steps` step numbers.
     std::vector<std::vector<Cost>> price(std::span<const schedule::Draft> drafts, std::size_t steps);
-    /// Pieces that were not remembered, and went through the timing model.
-    std::uint64_t evaluations() const { return prices_.size(); }
+    /// Pieces that were not remembered, and went through the timing model. A very long one counts as several.
+    std::uint64_t evaluations() const { return evaluations_; }
 
 private:
     schedule::Target target_;
     unsigned threads_;
     std::map<std::uint64_t, Cost> prices_;
+    std::uint64_t evaluations_ = 0;
 };
 
 /// Cycles that no schedule can beat.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "dlavp/compiler/search/evolution.h"
 
@@ -9,13 +10,16 @@ namespace dlavp::compiler::search {
 namespace {
 
 using schedule::Choices;
+using schedule::Memory;
 
-/// So many of a population's best are priced whole, which sees what overlaps beyond neighbouring steps.
-constexpr std::size_t finalists = 4;
 /// A rung must gain this much, so that the gain outweighs the difference between our simple memory and the real one.
-constexpr double least_rung_gain = 0.003;
+constexpr double least_rung_gain = 0.002;
+/// What a rung may lose with the fast memory, beside which SRAM brings nothing but a port that data and weights share.
+constexpr double fast_memory_slack = 0.005;
 constexpr std::uint64_t lowest_rung = 1024;
-constexpr std::uint64_t rungs_per_budget = 32;
+constexpr std::uint64_t rungs_per_budget = 12;
+
+double cycles_with(Memory memory, const Cost& cost) { return cost.cycles.at(static_cast<std::size_t>(memory)); }
 
 /// Four rungs to each doubling.
 std::uint64_t rung_after(std::uint64_t bytes) { return bytes + std::bit_floor(bytes) / 4; }
@@ -53,9 +57,8 @@ public:
         : space_(space), options_(options), evolution_(space, options) {}
 
     Result run() {
-        best_ = evolution_.evaluate({space_.greedy()}).front();
-        best_price_ = whole_price(best_);
-        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), finalists, 0);
+        adopt(evolution_.evaluate({space_.greedy()}).front(), price(build_schedule(space_, space_.greedy())));
+        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), 0);
         for (std::uint64_t rung = lowest_rung; rung <= space_.target().sram_bytes; rung = rung_after(rung)) {
             if (!climb_to(rung)) break;
         }
@@ -63,17 +66,27 @@ public:
     }
 
 private:
-    double whole_price(const Individual& individual) {
-        if (options_.budget == 0) return individual.total;
-        return value_of(price(build_schedule(space_, individual.choices)), options_.objective);
+    bool improves(const Cost& cost, double least_gain) const {
+        const Objective objective = options_.objective;
+        const double slack = least_gain > 0 ? fast_memory_slack : 0;
+        const bool never_slower = cycles_with(Memory::slow, cost) <= cycles_with(Memory::slow, best_cost_) &&
+                                  cycles_with(Memory::fast, cost) <= fewest_fast_cycles_ * (1 + slack);
+        return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
+               (never_slower || objective != Objective::cycles);
     }
 
-    void consider(const std::vector<Individual>& population, std::size_t count, double least_gain) {
-        for (std::size_t i = 0; i < std::min(count, population.size()); ++i) {
-            const double priced = whole_price(population[i]);
-            if (priced >= best_price_ * (1 - least_gain)) continue;
-            best_ = population[i];
-            best_price_ = priced;
+    void adopt(const Individual& individual, const Cost& cost) {
+        best_ = individual;
+        best_cost_ = cost;
+        fewest_fast_cycles_ = std::min(fewest_fast_cycles_, cycles_with(Memory::fast, cost));
+    }
+
+    /// Prices the candidates whole, and takes the first that improves on the best so far.
+    void consider(const std::vector<Individual>& candidates, double least_gain) {
+        for (const Individual& candidate : candidates) {
+            if (candidate.total >= best_.total * (1 - least_gain)) continue;
+            const Cost cost = price(build_schedule(space_, candidate.choices));
+            if (improves(cost, least_gain)) return adopt(candidate, cost);
         }
     }
 
@@ -87,7 +100,14 @@ private:
         const bool promising = std::any_of(founders.begin(), founders.end(), [&](const Individual& founder) {
             return founder.total < best_.total * (1 - least_rung_gain);
         });
-        if (promising) consider(evolution_.run(std::move(founders), options_.budget / rungs_per_budget), 1, least_rung_gain);
+        if (promising) {
+            std::vector<Individual> candidates{evolution_.run(founders, options_.budget / rungs_per_budget).front()};
+            for (const Individual& founder : founders) {
+                const auto is_listed = [&](const Individual& other) { return other.total == founder.total; };
+                if (std::none_of(candidates.begin(), candidates.end(), is_listed)) candidates.push_back(founder);
+            }
+            consider(candidates, least_rung_gain);
+        }
         return !all_in_sram(space_.draft(unstripped));
     }
 
@@ -95,13 +115,15 @@ private:
     const Options& options_;
     Evolution evolution_;
     Individual best_;
-    double best_price_ = 0;
+    Cost best_cost_;
+    double fewest_fast_cycles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
 
 double value_of(const Cost& cost, Objective objective) {
-    return objective == Objective::cycles ? cost.cycles : cost.dram_bytes + cost.cycles / 1024;
+    if (objective == Objective::dram_bytes) return cost.dram_bytes + cost.mean_cycles() / 1024;
+    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte;
 }
 
 Result find_schedule(schedule::Space& space, const Options& options) {

@@ -8,7 +8,7 @@ namespace dlavp::compiler::search {
 
 enum class Objective { cycles, dram_bytes };
 
-/// Cycles, or bytes with cycles to break ties.
+/// Cycles or bytes, with a little of the other to break ties.
 double value_of(const Cost& cost, Objective objective);
 
 struct Options {
@@ -23,8 +23,8 @@ struct Result {
     std::uint64_t evaluations = 0;
 };
 
-/// Starts from the greedy schedule, and never returns one that is priced higher. It then climbs a fixed ladder of SRAM
-/// sizes, and takes a rung's schedule only if that is clearly better, so more SRAM never gives a higher price.
+/// Starts from the greedy schedule, and takes another only if it is better, and no slower unless the objective is bytes.
+/// It then climbs a fixed ladder of SRAM sizes in the same way, so more SRAM never gives a higher price.
 Result find_schedule(schedule::Space& space, const Options& options);
 
 }  // namespace dlavp::compiler::search

@@ -11,7 +11,7 @@ namespace {
 using schedule::Choices;
 using schedule::Space;
 
-double cycles_of(Space& space, const Choices& choices) { return search::price(build_schedule(space, choices)).cycles; }
+double cycles_of(Space& space, const Choices& choices) { return search::price(build_schedule(space, choices)).mean_cycles(); }
 
 program::Program residual_network(std::uint32_t side, std::uint32_t channels) {
     ProgramBuilder builder;
@@ -46,7 +46,7 @@ TEST_CASE("the search ends within 2% of the optimum of a small space", "[slow]")
     const program::Program program =
         builder.finish(builder.convolution(builder.max_pool(first, {3, 3}, {2, 2}), same_3x3(40)));
     Space space({config}, program);
-    CHECK(cycles_of(space, search::find_schedule(space, {.budget = 1000}).choices) <=
+    CHECK(cycles_of(space, search::find_schedule(space, {.budget = 600}).choices) <=
           1.02 * least_cycles(space, space.greedy()));
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("the search beats the greedy schedule, whatever the number of threads"
 
 TEST_CASE("more SRAM never costs more, and ends by holding all but the ports", "[slow]") {
     const program::Program program = residual_network(32, 64);
-    search::Cost before{INFINITY};
+    search::Cost before;
     for (const std::uint64_t kibibytes : {0, 16, 48, 100, 140, 200, 1024}) {
         Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024}, program);
         const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes, .budget = 100});
