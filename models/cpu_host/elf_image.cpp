@@ -14,7 +14,7 @@ namespace dlavp::cpu_host {
 namespace {
 
 constexpr const char* how_to_build = "build it with -march=rv32imc -mabi=ilp32, or for a subset of that";
-/// Far more than any firmware has. Segments and names may share bytes of the file, so its size is no bound.
+// Far more than any firmware has.
 constexpr std::size_t most_segments = 256;
 constexpr std::size_t longest_symbol = 1024;
 
@@ -50,6 +50,7 @@ std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint
     if (elf_getphdrnum(elf, &count) != 0) refuse(name, "the ELF file is truncated or damaged: {}", elf_errmsg(-1));
     if (count > most_segments) refuse(name, "the ELF file has {} segments, and the limit is {}", count, most_segments);
     std::vector<ElfImage::Segment> segments;
+    std::size_t loaded = 0;
     for (std::size_t index = 0; index < count; ++index) {
         GElf_Phdr header;
         const bool present = gelf_getphdr(elf, static_cast<int>(index), &header) != nullptr;
@@ -62,6 +63,8 @@ std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint
         const std::uint64_t headers = header.p_offset == 0 ? std::min(first_section_offset(elf), header.p_filesz) : 0;
         const auto content = file.subspan(header.p_offset, header.p_filesz).subspan(headers);
         if (headers == header.p_memsz) continue;
+        loaded += content.size();
+        if (loaded > 2 * file.size()) refuse(name, "the ELF file is damaged: its segments overlap");
         segments.push_back({static_cast<std::uint32_t>(header.p_paddr + headers),
                             static_cast<std::uint32_t>(header.p_memsz - headers),
                             {content.begin(), content.end()}});

@@ -111,7 +111,7 @@ System::Parts::Parts(const sc_core::sc_module_name& name, const SystemSpec& syst
     }
     add_cores();
     wire();
-    for (auto& line : lines) host.interrupts.bind(line);
+    for (std::size_t line = 0; line < lines.size(); ++line) host.interrupts.bind(lines[line]);
     hazards.set_context([this] { return "\n  the host is at " + host.position() + events.recent_registers(); });
     host.watch({.busy = [this] { return busy(); }, .explain_silence = [this] { return explain_silence(); }});
 }
