@@ -185,7 +185,7 @@ std::string Search::host_reason(NodeId id) const {
         }
     }
     if (!options_.rewrite) return "no direct pattern fits it; try compile.match: rewrite";
-    return fmt::format("{}, but none were found for its {} elements", limit::cheaper, element_count(terms_.shape(id)));
+    return fmt::format("{}, but for this {} tensor they are not", limit::cheaper, dlavp::to_string(terms_.shape(id)));
 }
 
 }  // namespace dlavp::compiler::matching

@@ -176,6 +176,7 @@ private:
             if (left > (set ^ left)) continue;
             const Subset& a = subsets_[left];
             const Subset& b = subsets_[set ^ left];
+            if (a.cycles + b.cycles >= subset.cycles) continue;
             const double cycles = a.cycles + b.cycles + step_cycles(a, b, subset);
             if (cycles >= subset.cycles) continue;
             subset.cycles = cycles;

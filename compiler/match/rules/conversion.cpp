@@ -26,11 +26,18 @@ bool is_held_otherwise(const Site& site) {
     return std::ranges::none_of(holders, [&](const Held& held) { return held.layout == stored_layout(site); });
 }
 
+Built move_between(Terms& terms, ClassId cube, const Layout& from, const Layout& to) {
+    std::optional<Factors> factors = factorise({element_count(terms.shape(cube))}, from);
+    if (factors) factors = aim_at(*factors, to);
+    if (factors) return rearrange(terms, cube, *factors);
+    // Layouts that cut the elements unevenly, such as 4 channels and 6, meet in that of a single channel.
+    const Built flat = move_between(terms, cube, from, {});
+    return flat ? move_between(terms, *flat, {}, to) : std::nullopt;
+}
+
 Built change_layout(Site& site) {
     const Held held = site.held();
-    std::optional<Factors> factors = factorise({element_count(held.shape)}, held.layout);
-    if (factors) factors = aim_at(*factors, stored_layout(site));
-    const Built cube = factors ? rearrange(site.terms, held.cube, *factors) : std::nullopt;
+    const Built cube = move_between(site.terms, held.cube, held.layout, stored_layout(site));
     if (!cube)
         return site.refuse(limit::pieces, "it needs other channels of a " + dlavp::to_string(held.shape) + " tensor");
     return site.terms.fold(*cube, site.size().height);

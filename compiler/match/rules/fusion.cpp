@@ -97,6 +97,20 @@ net::Activation saturation_within(const net::Grid& from, const net::Grid& to) {
     return clip;
 }
 
+/// A member of the root's class that does the same work on the same operands. Its constants may differ in their last
+/// bits, so keeping both would double the forms at each link of a chain.
+Built twin_of(const Site& site, const Layer& layer, const std::vector<ClassId>& operands) {
+    const auto& sdp = std::get<net::Sdp>(layer.operation);
+    for (const NodeId member : site.terms.graph().members(site.nodes.root)) {
+        const auto* other = site.terms.term(member).get<net::Sdp>();
+        if (other != nullptr && member != site.nodes.root && other->convolution == sdp.convolution &&
+            other->activation.table == sdp.activation.table && site.terms.operands(member) == operands) {
+            return member;
+        }
+    }
+    return std::nullopt;
+}
+
 Built fuse_into_sdp(Site& site) {
     const auto& later = site.root<net::Sdp>();
     Layer layer = site.inner<Layer>();
@@ -113,6 +127,7 @@ Built fuse_into_sdp(Site& site) {
     layer.grid = grid;
     std::vector<ClassId> operands = site.terms.operands(site.nodes.inner);
     if (later.combine != Combine::none) operands.push_back(site.operand(1));
+    if (const Built twin = twin_of(site, layer, operands)) return twin;
     return site.terms.add_cube(std::move(layer), site.size(), std::move(operands));
 }
 

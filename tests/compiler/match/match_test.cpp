@@ -163,6 +163,16 @@ TEST_CASE("the e-graph grows in proportion to a graph's depth, and a limit that 
     CHECK(matching::Search(graph, {}, {.limits = {.new_nodes = 2}}).stop() == egraph::Stop::new_nodes);
 }
 
+TEST_CASE("a long chain of scales and biases is one layer", "[slow]") {
+    Sketch s;
+    Sketch::Id x = s.input();
+    for (int link = 0; link < 50; ++link)
+        x = s.op(Opcode::add, {s.op(Opcode::mul, {x, s.number(1.01F)}), s.number(0.03F)});
+    const MatchResult result = match_checked(s.ending_in(x));
+    CHECK(work_in(result) == Texts{"scale, bias"});
+    CHECK(result.limit.empty());
+}
+
 TEST_CASE("random graphs stay on the accelerator and keep their values", "[slow]") {
     for (unsigned seed = 100; seed < 160; ++seed) {
         const testing::RandomGraph random(seed, 6);

@@ -54,7 +54,7 @@ arch::Config random_config(unsigned seed) {
 
 /// The relative error of the platform's output. SystemC allows one call in a process.
 double error_on_platform(const Graph& graph, const arch::Config& config, const CompileOptions& options) {
-    const std::vector<Tensor> inputs = testing::random_inputs(graph);
+    std::vector<Tensor> inputs = testing::random_inputs(graph);
     CompileResult compiled = compile(graph, config, options, {1, [&](std::size_t) { return inputs; }});
     const loadable::Loadable loadable = loadable::read(std::move(compiled.loadable), "random", config);
     Tensor output;

@@ -32,6 +32,7 @@ const RuleExample examples[] = {
     {"reshape-as-layout", [](Sketch& s) { return s.reshape(features(s), {1, 12, 42}); }},
     {"store-cancels-load", [](Sketch& s) { return s.conv(s.reshape(features(s), {1, 12, 7, 6}), 4, square(3)); }},
     {"change-layout", [](Sketch& s) { return s.conv(s.reshape(features(s), {1, 36, 2, 7}), 4); }},
+    {"change-layout", [](Sketch& s) { return s.conv(s.reshape(features(s, 4), {1, 6, 4, 7}), 4); }},
     {"store-constant", [](Sketch& s) { return s.op(Op::add, {features(s), s.constant({12, 6, 7})}); }},
     {"output-from-cube", [](Sketch& s) { return s.transpose(features(s), {0, 2, 3, 1}); }},
     {"output-in-plain-layout", [](Sketch& s) { return s.transpose(features(s), {0, 2, 1, 3}); }},

@@ -104,7 +104,8 @@ TEST_CASE("every rule applies to its example, and both of its sides have the sam
         check_equalities(graph, search);
         untested.erase(example.rule);
     }
-    CHECK(untested == std::set<std::string>{});
+    CAPTURE(untested);
+    CHECK(untested.empty());
 }
 
 TEST_CASE("rules give equal values wherever they meet in random graphs", "[slow]") {
