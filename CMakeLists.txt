@@ -20,7 +20,13 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 dlavp_add_folders(support models firmware compiler platform)
+# Of a template's copies the linker keeps the first, so the optimised objects come before the GLUE's.
+get_property(optimised GLOBAL PROPERTY DLAVP_OPTIMISED_OBJECTS)
+target_sources(dlavp PRIVATE ${optimised})
 include(cmake/Package.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Debian.cmake)
+endif()
 if(DLAVP_TESTS)
     enable_testing()
     add_subdirectory(tests)

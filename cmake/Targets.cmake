@@ -60,7 +60,15 @@ function(dlavp_library name)
     if(ARG_GLUE)
         target_compile_options(${target} PRIVATE -O0 "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
         set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+    else()
+        set_property(GLOBAL APPEND PROPERTY DLAVP_OPTIMISED_OBJECTS $<TARGET_OBJECTS:${target}>)
     endif()
+endfunction()
+
+# For GLUE that runs once for each hardware layer.
+function(dlavp_optimise_lightly name)
+    target_compile_options(dlavp_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+    set_property(GLOBAL APPEND PROPERTY DLAVP_OPTIMISED_OBJECTS $<TARGET_OBJECTS:dlavp_${name}>)
 endfunction()
 
 # dlavp_test(NAME USES target...)

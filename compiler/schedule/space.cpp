@@ -77,6 +77,7 @@ void keep_weights_in_sram(std::vector<Piece>& pieces, std::uint64_t room) {
         if (piece.tiling.weight_bytes > 0) by_step[piece.step.id].push_back(&piece);
     }
     std::vector<std::pair<double, std::vector<Piece*>>> layers;
+    layers.reserve(by_step.size());
     for (auto& [id, users] : by_step) layers.emplace_back(users.front()->step.unpooled.positions(), std::move(users));
     for (const std::vector<Piece*>& users : by_cost(std::move(layers))) {
         std::uint64_t bytes = 0;

@@ -138,18 +138,20 @@ void Host::sleep() {
     bus_->synchronise();
     sc_core::sc_event_or_list changes;
     for (int line = 0; line < interrupts.size(); ++line) changes |= interrupts[line]->value_changed_event();
+    const int lines = interrupts.size();
+    const bool has_lines = lines > 0;
     was_idle_ = false;
     while (true) {
         hart.signal_interrupts(bus_->devices().pending(clock.cycles()));
         if (!hart.asleep()) return hart.close_windows();
         const bus::Time deadline = timer_deadline();
-        if (deadline == bus::never && !surroundings_.busy && changes.size() != 0) {
+        if (deadline == bus::never && !surroundings_.busy && has_lines) {
             sc_core::wait(changes);
         } else {
             if (nothing_can_happen()) report_deadlock("waits for an interrupt");
             const auto timeout =
                 bus::delay_until(deadline != bus::never ? deadline : bus::now() + sleep_between_checks);
-            changes.size() != 0 ? sc_core::wait(timeout, changes) : sc_core::wait(timeout);
+            has_lines ? sc_core::wait(timeout, changes) : sc_core::wait(timeout);
         }
         clock.wait_until(bus::now());
     }

@@ -39,7 +39,7 @@ public:
                            {"args", details}});
     }
 
-    Json finish() const { return {{"displayTimeUnit", "ns"}, {"traceEvents", events_}}; }
+    Json finish() { return {{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events_)}}; }
 
 private:
     struct Track {

@@ -27,7 +27,8 @@ const char* pipeline_name(arch::Pipeline pipeline) {
 }
 
 Json describe_stalls(const std::array<std::uint64_t, timing::stall_count>& stalls) {
-    Json causes;
+    Json causes = Json::object();
+    causes.get_ref<Json::object_t&>().reserve(stalls.size());
     for (std::size_t i = 0; i < stalls.size(); ++i) causes[timing::stall_names[i]] = stalls[i];
     return causes;
 }
@@ -118,7 +119,7 @@ Json describe_platform(const SystemSpec& system) {
             {"dram_bytes_per_cycle", std::min(port, dram)}};
 }
 
-Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate) {
+Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate, bool with_layers) {
     const Inference& first = measured.first;
     const TimeShares time = share_out_time(first, system.config.bus_bytes());
     Json layers = Json::array();
@@ -126,7 +127,7 @@ Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measu
     std::uint64_t macs = 0;
     std::uint32_t cores = 0;
     for (const LayerSpan& layer : first.layers) {
-        layers.push_back(describe_layer(system.config, layer));
+        if (with_layers) layers.push_back(describe_layer(system.config, layer));
         for (std::size_t i = 0; i < stalls.size(); ++i) stalls[i] += layer.stalls[i];
         macs += layer.macs;
         cores |= 1U << layer.core;
@@ -150,7 +151,7 @@ Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measu
               {"communication", time.communication},
               {"both", time.both},
               {"idle", time.idle}}},
-            {"layers", layers}};
+            {"layers", std::move(layers)}};
 }
 
 Json describe_system(const Scenario& scenario, const Measurements& measured, const Technology& technology) {

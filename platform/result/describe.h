@@ -17,8 +17,8 @@ inline const std::vector<std::string> judging_keys{"expect.", "sweep.", "minimiz
 /// The hardware, with defaults and presets filled in.
 Json describe_platform(const SystemSpec& system);
 
-/// The sections cycles, frames, macs, memory, stalls, time and layers. `rate` is in frames a second, or 0.
-Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate);
+/// The sections cycles, frames, macs, memory, stalls, time and perhaps layers. `rate` is in frames a second, or 0.
+Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate, bool with_layers);
 
 /// What concerns all workloads together: the sections dram, traffic and estimates.
 Json describe_system(const Scenario& scenario, const Measurements& measured, const Technology& technology);

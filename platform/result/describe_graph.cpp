@@ -70,7 +70,7 @@ Json describe_critical_path(const DependenceGraph& graph) {
                          {"end", step.end}});
         length += step.end - step.start;
     }
-    return {{"cycles", length}, {"steps", steps}};
+    return {{"cycles", length}, {"steps", std::move(steps)}};
 }
 
 }  // namespace
@@ -91,12 +91,14 @@ Json describe_graph(const WorkloadMeasurements& measured) {
                            {"address", region.at.address},
                            {"bytes", region.bytes}});
     }
-    return {{"version", result_version},
-            {"critical_path", describe_critical_path(graph)},
-            {"flows", describe_flows(graph)},
-            {"operations", operations},
-            {"edges", edges},
-            {"regions", regions}};
+    Json described = roomy_object();
+    described["version"] = result_version;
+    described["critical_path"] = describe_critical_path(graph);
+    described["flows"] = describe_flows(graph);
+    described["operations"] = std::move(operations);
+    described["edges"] = std::move(edges);
+    described["regions"] = std::move(regions);
+    return described;
 }
 
 }  // namespace dlavp::platform

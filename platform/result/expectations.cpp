@@ -42,7 +42,7 @@ std::string advice_on_missing(const Json& result, const std::string& name) {
     for (const auto& field : scalar_fields(result)) {
         if (field.first.starts_with(section + ".") || !result.contains(section)) names.push_back(field.first);
     }
-    const std::string spelling = suggest(name, names);
+    std::string spelling = suggest(name, names);
     if (spelling.starts_with("did you mean")) return spelling;
     if (section == "accuracy") return "accuracy needs inputs and a mode that computes values; top1 needs labels too";
     if (result.contains(section)) return spelling;

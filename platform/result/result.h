@@ -13,6 +13,11 @@ using Json = nlohmann::ordered_json;
 /// Of result.json and graph.json. Adding a field does not change it.
 inline constexpr int result_version = 1;
 
+/// An empty object with room for any section of a result. One that has to grow copies all its members, however deep.
+Json roomy_object();
+/// Like `target.update(source)`, without copying.
+void move_members(Json& target, Json source);
+
 std::string json_text(const Json& value);
 
 /// Reads a JSON object whose "version" is at most `newest`. Throws InputError, which calls the file a `kind`.

@@ -57,7 +57,8 @@ int run_command(const RunArguments& arguments) {
     Scenario scenario = read_scenario(load_settings(arguments.scenario, arguments.assignments));
     scenario.system.host.gdb_port = arguments.gdb_port;
     FileCache cache;
-    const Run run = run_into_folder(scenario, arguments.out, {arguments.jobs, !arguments.quiet}, cache);
+    const Run run =
+        run_into_folder(scenario, arguments.out, {arguments.jobs, !arguments.quiet, "", Detail::graph}, cache);
     if (!arguments.quiet) print_messages(run.result);
     if (arguments.json) {
         fmt::print("{}", json_text(run.result));

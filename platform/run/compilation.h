@@ -7,11 +7,15 @@
 
 namespace dlavp::platform {
 
-/// How a run does its work. None of it changes a result.
+/// How much of the first inference a run describes. Networks may have thousands of hardware layers.
+enum class Detail { totals, layers, graph };
+
+/// How a run does its work. None of it changes a figure.
 struct Effort {
     unsigned jobs = 1;
     bool progress = false;
     std::string loadable_cache{};  ///< a folder in which runs share what they compile; empty for none
+    Detail detail = Detail::layers;
 };
 
 compiler::CompileOptions compile_options(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort);

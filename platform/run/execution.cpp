@@ -63,15 +63,17 @@ std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const s
 
 }  // namespace
 
-Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology) {
-    Json workloads = Json::array();
-    for (const WorkloadMeasurements& workload : measured.workloads) {
-        workloads.push_back(describe_timing(scenario.system, workload, scenario.workloads[workloads.size()].rate));
+Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology,
+                        Detail detail) {
+    Json execution = roomy_object();
+    execution["system"] = describe_system(scenario, measured, technology);
+    execution["warnings"] = measured.warnings;
+    for (std::size_t i = 0; i < measured.workloads.size(); ++i) {
+        execution["workloads"].push_back(describe_timing(scenario.system, measured.workloads[i],
+                                                         scenario.workloads[i].rate, detail != Detail::totals));
     }
-    return {{"system", describe_system(scenario, measured, technology)},
-            {"workloads", workloads},
-            {"graph", describe_graph(measured.workloads.front())},
-            {"warnings", measured.warnings}};
+    if (detail == Detail::graph) execution["graph"] = describe_graph(measured.workloads.front());
+    return execution;
 }
 
 Json blank_execution(const Scenario& scenario) {
@@ -102,15 +104,15 @@ Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloa
         std::vector<Workload> list;
         for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
         const Measurements measured = simulate(system, list);
-        const Json answer =
-            timed ? describe_execution(scenario, measured, technology) : Json{{"warnings", measured.warnings}};
+        const Json answer = timed ? describe_execution(scenario, measured, technology, effort.detail)
+                                  : Json{{"warnings", measured.warnings}};
         return answer.dump(-1, ' ', false, Json::error_handler_t::replace);
     };
     Json execution = blank_execution(scenario);
     run_in_children(plans.size(), {.jobs = effort.jobs}, simulate_plan,
                     [&](std::size_t index, const ChildOutcome& outcome) {
                         const std::string& answer = outcome.value();
-                        if (index == 0) execution.update(Json::parse(answer));
+                        if (index == 0) move_members(execution, Json::parse(answer));
                     });
     return execution;
 }

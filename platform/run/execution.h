@@ -21,7 +21,8 @@ Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloa
              const Effort& effort, const std::string& folder);
 
 /// What `execute` returns for these measurements.
-Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology);
+Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology,
+                        Detail detail = Detail::graph);
 
 /// What `execute` returns, with nothing measured.
 Json blank_execution(const Scenario& scenario);

@@ -56,18 +56,20 @@ Json scenario_hashes(const Scenario& scenario, FileCache& cache) {
     return hashes;
 }
 
-/// The first workload's sections stand at the top. If there are several, "workloads" has each one's.
-Json assemble(const Scenario& scenario, const Json& execution, std::vector<Json> sections) {
-    Json result{
-        {"version", result_version},
-        {"dlavp", dlavp_version()},
-        {"mode", std::array{"full", "functional", "timing"}.at(static_cast<std::size_t>(scenario.system.mode))}};
+/// The first workload's sections stand at the top. If there are several, "workloads" has each one's. Empties the
+/// execution's.
+Json assemble(const Scenario& scenario, Json& execution, std::vector<Json> sections) {
+    Json result = roomy_object();
+    result["version"] = result_version;
+    result["dlavp"] = dlavp_version();
+    result["mode"] = std::array{"full", "functional", "timing"}.at(static_cast<std::size_t>(scenario.system.mode));
     for (std::size_t i = 0; i < sections.size(); ++i) {
-        Json timing = execution.at("workloads").at(i);
-        timing.update(sections[i]);
-        sections[i] = std::move(timing);
+        Json whole = roomy_object();
+        move_members(whole, std::move(execution.at("workloads").at(i)));
+        move_members(whole, std::exchange(sections[i], Json()));
+        sections[i] = std::move(whole);
     }
-    result.update(sections.front());
+    move_members(result, sections.size() > 1 ? Json(sections.front()) : std::move(sections.front()));
     result.update(execution.at("system"));
     result["platform"] = describe_platform(scenario.system);
     result["scenario"] = describe_settings(scenario.settings);
@@ -81,7 +83,8 @@ void check_field_names(const Scenario& scenario, const std::vector<ReadyWorkload
     for (std::size_t i = 0; i < workloads.size() && scenario.system.mode != Mode::timing; ++i) {
         sections[i]["accuracy"] = blank_score(workloads[i]);
     }
-    const Json blank = assemble(scenario, blank_execution(scenario), sections);
+    Json execution = blank_execution(scenario);
+    const Json blank = assemble(scenario, execution, sections);
     const auto check = [&](const std::string& field, const Setting& setting) {
         const std::string section = field.substr(0, field.find('.'));
         const bool settled = section == "accuracy" || section == "cycles" || blank.value(section, Json()).is_object();
@@ -128,12 +131,12 @@ Json check_application(const Scenario& scenario, FileCache& cache) {
 Run run_application_scenario(const Scenario& scenario, const std::string& folder, FileCache& cache) {
     const Json hashes = check_application(scenario, cache);
     Stopwatch watch;
-    const Json execution = execute_application(scenario, technology_of(scenario), folder);
+    Json execution = execute_application(scenario, technology_of(scenario), folder);
     Json result = assemble(scenario, execution, {Json{{"hashes", hashes}}});
     result["warnings"] = collect_warnings(scenario, {}, execution);
     result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
     result["expectations"] = check_expectations(result, application_expectations(scenario));
-    return {result, execution.value("graph", Json())};
+    return {std::move(result), std::move(execution["graph"])};
 }
 
 Json check_learning(const Scenario& scenario, const Course& course, FileCache& cache) {
@@ -146,13 +149,13 @@ Run run_learning_scenario(const Scenario& scenario, const std::string& folder, c
     const Course course = open_course(scenario);
     Stopwatch watch;
     std::set<std::string> output_files;
-    const Json execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
+    Json execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
     Json result = assemble(scenario, execution, std::vector<Json>(1, execution.at("section")));
     result["hashes"].update(check_learning(scenario, course, cache));
     result["warnings"] = collect_warnings(scenario, {}, execution);
     result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
     result["expectations"] = check_expectations(result, scenario.expectations);
-    return {result, execution.value("graph", Json()), output_files};
+    return {std::move(result), std::move(execution["graph"]), output_files};
 }
 
 }  // namespace
@@ -184,7 +187,7 @@ Run run_scenario(const Scenario& scenario, const std::string& folder, const Effo
     Json wall{{"compile_s", watch.lap()}};
 
     prepare_outputs(scenario, workloads, folder);
-    const Json execution = execute(scenario, workloads, technology, effort, folder);
+    Json execution = execute(scenario, workloads, technology, effort, folder);
     wall["simulate_s"] = watch.lap();
 
     std::set<std::string> output_files;
@@ -210,7 +213,7 @@ Run run_scenario(const Scenario& scenario, const std::string& folder, const Effo
     result["warnings"] = collect_warnings(scenario, workloads, execution);
     result["wall"] = wall;
     result["expectations"] = check_expectations(result, scenario.expectations);
-    return {result, execution.value("graph", Json()), output_files};
+    return {std::move(result), std::move(execution["graph"]), output_files};
 }
 
 }  // namespace dlavp::platform

@@ -9,7 +9,7 @@ Transfer& transfer_at(std::vector<Transfer>& transfers, const Entry& e) {
 }
 
 std::string dump_name(const Entry& e) {
-    const std::string name = e.text();
+    std::string name = e.text();
     if (name.empty() || name.starts_with('.') || name.find_first_of("/\\") != std::string::npos) {
         e.refuse("give a plain file name; it goes into the folder of the results");
     }

@@ -54,7 +54,7 @@ std::string advice_for(const std::string& name, const Parts& siblings) {
     if (siblings.empty()) return "the key before it takes a value, not more keys";
     if (siblings == Parts{"#"})
         return fmt::format("this is a list of up to {} entries: begin each with '- '", longest_list);
-    const std::string spelling = suggest(name, siblings);
+    std::string spelling = suggest(name, siblings);
     if (spelling.starts_with("did you mean")) return spelling;
     Parts homes;
     for (const Key& key : scenario_keys()) {

@@ -70,7 +70,8 @@ std::vector<Finding> try_reliefs(const Scenario& scenario, const Json& base, con
             throw InputError(obstacle);
         Scenario relieved = scenario;
         relieved.system = reliefs[i].system;
-        return to_message(number_at(run_scenario(relieved, "", {}, cache).result, "cycles.total"));
+        return to_message(
+            number_at(run_scenario(relieved, "", {.detail = Detail::totals}, cache).result, "cycles.total"));
     };
     run_in_children(reliefs.size(), {arguments.jobs}, run_relieved, [&](std::size_t i, const ChildOutcome& outcome) {
         findings[i] = {reliefs[i].resource, reliefs[i].change};

@@ -20,7 +20,7 @@ struct SweepRow {
     Json keys = Json::object();
     std::string status{};  ///< ok, illegal, faulted, crashed, timed out or lost
     std::string reason{};  ///< for the status, or for being infeasible
-    std::string file{};    ///< of its whole result, below the sweep's folder
+    std::string file{};    ///< of its result, below the sweep's folder
     Json fields = Json::object();
     std::vector<double> costs{};  ///< one for each objective; lower is better
     double miss = 0;              ///< of the expectations, summed

@@ -142,7 +142,7 @@ private:
         const ProgressBar bar(!arguments_.quiet, "sweeping", pending.size());
         const auto threads = static_cast<unsigned>(arguments_.jobs / std::max<std::size_t>(pending.size(), 1));
         const auto run_point = [&](std::size_t n) {
-            const Effort effort{std::max(threads, 1U), false, loadable_cache()};
+            const Effort effort{std::max(threads, 1U), false, loadable_cache(), Detail::totals};
             return json_text(run_scenario(scenario_at(pending[n]), "", effort, cache_).result);
         };
         run_in_children(
