@@ -55,8 +55,8 @@ Range with_margin(const net::Network& network, const ScaleGroup& group, const Ra
 bool may_be_clipped(const net::Network& network, const ScaleGroup& group) {
     const auto is_host = [](const net::Layer* reader) { return std::holds_alternative<net::Host>(reader->operation); };
     const auto is_fixed = [&](net::TensorId id) { return network.tensors[id].constant || network.tensors[id].dense; };
-    return !group.grid && !group.has_input && !group.has_output && std::ranges::none_of(group.readers, is_host) &&
-           std::ranges::none_of(group.tensors, is_fixed);
+    return !group.grid && !group.holds_scores && !group.has_input && !group.has_output &&
+           std::ranges::none_of(group.readers, is_host) && std::ranges::none_of(group.tensors, is_fixed);
 }
 
 void narrow_ranges(const net::Network& network, const QuantiseOptions& options, const Sharing& sharing,

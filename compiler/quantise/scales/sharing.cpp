@@ -77,6 +77,17 @@ void note_uses(const net::Network& network, Sharing& sharing) {
         for (const TensorId input : layer.inputs) group(input).readers.push_back(&layer);
         for (const std::size_t slot : symmetric_inputs(network, layer)) group(layer.inputs[slot]).symmetric = true;
     }
+    for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
+        const auto* sdp = std::get_if<net::Sdp>(&layer->operation);
+        const arch::Size& size = network.tensors[layer->output].size;
+        if (sdp == nullptr || size.positions() != 1) continue;
+        if (sdp->convolution && sdp->convolution->groups != size.channels) continue;
+        const ScaleGroup& next = group(layer->output);
+        const auto is_host = [](const net::Layer* one) { return std::holds_alternative<net::Host>(one->operation); };
+        if (next.has_output || next.holds_scores || std::ranges::any_of(next.readers, is_host)) {
+            group(layer->inputs[0]).holds_scores = true;
+        }
+    }
 }
 
 }  // namespace

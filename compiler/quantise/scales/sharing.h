@@ -16,6 +16,9 @@ struct ScaleGroup {
     std::vector<const net::Layer*> readers{};
     bool has_input = false;
     bool has_output = false;
+    /// Its channels are only averaged on their way to an output or the host. Each may be a class that calibration
+    /// never saw, so one channel's range says nothing about new data.
+    bool holds_scores = false;
     /// Some reader cannot take a zero point.
     bool symmetric = false;
     /// The model's own, or one that covers several, if everything that is written here has one.
