@@ -21,7 +21,7 @@ const std::vector<schedule::Tile>& first_tiles(const Schedule& schedule) { retur
 
 void require_right(const program::Program& program, const Schedule& schedule) {
     INFO(to_string(program));
-    REQUIRE(find_fault(schedule).value_or("") == "");
+    REQUIRE(find_fault(schedule).value_or("sound") == "sound");
     const std::vector<Codes> inputs = random_inputs(program);
     REQUIRE((execute(program, schedule, inputs) == interpret(program, inputs)));
 }
@@ -56,7 +56,8 @@ TensorId add_random_layer(ProgramBuilder& builder, const Target& target, TensorI
     const std::uint32_t kind = builder.between(0, 6);
     if (kind == 0) return builder.sum(builder.convolution(from, {.kernels = size.channels}), from);
     if (kind == 1) {
-        return builder.convolution(builder.convolution(from, {.kernels = 9}), {.kernels = size.channels, .addend = from});
+        return builder.convolution(builder.convolution(from, {.kernels = 9}),
+                                   {.kernels = size.channels, .addend = from});
     }
     if (kind == 2) {
         const arch::Pair kernel{builder.between(1, 4), builder.between(1, 4)};

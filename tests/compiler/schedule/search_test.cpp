@@ -11,7 +11,9 @@ namespace {
 using schedule::Choices;
 using schedule::Space;
 
-double cycles_of(Space& space, const Choices& choices) { return search::price(build_schedule(space, choices)).mean_cycles(); }
+double cycles_of(Space& space, const Choices& choices) {
+    return search::price(build_schedule(space, choices)).mean_cycles();
+}
 
 program::Program residual_network(std::uint32_t side, std::uint32_t channels) {
     ProgramBuilder builder;
@@ -68,7 +70,7 @@ TEST_CASE("more SRAM never costs more, and ends by holding all but the ports", "
         Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024}, program);
         const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes, .budget = 100});
         const schedule::Schedule schedule = build_schedule(space, found.choices);
-        CHECK(find_fault(schedule).value_or("") == "");
+        CHECK(find_fault(schedule).value_or("sound") == "sound");
         const search::Cost cost = search::price(schedule);
         if (kibibytes > 0) CHECK(cost.dram_bytes <= before.dram_bytes);
         before = cost;
@@ -83,7 +85,7 @@ TEST_CASE("strips let a small SRAM hold a tensor that is larger") {
     const program::Program program = builder.finish(builder.convolution(wide, {.kernels = 32}));
     Space space({.config = arch::nv_large, .sram_bytes = 256 * 1024}, program);
     const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes});
-    CHECK(search::price(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 256 / 2);
+    CHECK(search::price(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 128);
 }
 
 TEST_CASE("two cores share one inference") {

@@ -77,7 +77,8 @@ struct Rig {
         sc_core::sc_start(bus::to_sc_time(time));
         std::uint64_t completed = 0;
         for (const testing::ProtocolChecker& checker : checkers) {
-            CHECK(checker.broken_rules == std::set<std::string>{});
+            CAPTURE(checker.broken_rules);
+            CHECK(checker.broken_rules.empty());
             completed += checker.completed;
         }
         CHECK(completed > 0);

@@ -66,9 +66,10 @@ tlm::tlm_sync_enum ProtocolChecker::pass(bool forward, bus::Payload& payload, tl
     require(from_initiator(phase) == forward, "each phase comes from its own side");
     enter(payload, phase, delay);
     const tlm::tlm_phase sent = phase;
-    const sc_core::sc_time sent_delay = delay;
+    const auto sent_delay = delay.value();
     const tlm::tlm_sync_enum status = call();
-    if (status == tlm::TLM_ACCEPTED) require(phase == sent && delay == sent_delay, "TLM_ACCEPTED changes nothing");
+    if (status == tlm::TLM_ACCEPTED)
+        require(phase == sent && delay.value() == sent_delay, "TLM_ACCEPTED changes nothing");
     if (status == tlm::TLM_UPDATED) {
         require(from_initiator(phase) != forward, "each phase comes from its own side");
         enter(payload, phase, delay);
