@@ -123,7 +123,8 @@ private:
         note("sram_bytes_used",
              chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
         note("search_evaluations", found.evaluations);
-        if (options.budget > 0 && greedy_cost.mean_cycles() > 0) note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
+        if (options.budget > 0 && greedy_cost.mean_cycles() > 0)
+            note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
         return chosen;
     }
 

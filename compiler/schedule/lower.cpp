@@ -103,7 +103,8 @@ private:
     }
 
     Step step_between(const program::Layer& layer, const arch::Cube& input, const arch::Cube& output) const {
-        return {.layer = &layer, .input = input, .unpooled = output.size, .output = output, .within = whole(output.size)};
+        return {
+            .layer = &layer, .input = input, .unpooled = output.size, .output = output, .within = whole(output.size)};
     }
 
     Step layer_step(const program::Layer& layer) const {
@@ -201,7 +202,8 @@ private:
             add_copy(layer, from, {to + offset, {}, line, line * count});
         };
         const std::uint32_t full_blocks = channels / block;
-        for (std::uint32_t first = 0; full_blocks > 0 && first < block; first += lanes) copy(first, full_blocks * lanes);
+        for (std::uint32_t first = 0; full_blocks > 0 && first < block; first += lanes)
+            copy(first, full_blocks * lanes);
         for (std::uint32_t first = full_blocks * block; first < channels; first += lanes) {
             copy(first, std::min(lanes, channels - first));
         }

@@ -75,7 +75,8 @@ Load load_of(const Target& target, const Step& step, const Tiling& tiling, std::
     arch::Size read = largest_input(step, tile);
     read.channels = band;
     const double element = arch::element_bytes(target.precision);
-    const double input = step.image ? static_cast<double>(read.positions()) * band * element : stored_bytes(target, read);
+    const double input =
+        step.image ? static_cast<double>(read.positions()) * band * element : stored_bytes(target, read);
     const double weights = element * conv.kernel.x * conv.kernel.y * band * tiling.kernels;
     load.work = std::max(load.work, mac_cycles(target, step, unpooled, band) * fill);
     load.input_bytes = tiling.keeps_weights || conv.groups > 1 ? input : input / blocks;

@@ -23,8 +23,10 @@ public:
         for (const Piece& piece : draft_.pieces) add_piece(piece);
         for (const std::uint64_t bytes : schedule_.pool_bytes) {
             if (bytes <= most_buffer_bytes) continue;
-            refuse(program_.name, "the network needs {} for its weights or its activations, and the limit is {}; use a "
-                   "smaller input shape", size_text(bytes), size_text(most_buffer_bytes));
+            refuse(program_.name,
+                   "the network needs {} for its weights or its activations, and the limit is {}; use a "
+                   "smaller input shape",
+                   size_text(bytes), size_text(most_buffer_bytes));
         }
         for (std::vector<Task>& stage : schedule_.stages) {
             for (Task& task : stage) order_tiles(target_, schedule_.locator(), task.tiles);
@@ -43,8 +45,10 @@ private:
         std::uint64_t count = 0;
         for (const Piece& piece : draft_.pieces) count += tile_count(piece);
         if (count <= most_tiles) return;
-        refuse(program_.name, "the network needs {} hardware layers, and the limit is {}; raise cbuf_banks or "
-               "cbuf_bank_depth, or use a smaller input shape", with_commas(count), with_commas(most_tiles));
+        refuse(program_.name,
+               "the network needs {} hardware layers, and the limit is {}; raise cbuf_banks or "
+               "cbuf_bank_depth, or use a smaller input shape",
+               with_commas(count), with_commas(most_tiles));
     }
 
     void append_to(std::uint32_t pool, PlacedBuffer& placed) {

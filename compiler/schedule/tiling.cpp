@@ -54,12 +54,13 @@ bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts
     if (!step.sdp || step.output.size.width / parts.x > 1 || step.output.size.height / parts.y > 1) return false;
     const auto packed = [&](const arch::Cube& cube) { return cube.surface_stride == target.config.memory_atom; };
     if (!step.pool && !packed(step.output)) return true;
-    if (step.pool && step.pool->kernel.x * step.pool->kernel.y > 1 && step.pool_padding == arch::Padding{}) return false;
+    if (step.pool && step.pool->kernel.x * step.pool->kernel.y > 1 && step.pool_padding == arch::Padding{})
+        return false;
     if (!step.conv() && !packed(step.input)) return true;
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
         const arch::OperandStream& stream = step.stages()[i]->setup.stream;
-        if (stream.enabled && stream.per_element && step.operands[i].surface_stride !=
-                                                        arch::operand_atom_bytes(target.config, target.precision, stream)) {
+        if (stream.enabled && stream.per_element &&
+            step.operands[i].surface_stride != arch::operand_atom_bytes(target.config, target.precision, stream)) {
             return true;
         }
     }
@@ -71,7 +72,8 @@ std::vector<Tiling> plain_tilings(const Target& target, const Step& step) {
     const arch::Pair least = fewest_parts(step);
     std::vector<Tiling> found;
     for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, step.output.size.height); lines *= 2) {
-        const std::uint32_t most = needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
+        const std::uint32_t most =
+            needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
         Tiling tiling{std::min(step.output.size.channels, most), lines, least.x};
         tiling.rough_cycles = rough_cycles(target, step, tiling);
         found.push_back(tiling);
@@ -111,7 +113,8 @@ private:
         std::vector<std::uint32_t> sizes{std::min(all, longest_job_side)};
         const std::uint32_t smallest = step_.run_time_weights ? step_.run_time_weights->kernels : target_.lanes();
         for (std::uint32_t size = smallest; size < sizes.front(); size *= 2) sizes.push_back(size);
-        const std::uint64_t room = std::uint64_t{target_.config.cbuf_bank_bytes()} * (target_.config.cbuf_banks * 3 / 4);
+        const std::uint64_t room =
+            std::uint64_t{target_.config.cbuf_bank_bytes()} * (target_.config.cbuf_banks * 3 / 4);
         const std::uint64_t filling = room / kernel_bytes / target_.group_kernels() * target_.group_kernels();
         if (filling > 0 && filling < sizes.front() && std::count(sizes.begin(), sizes.end(), filling) == 0) {
             sizes.push_back(static_cast<std::uint32_t>(filling));
@@ -127,7 +130,8 @@ private:
         weight_bytes_ = 0;
         for (std::uint32_t first = all.first; first < all.end(); first += kernels) {
             const Span block{first, std::min(kernels, all.end() - first)};
-            const std::uint32_t band = step_.image ? step_.input.size.channels : channel_band(target_, step_, block).count;
+            const std::uint32_t band =
+                step_.image ? step_.input.size.channels : channel_band(target_, step_, block).count;
             widest = std::max(widest, band);
             weight_bytes_ +=
                 arch::align_up(std::uint64_t{block.count} * band * window.x * window.y * element, buffer_alignment);
@@ -137,7 +141,8 @@ private:
                  .from_image = step_.image.has_value(),
                  .weights = {.kernel = {window.x, window.y, widest}, .kernels = kernels},
                  .padding = step_.conv_padding};
-        return widest <= longest_job_side && arch::legality::fits(arch::reg::cdma::BYTE_PER_KERNEL, kernel_bytes(conv_));
+        return widest <= longest_job_side &&
+               arch::legality::fits(arch::reg::cdma::BYTE_PER_KERNEL, kernel_bytes(conv_));
     }
 
     void try_tile(arch::Pair parts) {

@@ -94,7 +94,7 @@ public:
                                    !(program_.tensors[layer_.inputs[0]].dense && program_.tensors[layer_.output].dense);
         if (only_converts) {
             const bool to_dense = program_.tensors[layer_.output].dense;
-            const auto floats = to_dense ? floats_for(layer_.output, host.output) //
+            const auto floats = to_dense ? floats_for(layer_.output, host.output)  //
                                          : floats_for(layer_.inputs[0], host.inputs[0]);
             convert(HostStep::Kind::unpack, layer_.inputs[0], host.inputs[0], floats);
             convert(HostStep::Kind::pack, layer_.output, host.output, floats);

@@ -89,7 +89,8 @@ void Evolution::mutate(Choices& choices, const std::vector<StepChoice>& alternat
         StepChoice& choice = choices.steps[id];
         const auto gene = ranked_genes.at(below(ranked_genes.size()));
         if (alternatives[id].strips > 1 && below(4) == 0) {
-            choice.strips = static_cast<std::uint8_t>(choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(most_strips - 1));
+            choice.strips =
+                static_cast<std::uint8_t>(choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(most_strips - 1));
         } else if (gene != &StepChoice::tiling && alternatives[id].*gene > 1) {
             choice.*gene = static_cast<std::uint8_t>(below(alternatives[id].*gene));
         } else {

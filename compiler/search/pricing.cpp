@@ -21,7 +21,8 @@ constexpr double cycles_per_evaluation = 4e6;
 constexpr std::uint32_t earlier_step = UINT32_MAX;
 
 /// From the end of the earlier tiles to the end of all. Cores that work at the same time share the DRAM's bandwidth.
-Cost price_tiles(const Target& target, std::vector<Tile> tiles, const schedule::Locator& locate, std::size_t busy_cores) {
+Cost price_tiles(const Target& target, std::vector<Tile> tiles, const schedule::Locator& locate,
+                 std::size_t busy_cores) {
     std::vector<timing::PricedJob> jobs;
     for (Tile& tile : tiles) {
         schedule::relocate(tile.job, locate);
@@ -49,7 +50,8 @@ Cost price_tiles(const Target& target, std::vector<Tile> tiles, const schedule::
 }
 
 void add_beside(Cost& cost, const Cost& other) {
-    for (std::size_t i = 0; i < cost.cycles.size(); ++i) cost.cycles.at(i) = std::max(cost.cycles.at(i), other.cycles.at(i));
+    for (std::size_t i = 0; i < cost.cycles.size(); ++i)
+        cost.cycles.at(i) = std::max(cost.cycles.at(i), other.cycles.at(i));
     cost.dram_bytes += other.dram_bytes;
 }
 

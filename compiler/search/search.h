@@ -23,8 +23,8 @@ struct Result {
     std::uint64_t evaluations = 0;
 };
 
-/// Starts from the greedy schedule, and takes another only if it is better, and no slower unless the objective is bytes.
-/// It then climbs a fixed ladder of SRAM sizes in the same way, so more SRAM never gives a higher price.
+/// Starts from the greedy schedule, and takes another only if it is better, and no slower unless the objective is
+/// bytes. It then climbs a fixed ladder of SRAM sizes in the same way, so more SRAM never gives a higher price.
 Result find_schedule(schedule::Space& space, const Options& options);
 
 }  // namespace dlavp::compiler::search

@@ -75,7 +75,8 @@ std::vector<TimedLayer> time_layers(const loadable::Program& program) {
             const std::vector<timing::LayerReport> reports = timing::price(program.config, jobs);
             for (std::size_t i = 0; i < reports.size(); ++i) {
                 const loadable::Layer& layer = task.layers[i];
-                const char mark = marks.try_emplace(layer.name, layer_marks[marks.size() % layer_marks.size()]).first->second;
+                const char mark =
+                    marks.try_emplace(layer.name, layer_marks[marks.size() % layer_marks.size()]).first->second;
                 const Cycles start = reports[i].start + reports[i].stall(timing::Stall::earlier_layer);
                 timed.push_back({&layer, task.core, stage_start + start, stage_start + reports[i].end, mark});
                 stage_end = std::max(stage_end, timed.back().end);
@@ -98,7 +99,9 @@ public:
     const std::string& text() const { return text_; }
 
 private:
-    std::size_t column_of(Cycles time) const { return std::clamp<Cycles>(time, 0, length_ - 1) * chart_columns / length_; }
+    std::size_t column_of(Cycles time) const {
+        return std::clamp<Cycles>(time, 0, length_ - 1) * chart_columns / length_;
+    }
 
     Cycles length_;
     std::string text_ = std::string(chart_columns, '.');

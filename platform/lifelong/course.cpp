@@ -13,7 +13,8 @@ namespace {
 void check_learning_scenario(const Scenario& scenario) {
     const WorkloadSpec& spec = scenario.workloads.front();
     if (!spec.model.empty() || !spec.loadable.empty() || spec.kernel) {
-        scenario.refuse("workload.learner", "a learner starts from nothing", "remove the workload's model, loadable or kernel");
+        scenario.refuse("workload.learner", "a learner starts from nothing",
+                        "remove the workload's model, loadable or kernel");
     }
     if (spec.calibration.size() != 1 || spec.calibration_labels.empty() || spec.inputs.size() != 1) {
         scenario.refuse("workload.learner", "a learner needs data to learn from and to be tested on",

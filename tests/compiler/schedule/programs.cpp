@@ -174,7 +174,8 @@ TensorId ProgramBuilder::convolution(TensorId from, const ConvolutionSpec& spec)
     program::SdpLayer sdp{.convolution = {{spec.kernel, spec.stride, spec.dilation, spec.padding, spec.groups, -7, 0,
                                            spec.weights ? nullptr : std::make_shared<Bytes>(weights), spec.weights}},
                           .bs = adding(arch::OperandStream{})};
-    for (std::uint32_t k = 0; k < spec.kernels; ++k) sdp.bs.operands.push_back(static_cast<std::int16_t>(between(0, 999)));
+    for (std::uint32_t k = 0; k < spec.kernels; ++k)
+        sdp.bs.operands.push_back(static_cast<std::int16_t>(between(0, 999)));
     // The shift keeps the codes spread over their range, so that a wrong tap shows.
     sdp.converter.shift = 6 + std::bit_width(taps) / 2;
     if (spec.addend) {

@@ -41,8 +41,8 @@ public:
     void add_traffic(LayerReport& report) const;
 
     /// The arbiter grants a burst at a time, so a busy port is shared in proportion to this.
-double mean_burst() const { return mean_burst_; }
-/// When the next chunk wants to leave.
+    double mean_burst() const { return mean_burst_; }
+    /// When the next chunk wants to leave.
     Time due() const { return requested_ < beats() ? std::max(paced_until_, permitted_at()) : unknown; }
     /// The port of the next chunk, or else of the last.
     arch::Ram port() const { return port_; }
@@ -89,7 +89,7 @@ private:
     Count dram_burst_;
     Count sram_burst_;
     double mean_burst_ = 1;
-Count sram_beats_ = 0;
+    Count sram_beats_ = 0;
     std::vector<Transfer> in_flight_;
     std::size_t oldest_ = 0;         ///< in `in_flight_`, without a reply
     std::uint32_t erased_tags_ = 0;  ///< the tag of `in_flight_[0]`

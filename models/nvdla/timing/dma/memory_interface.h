@@ -31,9 +31,9 @@ private:
         Reader* reader = nullptr;
         double demand = 0;
 
-/// Its beats a cycle, if the arbiter offers it so many bursts a cycle.
-double rate(double grants) const { return std::min(demand, grants * reader->mean_burst()); }
-};
+        /// Its beats a cycle, if the arbiter offers it so many bursts a cycle.
+        double rate(double grants) const { return std::min(demand, grants * reader->mean_burst()); }
+    };
 
     Grant arbitrate(Reader& reader, Time now);
     double grant_rate(const Rival& newcomer) const;
