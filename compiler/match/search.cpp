@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "dlavp/compiler/match/rules/limits.h"
+#include "dlavp/compiler/match/wide_ranges.h"
 #include "dlavp/firmware/operators/operators.h"
 
 namespace dlavp::compiler::matching {
@@ -18,7 +19,7 @@ std::optional<net::Grid> grid_of(const Value& value) {
 
 /// Indices must stay exact, and the hardware has no empty cubes.
 bool can_be_cube(const Terms& terms, ClassId id) {
-    return !terms.facts(id).integral && element_count(terms.shape(id)) > 0;
+    return !terms.facts(id).integral && !terms.facts(id).too_wide && element_count(terms.shape(id)) > 0;
 }
 
 }  // namespace
@@ -30,6 +31,8 @@ Search::Search(const Graph& graph, const Target& target, const SearchOptions& op
       rules_(all_rules()),
       saturation_(terms_.graph(), make_rewrites(), options.limits),
       prospects_(survey(graph, options.rewrite)),
+      wide_(target.precision == arch::Precision::int8 ? find_wide_ranges(graph)
+                                                      : std::vector<bool>(graph.values.size())),
       classes_(graph.values.size()) {
     for (std::size_t index = 0; index < graph.inputs.size(); ++index) add_input(index);
     for (const Node& node : graph.nodes) add_node(node);
@@ -150,6 +153,7 @@ ClassId Search::class_of(ValueId value) {
 void Search::settle(ClassId id, ValueId value) {
     const std::vector<OriginId> origins = terms_.origins(id);
     terms_.facts(id).integral = graph_.values[value].integral;
+    terms_.facts(id).too_wide = wide_[value];
     terms_.facts(id).preferred = prospects_[value].layout;
     terms_.facts(id).is_from_graph = true;
     saturate();
@@ -172,6 +176,7 @@ void Search::publish(ClassId id, ValueId value) {
 
 std::string Search::host_reason(NodeId id) const {
     if (terms_.facts(id).integral) return limit::exact;
+    if (terms_.facts(id).too_wide) return limit::one_scale;
     for (const OriginId origin : terms_.origins(id)) {
         if (const auto refusal = refusals_.find(origin); refusal != refusals_.end()) return refusal->second;
     }

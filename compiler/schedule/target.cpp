@@ -19,7 +19,8 @@ timing::Surroundings Target::surroundings(Memory memory, std::size_t busy_cores)
     const timing::SimpleMemory slow{slow_latency, std::max(1.0, demand / slow_bytes_per_cycle)};
     return {.dram = memory == Memory::slow ? slow : timing::SimpleMemory{fast_latency, static_cast<double>(busy_cores)},
             .host_delay = typical_interrupt_response,
-            .host_programming = typical_programming};
+            // One host programs all the cores.
+            .host_programming = static_cast<timing::Cycles>(busy_cores) * typical_programming};
 }
 
 timing::Cycles Target::barrier_cycles(std::size_t busy_cores) const {

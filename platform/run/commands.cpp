@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "dlavp/platform/lifelong/course.h"
 #include "dlavp/platform/result/expectations.h"
 #include "dlavp/platform/result/summary.h"
 #include "dlavp/platform/run/result_folder.h"
+#include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -80,6 +83,11 @@ int compile_command(const CompileArguments& arguments) {
     if (scenario.workloads.size() > 1)
         scenario.refuse("workloads", "a loadable holds one network", "compile each alone");
     if (!spec.loadable.empty()) scenario.refuse(spec.key + ".loadable", "this is compiled already", "give a model");
+    for (const std::string& source : {arguments.scenario, spec.model, arguments.calibration}) {
+        std::error_code absent;
+        if (std::filesystem::equivalent(source, arguments.out, absent))
+            refuse(arguments.out, "the loadable would overwrite this; name another file");
+    }
     FileCache cache;
     OpenWorkload workload = open_workload(scenario, spec, cache);
     if (workload.calibration.empty() && scenario.compile.precision == compiler::CompileOptions::Precision::int8) {

@@ -21,11 +21,15 @@ struct Slice {
     std::size_t count = 0;
 };
 
-/// Deadlines and workloads that disturb each other need every frame timed.
+/// Deadlines and workloads that disturb each other need every frame timed. Cores that take samples of their own need
+/// enough to keep them all busy, so a few samples are then repeated.
 std::size_t timed_samples(const Scenario& scenario, const ReadyWorkload& workload) {
     if (scenario.system.mode == Mode::functional) return 0;
     if (workload.spec.rate > 0 || scenario.workloads.size() > 1) return workload.samples;
-    return std::min(workload.samples, 1 + timed_samples_per_core * workload.spec.cores.size());
+    const std::size_t steady = 1 + timed_samples_per_core * workload.spec.cores.size();
+    const bool spread =
+        workload.samples > 1 && workload.spec.cores.size() >= std::size_t{2} * workload.loadable->program.cores;
+    return spread ? steady : std::min(workload.samples, steady);
 }
 
 Workload workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
@@ -34,11 +38,11 @@ Workload workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
     if (timed && ready.spec.rate > 0) workload.period = std::llround(bus::second / ready.spec.rate);
     if (ready.outputs && (!ready.inputs.empty() || !ready.raw_inputs.empty())) {
         workload.inputs = [&ready, slice](std::uint64_t sample) {
-            return SampleData{sample_at(ready.inputs, slice.first + sample), ready.raw_inputs};
+            return SampleData{sample_at(ready.inputs, (slice.first + sample) % ready.samples), ready.raw_inputs};
         };
     }
     workload.outputs = [&ready, &bar, slice](std::uint64_t sample, const SampleData& data) {
-        if (ready.outputs) ready.outputs->write(slice.first + sample, data);
+        if (ready.outputs && slice.first + sample < ready.samples) ready.outputs->write(slice.first + sample, data);
         bar.advance();
     };
     return workload;
@@ -51,7 +55,8 @@ std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const s
     for (const ReadyWorkload& workload : workloads) {
         const std::size_t timed = timed_samples(scenario, workload);
         if (timed > 0) plans.front().push_back({&workload, 0, timed});
-        const std::size_t rest = scenario.system.mode == Mode::timing ? 0 : workload.samples - timed;
+        const std::size_t rest =
+            scenario.system.mode == Mode::timing ? 0 : workload.samples - std::min(timed, workload.samples);
         const std::size_t parts = std::min<std::size_t>(jobs, bus::divide_up(rest, least_samples_per_process));
         for (std::size_t part = 0; part < parts; ++part) {
             const std::size_t first = rest * part / parts;

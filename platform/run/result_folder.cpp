@@ -35,6 +35,9 @@ Run run_into_folder(const Scenario& scenario, const std::string& folder, const E
     make_folder(folder);
     Run run = run_scenario(scenario, folder, effort, cache);
     remove_other_outputs(folder, run.output_files);
+    for (int i = 1; fs::is_directory(fmt::format("{}/workload_{}", folder, i)); ++i) {
+        remove_other_outputs(fmt::format("{}/workload_{}", folder, i), run.output_files);
+    }
     if (!run.graph.is_null()) {
         write_file(folder + "/graph.json", json_text(run.graph));
         write_file(folder + "/graph.dot", graph_dot(run.graph));

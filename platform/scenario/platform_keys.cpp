@@ -102,8 +102,8 @@ void add_memory_keys(Keys& keys) {
                         const dram::DramSpec* preset = dram::find_dram_preset(models[e.choice(models)]);
                         s.system.dram.dram = preset ? std::optional(*preset) : std::nullopt;
                     }});
-    keys.push_back(
-        {"platform.dram.latency", form::integer, "of the fixed model, in NVDLA cycles (32)", set_dram_latency});
+    keys.push_back({"platform.dram.latency", form::integer,
+                    "of the fixed model, in NVDLA cycles (32); without a model, selects that one", set_dram_latency});
     for (const dram::DramField& field : dram::dram_fields) {
         keys.push_back({std::string("platform.dram.") + field.name, form::integer, field.meaning,
                         [&](Scenario& s, const Entry& e) {

@@ -20,11 +20,25 @@ bool has_section(const Settings& settings, const std::string& section) {
     });
 }
 
+/// Under a wildcard any name is a key, so "{max:5}" and the "000" of "{max: 5,000}" would pass as keys left unset.
+void refuse_slip(const Setting& setting) {
+    const std::string name = setting.key.substr(setting.key.rfind('.') + 1);
+    if (name.find_first_of(":=") != std::string::npos) {
+        setting.key_places.back().refuse(fmt::format("'{}' is a key without a value", name),
+                                         "write a colon and a space before the value");
+    }
+    if (name.find_first_not_of("0123456789") == std::string::npos) {
+        setting.key_places.back().refuse(fmt::format("a stray '{}'", name),
+                                         "write numbers without commas, as 200000 or 0.5");
+    }
+}
+
 void apply_settings(Scenario& scenario, const std::function<bool(const Key&)>& wanted) {
     std::vector<KeyMatch> matches;
     for (const Setting& setting : scenario.settings.all()) {
         KeyMatch match = match_key(setting);
         const bool unset = setting.value.kind == Node::Kind::null;
+        if (unset && !match.entry.name.empty()) refuse_slip(setting);
         if (match.key != nullptr && !unset && wanted(*match.key)) matches.push_back(std::move(match));
     }
     std::ranges::stable_sort(matches, {}, &KeyMatch::key);
@@ -132,6 +146,9 @@ void Scenario::refuse(const std::string& key, const std::string& message, const 
 }
 
 Settings load_settings(const std::string& path, const std::vector<std::string>& assignments) {
+    if (path.ends_with(".onnx")) dlavp::refuse(path, "this is a model, not a scenario; 'dlavp init' writes one for it");
+    if (path.ends_with(".nvdla"))
+        dlavp::refuse(path, "this is no scenario; write one with 'workload: {{loadable: ...}}'");
     Settings settings = Settings::load(path);
     for (const std::string& assignment : assignments) settings.set(assignment);
     return settings;

@@ -1,5 +1,7 @@
 #include "dlavp/platform/simulation/fitness.h"
 
+#include <algorithm>
+
 #include "dlavp/platform/simulation/plan.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -64,6 +66,16 @@ void check_fitness(const loadable::Loadable& loadable, const arch::Config& confi
 
 std::string doubt_about(const loadable::Loadable& loadable, const arch::Config& config) {
     if (loadable.ours) return "";
+    const auto same_layout = [&](const arch::Preset& preset) {
+        const arch::Config& known = preset.config;
+        return known.atomic_c == config.atomic_c && known.atomic_k == config.atomic_k &&
+               known.memory_atom == config.memory_atom;
+    };
+    if (std::ranges::none_of(arch::presets, same_layout)) {
+        return loadable.name +
+               ": its weights are laid out for one MAC array, and no preset has this one; unless it was "
+               "compiled for it, the outputs are wrong";
+    }
     for (const loadable::StoredTensor& tensor : loadable.program.outputs) {
         const loadable::Layout& layout = tensor.views.at(0).layout;
         if (layout.size.positions() * layout.size.channels == 1) continue;

@@ -137,6 +137,16 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
     return {};
 }
 
+/// Makes a border, whatever the data are.
+bool is_filler(const net::Network& network, const net::Layer& layer) {
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    if (sdp == nullptr || layer.inputs.size() != 1) return false;
+    if (network.tensors[layer.inputs[0]].constant) return true;
+    const auto is_zero = [](float weight) { return weight == 0; };
+    return sdp->convolution && sdp->convolution->weights &&
+           std::ranges::all_of(sdp->convolution->weights->values, is_zero);
+}
+
 }  // namespace
 
 Range TensorStatistics::range() const {
@@ -201,7 +211,8 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
     }
     const auto warn_of = [&](const char* problem, auto applies) {
         const auto has_problem = [&](const net::Layer& layer) {
-            return !network.tensors[layer.output].dense && applies(statistics[layer.output]);
+            return !network.tensors[layer.output].dense && !is_filler(network, layer) &&
+                   applies(statistics[layer.output]);
         };
         const auto first = std::ranges::find_if(network.layers, has_problem);
         if (first != network.layers.end()) warnings.push_back(fmt::format("layer '{}' {}", first->name, problem));

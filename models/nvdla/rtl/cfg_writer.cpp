@@ -19,7 +19,7 @@ void add_records(std::string& text, std::uint64_t offset, std::span<const std::u
     constexpr std::string_view digits = "0123456789abcdef";
     for (std::size_t first = 0; first < bytes.size(); first += record_bytes) {
         const std::span record = bytes.subspan(first, std::min(record_bytes, bytes.size() - first));
-        fmt::format_to(std::back_inserter(text), "{{offset:{:#x}, size:{}, payload:", offset + first, record.size());
+        text += fmt::format("{{offset:{:#x}, size:{}, payload:", offset + first, record.size());
         for (const std::uint8_t byte : record) text += {'0', 'x', digits[byte >> 4], digits[byte & 15], ' '};
         text.back() = '}';
         text += " ,\n";

@@ -141,6 +141,20 @@ TEST_CASE("a host fallback names its node, the limit and the offending value") {
     CHECK_THAT(fallbacks[2].reason, Catch::StartsWith("indices"));
 }
 
+TEST_CASE("probabilities beside pixels, and scores under a mask, stay in float") {
+    const auto fallbacks_with = [](float stride, float mask) {
+        Sketch s;
+        const Sketch::Id x = s.input();
+        const Sketch::Id boxes = s.op(Opcode::mul, {s.conv(x, 4), s.number(stride)});
+        const Sketch::Id masked = s.op(Opcode::add, {s.conv(x, 2), s.graph.add_constant(Tensor{{2, 1, 1}, {0, mask}})});
+        const Sketch::Id joined = s.op(Opcode::concat, {boxes, s.op(Opcode::sigmoid, {masked})}, {.axis = 1});
+        return match_checked(s.ending_in(joined)).fallbacks;
+    };
+    CHECK(fallbacks_with(2, -3).empty());
+    CHECK_THAT(fallbacks_with(32, -3).at(0).reason, Catch::Contains("one scale"));
+    CHECK_THAT(fallbacks_with(2, -10000).at(0).reason, Catch::Contains("one scale"));
+}
+
 TEST_CASE("an input is stored once, and no two ports share a buffer") {
     Sketch s;
     const Sketch::Id x = s.input({9, 9});

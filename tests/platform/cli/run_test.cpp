@@ -77,6 +77,7 @@ TEST_CASE("bad input exits with 2, says where and why, and retires the earlier r
         CHECK(!project.has("dlavp-out/result.json"));
     }
     CHECK(project.has("dlavp-out/result.previous.json"));
+    CHECK_THAT(project.expect(2, "dlavp compile net.onnx -o ./net.onnx"), Contains("would overwrite"));
     CHECK_THAT(project.expect(2, "dlavp rum"), Contains("did you mean 'run'?"));
     CHECK_THAT(project.expect(2, "ulimit -f 4; dlavp run timing.yaml"), Contains("cannot write"));
 }
@@ -90,6 +91,15 @@ TEST_CASE("a missed expectation exits with 1, and frames miss deadlines only whe
     CHECK(number_at(slow, "frames.per_second") == 30);
     CHECK(number_at(slow, "estimates.power_mw") < number_at(busy, "estimates.power_mw"));
     CHECK(number_at(slow, "estimates.energy_mj") > number_at(busy, "estimates.energy_mj"));
+}
+
+TEST_CASE("the frame rate of several cores does not depend on how few samples there are", "[slow]") {
+    const Project project;
+    const std::string line = "dlavp run timing.yaml --set platform.nvdla.cores=2 --set workload.limit=";
+    CHECK(project.json(line + "2")["frames"] == project.json(line + "50")["frames"]);
+    CHECK(
+        project.json("dlavp run full.yaml --set platform.nvdla.cores=2 --set workload.limit=2")["hashes"]["outputs"] ==
+        project.json("dlavp run full.yaml --set workload.limit=2")["hashes"]["outputs"]);
 }
 
 TEST_CASE("names stay text in the report and the graph") {

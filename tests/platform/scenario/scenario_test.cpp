@@ -89,6 +89,8 @@ TEST_CASE("a faulty scenario is refused with the place, the cause and the way ou
         {"compile: {precision: fp16}\n", "nv_full"},
         {"workloads: [{model: a}]\n", "both 'workload' and 'workloads'"},
         {"expect: {cycles.total: {max: many}}\n", "write a number"},
+        {"expect: {cycles.total: {max:5}}\n", "a colon and a space"},
+        {"expect: {cycles.total: {min: 200,000}}\n", "without commas"},
         {"sweep: {platform.nvdla.atomik_k: [8]}\n", "did you mean 'atomic_k'?"},
         {"a: &a [*a]\n", "s.yaml"},
         {"mode: " + std::string(5000, '[') + "\n", "s.yaml"},

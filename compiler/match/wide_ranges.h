@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "dlavp/compiler/graph/graph.h"
+
+namespace dlavp::compiler::matching {
+
+/// For each value, whether the graph's form shows that one int8 scale would wipe out a part of it: a detector's
+/// probabilities beside its boxes in pixels, or attention scores under a mask of large negative numbers.
+std::vector<bool> find_wide_ranges(const Graph& graph);
+
+}  // namespace dlavp::compiler::matching
