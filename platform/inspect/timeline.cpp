@@ -20,6 +20,8 @@ constexpr std::size_t chart_columns = 72;
 constexpr std::uint64_t memory_bands = 12;
 /// Programs that move more are not drawn, as timing them would take long.
 constexpr double most_drawn_bytes = 4e9;
+/// Only a damaged file goes through its memory more often.
+constexpr double most_passes = 500;
 constexpr std::string_view layer_marks = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 struct TimedLayer {
@@ -48,13 +50,17 @@ bool can_be_timed(const loadable::Program& program) {
                 const arch::Job& job = layer.job;
                 if (arch::broken_rule(program.config, job) != nullptr) return false;
                 if (job.has_conv() && !follows_on(job.conv, std::exchange(before, job.conv))) return false;
+                // The fetch takes as long as this field says, whatever the kernels' size.
+                if (job.has_conv()) bytes += job.conv.weights.bytes;
                 arch::for_each_region(program.config, job, [&](arch::Role, const arch::Region& region) {
                     bytes += static_cast<double>(region.bytes());
                 });
             }
         }
     }
-    return bytes > 0 && bytes <= most_drawn_bytes;
+    double memory = 0;
+    for (const loadable::Region& region : program.regions) memory += static_cast<double>(region.size);
+    return bytes > 0 && bytes <= std::min(most_drawn_bytes, most_passes * memory);
 }
 
 std::vector<TimedLayer> time_layers(const loadable::Program& program) {

@@ -34,7 +34,7 @@ struct Sketch {
     Id relu(Id x) { return op(Opcode::relu, {x}); }
     Id conv(Id x, std::int64_t kernels, const operators::Window& window = {}, std::int32_t groups = 1) {
         Shape weights{kernels, shape(x)[1] / groups};
-        weights.insert(weights.end(), window.kernel, window.kernel + shape(x).size() - 2);
+        weights.insert(weights.end(), window.kernel, window.kernel + (shape(x).size() - 2));
         const float spread = std::sqrt(3 * static_cast<float>(kernels) / static_cast<float>(element_count(weights)));
         return op(Opcode::conv, {x, constant(weights, spread), constant({kernels}, 0.1F)},
                   {.window = window, .groups = groups});

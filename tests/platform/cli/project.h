@@ -46,7 +46,13 @@ public:
         return finished.out + finished.err;
     }
 
-    Json json(const std::string& line) const { return Json::parse(expect(0, line + " --json --quiet")); }
+    Json json(const std::string& line) const {
+        const testing::Finished finished = shell(line + " --json --quiet");
+        INFO(line << "\n" << finished.err);
+        REQUIRE(finished.status == 0);
+        return Json::parse(finished.out);
+    }
+
     std::string text(const std::string& name) const { return read_text(path(name)); }
     bool has(const std::string& name) const { return std::filesystem::exists(path(name)); }
 };
