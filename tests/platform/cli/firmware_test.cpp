@@ -90,7 +90,8 @@ TEST_CASE("the growing network is the same on the host and on any configuration"
     const Json host = project.json(learn_digits("lifelong-host.yaml", few));
     CHECK(host["cycles"]["accelerator"] == 0);
     for (const std::string config : {"nv_small", "nv_large", "nv_full"}) {
-        const Json result = project.json(learn_digits("lifelong.yaml", few + " --set platform.nvdla.config=" + config));
+        const Json result =
+            project.json(learn_digits("lifelong.yaml", fmt::format("{} --set platform.nvdla.config={}", few, config)));
         CHECK(result["hashes"]["outputs"] == host["hashes"]["outputs"]);
     }
     CHECK_THAT(project.expect(2, learn_digits("lifelong.yaml", "--set mode=timing")), Contains("depends on values"));
