@@ -1,10 +1,12 @@
 #include "dlavp/platform/settings/document.h"
 
 #include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "dlavp/support/text.h"
 
@@ -15,6 +17,21 @@ constexpr int deepest_nesting = 32;
 constexpr std::size_t most_values = 200'000;
 constexpr std::size_t most_text = std::size_t{16} << 20;
 
+/// Notes only where each document starts.
+struct DocumentStarts : YAML::EventHandler {
+    void OnDocumentStart(const YAML::Mark& mark) override { marks.push_back(mark); }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+
+    std::vector<YAML::Mark> marks{};
+};
+
 class DocumentReader {
 public:
     explicit DocumentReader(SourceText source) : source_(std::make_shared<SourceText>(std::move(source))) {}
@@ -22,6 +39,7 @@ public:
     Node read() {
         refuse_lookalikes();
         try {
+            refuse_stray_text();
             std::vector<YAML::Node> documents = YAML::LoadAll(source_->text);
             while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
             if (documents.size() > 1) at(documents[1].Mark()).refuse("a second document", "keep one in each file");
@@ -35,6 +53,17 @@ private:
     Place at(const YAML::Mark& mark) const {
         return {source_, static_cast<std::size_t>(std::max(mark.line, 0)),
                 static_cast<std::size_t>(std::max(mark.column, 0))};
+    }
+
+    /// At a comma outside brackets, yaml-cpp finds empty documents without end.
+    void refuse_stray_text() const {
+        std::istringstream stream(source_->text);
+        YAML::Parser parser(stream);
+        DocumentStarts starts;
+        while (parser.HandleNextDocument(starts)) {
+            if (starts.marks.size() < 2 || starts.marks.back().pos != starts.marks.rbegin()[1].pos) continue;
+            at(starts.marks.back()).refuse("invalid YAML: stray text", "put a list in brackets, as [a, b]");
+        }
     }
 
     /// These look like spaces, and would otherwise be reported as some puzzling consequence.

@@ -99,6 +99,7 @@ TEST_CASE("a faulty scenario is refused with the place, the cause and the way ou
         const std::string message = scenario_error(some_workload + parts.front());
         for (std::size_t i = 1; i < parts.size(); ++i) CHECK_THAT(message, Catch::Contains(parts[i]));
     }
+    CHECK_THAT(scenario_error("{mode: full},\n"), Catch::Contains("s.yaml:1:13") && Catch::Contains("stray text"));
     CHECK_THAT(scenario_error("mode: full\n"), Catch::Contains("nothing to run"));
 }
 
