@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
+#include <memory_resource>
 #include <utility>
 
 #include "dlavp/models/nvdla/arch/operation.h"
@@ -12,52 +12,97 @@ namespace {
 
 using Cause = DependenceGraph::Cause;
 using Kind = DependenceGraph::Kind;
-using Predecessors = std::map<std::size_t, DependenceGraph::Edge>;
+constexpr std::size_t nobody = SIZE_MAX;
 
-void add_predecessor(Predecessors& found, std::size_t from, std::size_t to, Cause cause, std::uint64_t bytes = 0) {
-    if (from == to) return;
-    DependenceGraph::Edge& edge = found.try_emplace(from, DependenceGraph::Edge{from, to, cause}).first->second;
-    edge.cause = std::min(edge.cause, cause);
-    edge.bytes += bytes;
-}
+/// The edges into one operation.
+class Predecessors {
+public:
+    explicit Predecessors(std::size_t operations) : places_(operations, nobody) {}
+
+    void add(std::size_t from, std::size_t to, Cause cause, std::uint64_t bytes = 0) {
+        if (from == to || from == nobody) return;
+        if (places_[from] == nobody) {
+            places_[from] = edges_.size();
+            edges_.push_back({from, to, cause});
+        }
+        DependenceGraph::Edge& edge = edges_[places_[from]];
+        edge.cause = std::min(edge.cause, cause);
+        edge.bytes += bytes;
+    }
+
+    /// Returns them by where they come from, and starts afresh.
+    std::vector<DependenceGraph::Edge> take() {
+        for (const DependenceGraph::Edge& edge : edges_) places_[edge.from] = nobody;
+        std::ranges::sort(edges_, {}, &DependenceGraph::Edge::from);
+        return std::exchange(edges_, {});
+    }
+
+private:
+    std::vector<std::size_t> places_;  ///< in `edges_`, for each operation
+    std::vector<DependenceGraph::Edge> edges_;
+};
 
 /// For each run of bytes, its last writer and those who have read it since.
 class MemoryHistory {
 public:
     void read(const arch::Region& region, std::size_t operation, Predecessors& found) {
         for_each_run(region, [&](Runs::iterator run, Runs::iterator end) {
-            for (; run != end; ++run) {
+            while (run != end) {
+                const std::uint64_t start = run->first;
                 Users& users = run->second;
-                const std::uint64_t bytes = std::next(run)->first - run->first;
-                if (users.writer) add_predecessor(found, *users.writer, operation, Cause::data, bytes);
-                if (users.readers.empty() || users.readers.back() != operation) users.readers.push_back(operation);
+                found.add(users.writer, operation, Cause::data, (++run)->first - start);
+                users.readers = with_reader(users.readers, operation);
             }
         });
     }
 
     void write(const arch::Region& region, std::size_t operation, Predecessors& found) {
         for_each_run(region, [&](Runs::iterator first, Runs::iterator end) {
-            for (auto run = first; run != end; ++run) {
-                const Users& users = run->second;
-                for (const std::size_t reader : users.readers) add_predecessor(found, reader, operation, Cause::buffer);
-                if (users.writer && users.readers.empty())
-                    add_predecessor(found, *users.writer, operation, Cause::buffer);
-            }
-            first->second = {operation};
-            runs_.erase(std::next(first), end);
+            const auto overwrite = [&](const Users& users) {
+                if (users.readers == nobody) found.add(users.writer, operation, Cause::buffer);
+                for (std::size_t link = users.readers; link != nobody; link = readers_[link].earlier) {
+                    if (std::exchange(readers_[link].last_overwriter, operation) == operation) break;
+                    found.add(readers_[link].operation, operation, Cause::buffer);
+                }
+            };
+            overwrite(std::exchange(first->second, {operation}));
+            for (auto run = std::next(first); run != end; run = runs_.erase(run)) overwrite(run->second);
         });
     }
 
 private:
-    struct Users {
-        std::optional<std::size_t> writer{};
-        std::vector<std::size_t> readers{};
+    /// A link in a list that runs with the same past share.
+    struct Reader {
+        std::size_t operation = nobody;
+        std::size_t earlier = nobody;
+        std::size_t last_overwriter = nobody;  ///< has its edges from this reader and the earlier ones
     };
-    using Runs = std::map<std::uint64_t, Users>;
+    struct Users {
+        std::size_t writer = nobody;
+        std::size_t readers = nobody;
+    };
+    using Runs = std::pmr::map<std::uint64_t, Users>;
 
-    Runs::iterator split_at(std::uint64_t address) {
+    std::size_t with_reader(std::size_t list, std::size_t operation) {
+        if (list != nobody && readers_[list].operation == operation) return list;
+        if (readers_.empty() || readers_.back().operation != operation || readers_.back().earlier != list) {
+            readers_.push_back({operation, list});
+        }
+        return readers_.size() - 1;
+    }
+
+    /// The run that starts at `address`. It usually lies a step or two beyond `near`.
+    Runs::iterator split_at(std::uint64_t address, Runs::iterator near) {
+        constexpr int most_steps = 4;
+        for (int step = 0; step < most_steps && near->first <= address; ++step) {
+            if (near->first == address) return near;
+            const auto next = std::next(near);
+            if (next->first > address) return runs_.emplace_hint(next, address, near->second);
+            near = next;
+        }
         const auto after = runs_.upper_bound(address);
-        return runs_.try_emplace(after, address, std::prev(after)->second);
+        const auto holder = std::prev(after);
+        return holder->first == address ? holder : runs_.emplace_hint(after, address, holder->second);
     }
 
     template <typename Visit>
@@ -67,17 +112,21 @@ private:
         if (region.lines == 1 && region.surface_stride == region.line_bytes) {
             region.line_bytes *= std::exchange(region.surfaces, 1);
         }
+        auto end = runs_.begin();
         for (std::uint64_t surface = 0; surface < region.surfaces; ++surface) {
             for (std::uint64_t line = 0; line < region.lines; ++line) {
                 const std::uint64_t at =
                     region.at.address + surface * region.surface_stride + line * region.line_stride;
-                const auto first = split_at(at);
-                visit(first, split_at(at + region.line_bytes));
+                const auto first = split_at(at, end);
+                end = split_at(at + region.line_bytes, first);
+                visit(first, end);
             }
         }
     }
 
-    Runs runs_{{0, {}}};
+    std::pmr::unsynchronized_pool_resource pool_;
+    Runs runs_{{{0, {}}, {UINT64_MAX, {}}}, &pool_};
+    std::vector<Reader> readers_;
 };
 
 std::vector<DependenceGraph::Operation> operations_by_end(const Inference& inference) {
@@ -103,24 +152,24 @@ std::vector<std::string> engines_of(const DependenceGraph::Operation& operation)
 
 void add_edges(DependenceGraph& graph) {
     MemoryHistory memory;
+    Predecessors found(graph.operations.size());
     std::map<std::string, std::size_t> last_user;
     const auto end_of = [](const DependenceGraph::Operation& o) { return o.span->end; };
     for (std::size_t i = 0; i < graph.operations.size(); ++i) {
         DependenceGraph::Operation& operation = graph.operations[i];
-        Predecessors found;
         for (const arch::Region& region : operation.span->reads) memory.read(region, i, found);
         for (const arch::Region& region : operation.span->writes) memory.write(region, i, found);
         for (const std::string& engine : engines_of(operation)) {
             const auto last = last_user.try_emplace(engine, i).first;
-            add_predecessor(found, std::exchange(last->second, i), i, Cause::engine);
+            found.add(std::exchange(last->second, i), i, Cause::engine);
         }
         const auto first = graph.operations.begin();
         const std::size_t ended = std::ranges::upper_bound(first, first + i, operation.span->start, {}, end_of) - first;
-        if (ended > 0 && (found.empty() || found.rbegin()->first < ended - 1)) {
-            add_predecessor(found, ended - 1, i, Cause::order);
-        }
-        if (!found.empty()) operation.ready = end_of(graph.operations[found.rbegin()->first]);
-        for (const auto& [from, edge] : found) graph.edges.push_back(edge);
+        std::vector<DependenceGraph::Edge> edges = found.take();
+        if (ended > 0 && (edges.empty() || edges.back().from < ended - 1))
+            edges.push_back({ended - 1, i, Cause::order});
+        if (!edges.empty()) operation.ready = end_of(graph.operations[edges.back().from]);
+        graph.edges.insert(graph.edges.end(), edges.begin(), edges.end());
     }
 }
 

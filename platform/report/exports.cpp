@@ -30,13 +30,13 @@ public:
             events_.push_back(
                 {{"ph", "M"}, {"pid", 1}, {"tid", id}, {"name", "thread_name"}, {"args", {{"name", track}}}});
         start = std::min(end, std::max(start, std::exchange(entry->second.busy_until, end)));
-        events_.push_back({{"ph", "X"},
-                           {"pid", 1},
-                           {"tid", id},
-                           {"name", name},
-                           {"ts", start * cycle_us_},
-                           {"dur", (end - start) * cycle_us_},
-                           {"args", details}});
+        events_.push_back(object_of({{"ph", "X"},
+                                     {"pid", 1},
+                                     {"tid", id},
+                                     {"name", name},
+                                     {"ts", start * cycle_us_},
+                                     {"dur", (end - start) * cycle_us_},
+                                     {"args", details}}));
     }
 
     Json finish() { return {{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events_)}}; }

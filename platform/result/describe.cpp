@@ -27,31 +27,31 @@ const char* pipeline_name(arch::Pipeline pipeline) {
 }
 
 Json describe_stalls(const std::array<std::uint64_t, timing::stall_count>& stalls) {
-    Json causes = Json::object();
-    causes.get_ref<Json::object_t&>().reserve(stalls.size());
-    for (std::size_t i = 0; i < stalls.size(); ++i) causes[timing::stall_names[i]] = stalls[i];
+    Json::object_t causes;
+    causes.reserve(stalls.size());
+    for (std::size_t i = 0; i < stalls.size(); ++i) causes.emplace_back(timing::stall_names[i], stalls[i]);
     return causes;
 }
 
 Json describe_layer(const arch::Config& config, const LayerSpan& layer) {
     const std::uint64_t active = active_cycles(layer);
-    Json entry{{"name", layer.name},
-               {"engine", layer.engine},
-               {"pipeline", pipeline_name(layer.pipeline)},
-               {"core", layer.core},
-               {"nodes", layer.nodes},
-               {"start", layer.start},
-               {"end", layer.end},
-               {"active", active},
-               {"work", layer.work},
-               {"stalls", describe_stalls(layer.stalls)},
-               {"macs", layer.macs},
-               {"mac_use", share_of(layer.macs, active * config.macs())},
-               {"dram_read_bytes", layer.dram_read_bytes},
-               {"dram_write_bytes", layer.dram_write_bytes},
-               {"sram_read_bytes", layer.sram_read_bytes},
-               {"sram_write_bytes", layer.sram_write_bytes},
-               {"validated", layer.validated}};
+    Json entry = object_of({{"name", layer.name},
+                            {"engine", layer.engine},
+                            {"pipeline", pipeline_name(layer.pipeline)},
+                            {"core", layer.core},
+                            {"nodes", layer.nodes},
+                            {"start", layer.start},
+                            {"end", layer.end},
+                            {"active", active},
+                            {"work", layer.work},
+                            {"stalls", describe_stalls(layer.stalls)},
+                            {"macs", layer.macs},
+                            {"mac_use", share_of(layer.macs, active * config.macs())},
+                            {"dram_read_bytes", layer.dram_read_bytes},
+                            {"dram_write_bytes", layer.dram_write_bytes},
+                            {"sram_read_bytes", layer.sram_read_bytes},
+                            {"sram_write_bytes", layer.sram_write_bytes},
+                            {"validated", layer.validated}});
     if (layer.rtl_cycles != 0) entry["rtl_cycles"] = layer.rtl_cycles;
     return entry;
 }

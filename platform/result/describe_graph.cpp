@@ -14,21 +14,21 @@ Json describe_ranges(const std::vector<arch::Region>& regions) {
     Json ranges = Json::array();
     for (const arch::Region& region : regions) {
         ranges.push_back(
-            {{"memory", ram_name(region.at)}, {"address", region.at.address}, {"extent", region.extent()}});
+            object_of({{"memory", ram_name(region.at)}, {"address", region.at.address}, {"extent", region.extent()}}));
     }
     return ranges;
 }
 
 Json describe_operation(const Operation& operation) {
-    return {{"name", operation.span->name},
-            {"kind", std::array{"layer", "host", "transfer"}.at(static_cast<std::size_t>(operation.kind))},
-            {"component", operation.component},
-            {"start", operation.span->start},
-            {"ready", operation.ready},
-            {"end", operation.span->end},
-            {"slack", operation.slack},
-            {"reads", describe_ranges(operation.span->reads)},
-            {"writes", describe_ranges(operation.span->writes)}};
+    return object_of({{"name", operation.span->name},
+                      {"kind", std::array{"layer", "host", "transfer"}.at(static_cast<std::size_t>(operation.kind))},
+                      {"component", operation.component},
+                      {"start", operation.span->start},
+                      {"ready", operation.ready},
+                      {"end", operation.span->end},
+                      {"slack", operation.slack},
+                      {"reads", describe_ranges(operation.span->reads)},
+                      {"writes", describe_ranges(operation.span->writes)}});
 }
 
 /// Between a component and a memory, the bytes on the bus; between two components, those that one wrote for the other.
@@ -64,10 +64,10 @@ Json describe_critical_path(const DependenceGraph& graph) {
     std::uint64_t length = 0;
     for (const DependenceGraph::Step& step : graph.critical_path) {
         const bool firmware = step.operation == DependenceGraph::firmware;
-        steps.push_back({{"name", firmware ? "firmware" : graph.operations[step.operation].span->name},
-                         {"operation", firmware ? Json() : Json(step.operation)},
-                         {"start", step.start},
-                         {"end", step.end}});
+        steps.push_back(object_of({{"name", firmware ? "firmware" : graph.operations[step.operation].span->name},
+                                   {"operation", firmware ? Json() : Json(step.operation)},
+                                   {"start", step.start},
+                                   {"end", step.end}}));
         length += step.end - step.start;
     }
     return {{"cycles", length}, {"steps", std::move(steps)}};
@@ -82,7 +82,7 @@ Json describe_graph(const WorkloadMeasurements& measured) {
     Json edges = Json::array();
     for (const DependenceGraph::Edge& edge : graph.edges) {
         const char* cause = std::array{"data", "buffer", "engine", "order"}.at(static_cast<std::size_t>(edge.cause));
-        edges.push_back({{"from", edge.from}, {"to", edge.to}, {"cause", cause}, {"bytes", edge.bytes}});
+        edges.push_back(object_of({{"from", edge.from}, {"to", edge.to}, {"cause", cause}, {"bytes", edge.bytes}}));
     }
     Json regions = Json::array();
     for (const PlacedRegion& region : measured.regions) {
@@ -91,14 +91,12 @@ Json describe_graph(const WorkloadMeasurements& measured) {
                            {"address", region.at.address},
                            {"bytes", region.bytes}});
     }
-    Json described = roomy_object();
-    described["version"] = result_version;
-    described["critical_path"] = describe_critical_path(graph);
-    described["flows"] = describe_flows(graph);
-    described["operations"] = std::move(operations);
-    described["edges"] = std::move(edges);
-    described["regions"] = std::move(regions);
-    return described;
+    return object_of({{"version", result_version},
+                      {"critical_path", describe_critical_path(graph)},
+                      {"flows", describe_flows(graph)},
+                      {"operations", std::move(operations)},
+                      {"edges", std::move(edges)},
+                      {"regions", std::move(regions)}});
 }
 
 }  // namespace dlavp::platform

@@ -26,12 +26,6 @@ void collect_fields(const Json& value, const std::string& name, Fields& fields) 
 
 const char* dlavp_version() { return DLAVP_VERSION; }
 
-Json roomy_object() {
-    Json object = Json::object();
-    object.get_ref<Json::object_t&>().reserve(48);
-    return object;
-}
-
 void move_members(Json& target, Json source) {
     for (auto& [key, value] : source.get_ref<Json::object_t&>()) target[key] = std::move(value);
 }

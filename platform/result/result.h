@@ -8,13 +8,48 @@
 // Everything after a run (tables, reports, sweeps, baselines) reads the result as users get it: as JSON.
 namespace dlavp::platform {
 
-using Json = nlohmann::ordered_json;
+/// An object's members, in the order of their arrival. The library's own list copies them all, however deep, each time
+/// it grows; this one moves them.
+template <typename Key, typename Value, typename Less, typename Allocator>
+struct JsonMembers : nlohmann::ordered_map<Key, Value, Less, Allocator> {
+    using List = nlohmann::ordered_map<Key, Value, Less, Allocator>;
+    using List::List;
+
+    template <typename Name>
+    std::pair<typename List::iterator, bool> emplace(Name&& name, Value value) {
+        if (const auto known = this->find(name); known != this->end()) return {known, false};
+        if (this->size() == this->capacity()) {
+            List larger;
+            larger.reserve(2 * this->size() + 2);
+            for (auto& member : *this) larger.emplace_back(member.first, std::move(member.second));
+            this->swap(larger);
+        }
+        this->emplace_back(std::forward<Name>(name), std::move(value));
+        return {std::prev(this->end()), true};
+    }
+
+    Value& operator[](const Key& name) { return emplace(name, nullptr).first->second; }
+};
+
+using Json = nlohmann::basic_json<JsonMembers>;
 
 /// Of result.json and graph.json. Adding a field does not change it.
 inline constexpr int result_version = 1;
 
-/// An empty object with room for any section of a result. One that has to grow copies all its members, however deep.
-Json roomy_object();
+struct JsonMember {
+    const char* name;
+    Json value;
+};
+
+/// Several times quicker than the library's braces, for what is made for each layer. The names must differ.
+template <std::size_t count>
+Json object_of(JsonMember (&&members)[count]) {
+    Json::object_t object;
+    object.reserve(count);
+    for (JsonMember& member : members) object.emplace_back(member.name, std::move(member.value));
+    return object;
+}
+
 /// Like `target.update(source)`, without copying.
 void move_members(Json& target, Json source);
 

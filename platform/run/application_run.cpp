@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/platform/application/application.h"
 #include "dlavp/support/digest.h"
-#include "dlavp/support/processes.h"
 
 namespace dlavp::platform {
 namespace {
@@ -29,22 +27,18 @@ Json describe_application(const Application& application, const ApplicationOutco
 
 }  // namespace
 
-Json application_hashes(const Scenario& scenario) {
+Json application_hashes(const Application& application) {
     Digest loads;
-    for (const Application::Load& load : open_application(scenario).loads) loads.add(load.content);
-    return {{"firmware", Digest().add_file(scenario.application.firmware).finish()}, {"inputs", loads.finish()}};
+    for (const Application::Load& load : application.loads) loads.add(load.content);
+    return {{"inputs", loads.finish()}};
 }
 
-Json execute_application(const Scenario& scenario, const Technology& technology, const std::string& folder) {
-    const Application application = open_application(scenario);
-    return Json::parse(run_in_child([&] {
+Execution execute_application(const Scenario& scenario, const Application& application, const Technology& technology,
+                              const std::string& folder, const Effort& effort) {
+    return execute_in_child(scenario, technology, effort.detail, [&] {
         const ApplicationOutcome outcome = run_application(scenario, application, folder);
-        const bool timed = scenario.system.mode != Mode::functional;
-        Json execution = timed ? describe_execution(scenario, outcome.measured, technology) : blank_execution(scenario);
-        execution["warnings"] = outcome.measured.warnings;
-        execution["system"].update(describe_application(application, outcome));
-        return execution.dump(-1, ' ', false, Json::error_handler_t::replace);
-    }));
+        return Findings{.measured = outcome.measured, .system = describe_application(application, outcome)};
+    });
 }
 
 std::vector<Expectation> application_expectations(const Scenario& scenario) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "dlavp/platform/result/describe.h"
+#include "dlavp/platform/simulation/message.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
 
@@ -66,34 +67,50 @@ std::vector<std::vector<Slice>> plan_processes(const Scenario& scenario, const s
     return plans;
 }
 
-}  // namespace
+std::string pack_findings(Findings findings) {
+    return pack_measurements(std::move(findings.measured)) +
+           exact_text(Json::array({std::move(findings.system), std::move(findings.workload)}));
+}
 
-Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology,
-                        Detail detail) {
-    Json execution = roomy_object();
-    execution["system"] = describe_system(scenario, measured, technology);
-    execution["warnings"] = measured.warnings;
-    for (std::size_t i = 0; i < measured.workloads.size(); ++i) {
-        execution["workloads"].push_back(describe_timing(scenario.system, measured.workloads[i],
-                                                         scenario.workloads[i].rate, detail != Detail::totals));
+Findings unpack_findings(std::string_view message) {
+    Measurements measured = unpack_measurements(message);
+    Json sections = Json::parse(message);
+    return {std::move(measured), std::move(sections.at(0)), std::move(sections.at(1))};
+}
+
+Execution describe_findings(const Scenario& scenario, Findings findings, const Technology& technology, Detail detail) {
+    const Measurements& measured = findings.measured;
+    Execution execution{.workloads = std::vector(scenario.workloads.size(), Json::object()),
+                        .warnings = measured.warnings};
+    if (scenario.system.mode != Mode::functional) {
+        execution.system = describe_system(scenario, measured, technology);
+        for (std::size_t i = 0; i < execution.workloads.size(); ++i) {
+            execution.workloads[i] = describe_timing(scenario.system, measured.workloads.at(i),
+                                                     scenario.workloads[i].rate, detail != Detail::totals);
+        }
+        if (detail == Detail::graph) execution.graph = describe_graph(measured.workloads.front());
     }
-    if (detail == Detail::graph) execution["graph"] = describe_graph(measured.workloads.front());
+    move_members(execution.system, std::move(findings.system));
+    move_members(execution.workloads.front(), std::move(findings.workload));
     return execution;
 }
 
-Json blank_execution(const Scenario& scenario) {
-    const std::size_t count = scenario.workloads.size();
-    if (scenario.system.mode == Mode::functional) {
-        return {{"system", Json::object()}, {"workloads", Json(count, Json::object())}, {"warnings", Json::array()}};
-    }
-    return describe_execution(scenario,
-                              {.workloads = std::vector<WorkloadMeasurements>(count),
-                               .traffic_bytes = std::vector<std::uint64_t>(scenario.system.traffic.size())},
-                              {});
+}  // namespace
+
+Execution blank_execution(const Scenario& scenario) {
+    Measurements nothing{.workloads = std::vector<WorkloadMeasurements>(scenario.workloads.size()),
+                         .traffic_bytes = std::vector<std::uint64_t>(scenario.system.traffic.size())};
+    return describe_findings(scenario, {std::move(nothing)}, {}, Detail::layers);
 }
 
-Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
-             const Effort& effort, const std::string& folder) {
+Execution execute_in_child(const Scenario& scenario, const Technology& technology, Detail detail,
+                           const std::function<Findings()>& simulation) {
+    const std::string message = run_in_child([&] { return pack_findings(simulation()); });
+    return describe_findings(scenario, unpack_findings(message), technology, detail);
+}
+
+Execution execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
+                  const Effort& effort, const std::string& folder) {
     const std::vector<std::vector<Slice>> plans = plan_processes(scenario, workloads, effort.jobs);
     std::size_t samples = 0;
     for (const std::vector<Slice>& plan : plans) {
@@ -108,17 +125,15 @@ Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloa
         if (index == 0) system.cosimulation.folder = folder;
         std::vector<Workload> list;
         for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
-        const Measurements measured = simulate(system, list);
-        const Json answer = timed ? describe_execution(scenario, measured, technology, effort.detail)
-                                  : Json{{"warnings", measured.warnings}};
-        return answer.dump(-1, ' ', false, Json::error_handler_t::replace);
+        return pack_findings({simulate(system, list)});
     };
-    Json execution = blank_execution(scenario);
-    run_in_children(plans.size(), {.jobs = effort.jobs}, simulate_plan,
-                    [&](std::size_t index, const ChildOutcome& outcome) {
-                        const std::string& answer = outcome.value();
-                        if (index == 0) move_members(execution, Json::parse(answer));
-                    });
+    Execution execution;
+    run_in_children(
+        plans.size(), {.jobs = effort.jobs}, simulate_plan, [&](std::size_t index, const ChildOutcome& outcome) {
+            const std::string& message = outcome.value();
+            if (index == 0)
+                execution = describe_findings(scenario, unpack_findings(message), technology, effort.detail);
+        });
     return execution;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -14,17 +15,31 @@ struct ReadyWorkload : OpenWorkload {
     std::unique_ptr<Outputs> outputs{};  ///< null in timing mode
 };
 
-/// Runs every sample on the simulated platform. One process times the first samples; others, as many as there are
-/// jobs, compute the values of the rest. Returns "system" and "workloads", a list, with sections of the result, and
-/// "graph" and "warnings". Waveforms and exported traces go into `folder`, unless it is empty.
-Json execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
-             const Effort& effort, const std::string& folder);
+/// What a process that simulates sends back.
+struct Findings {
+    Measurements measured{};
+    Json system = Json::object();    ///< further sections of the result
+    Json workload = Json::object();  ///< and of its first workload
+};
 
-/// What `execute` returns for these measurements.
-Json describe_execution(const Scenario& scenario, const Measurements& measured, const Technology& technology,
-                        Detail detail = Detail::graph);
+/// The parts of a result that come from simulating.
+struct Execution {
+    Json system = Json::object();   ///< sections that concern all workloads together
+    std::vector<Json> workloads{};  ///< each one's own
+    Json graph{};
+    std::vector<std::string> warnings{};
+};
+
+/// Runs every sample on the simulated platform. One process times the first samples; others, as many as there are
+/// jobs, compute the values of the rest. Waveforms and exported traces go into `folder`, unless it is empty.
+Execution execute(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Technology& technology,
+                  const Effort& effort, const std::string& folder);
+
+/// Runs one simulation in a process of its own.
+Execution execute_in_child(const Scenario& scenario, const Technology& technology, Detail detail,
+                           const std::function<Findings()>& simulation);
 
 /// What `execute` returns, with nothing measured.
-Json blank_execution(const Scenario& scenario);
+Execution blank_execution(const Scenario& scenario);
 
 }  // namespace dlavp::platform

@@ -1,18 +1,10 @@
 #include "dlavp/platform/run/learning_run.h"
 
 #include "dlavp/platform/lifelong/teach.h"
-#include "dlavp/support/digest.h"
-#include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
 
 namespace dlavp::platform {
 namespace {
-
-std::string digest_of(const LabelledSamples& data) {
-    Digest digest;
-    for (const std::string& path : data.samples.files(data.count)) digest.add_file(path);
-    return digest.add(Json(data.labels).dump()).finish();
-}
 
 Json describe_learning(const LearningOutcome& outcome, bool timed) {
     Json curve = Json::array();
@@ -39,18 +31,19 @@ Json describe_learning(const LearningOutcome& outcome, bool timed) {
 
 }  // namespace
 
-Json learning_hashes(const Course& course) {
-    return {{"firmware", Digest().add(learning_firmware()).finish()},
-            {"calibration", digest_of(course.lessons)},
-            {"inputs", digest_of(course.tests)}};
+Json learning_hashes(const Course& course, FileCache& cache) {
+    const auto digest_of = [&](const LabelledSamples& data) {
+        return cache.digest(data.samples.files(data.count), Json(data.labels).dump());
+    };
+    return {{"calibration", digest_of(course.lessons)}, {"inputs", digest_of(course.tests)}};
 }
 
-Json execute_learning(const Scenario& scenario, const Course& course, const Technology& technology,
-                      const std::string& folder, const Effort& effort, std::set<std::string>& output_files) {
+Execution execute_learning(const Scenario& scenario, const Course& course, const Technology& technology,
+                           const std::string& folder, const Effort& effort, std::set<std::string>& output_files) {
     const Shape shape{1, course.classes};
     const Outputs outputs(folder, {.outputs = {{"scores", shape}}}, course.tests.count, false);
     const ProgressBar bar(effort.progress, "learning", course.lessons.count * course.epochs + course.tests.count);
-    Json execution = Json::parse(run_in_child([&] {
+    Execution execution = execute_in_child(scenario, technology, effort.detail, [&] {
         const LearningOutcome outcome = teach(
             scenario.system, course,
             [&](std::size_t test, std::vector<float> scores) {
@@ -58,16 +51,13 @@ Json execute_learning(const Scenario& scenario, const Course& course, const Tech
             },
             [&] { bar.advance(); });
         const bool timed = scenario.system.mode != Mode::functional;
-        Json described = timed ? describe_execution(scenario, outcome.measured, technology) : blank_execution(scenario);
-        described["warnings"] = outcome.measured.warnings;
-        Json& section = described["section"];
-        section = {{"samples", course.tests.count}, {"learning", describe_learning(outcome, timed)}};
+        Json section = {{"samples", course.tests.count}, {"learning", describe_learning(outcome, timed)}};
         if (!course.tests.labels.empty()) {
             section["accuracy"]["top1"] = static_cast<double>(outcome.tests_right) / course.tests.count;
         }
-        return described.dump();
-    }));
-    execution["section"]["hashes"]["outputs"] = outputs.digest();
+        return Findings{.measured = outcome.measured, .workload = section};
+    });
+    execution.workloads.front()["hashes"]["outputs"] = outputs.digest();
     outputs.publish(output_files);
     return execution;
 }

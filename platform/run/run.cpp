@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "dlavp/platform/lifelong/teach.h"
 #include "dlavp/platform/result/describe.h"
 #include "dlavp/platform/result/expectations.h"
 #include "dlavp/platform/result/version.h"
@@ -44,47 +45,45 @@ std::vector<ReadyWorkload> open_workloads(const Scenario& scenario, FileCache& c
     return workloads;
 }
 
-/// Of all that can change a run's figures.
-Json scenario_hashes(const Scenario& scenario, FileCache& cache) {
+std::string firmware_hash(const Scenario& scenario, FileCache& cache) {
+    if (!scenario.application.firmware.empty()) return cache.digest(scenario.application.firmware);
+    return Digest().add(learns(scenario) ? learning_firmware() : embedded_firmware()).finish();
+}
+
+/// Of all that can change a run's figures, with those of `data` last.
+Json scenario_hashes(const Scenario& scenario, FileCache& cache, const Json& data = Json::object()) {
     const Json settings = describe_settings(scenario.settings, judging_keys);
-    Json hashes{{"scenario", Digest().add(json_text(settings)).finish()},
-                {"firmware", Digest().add(embedded_firmware()).finish()}};
+    Json hashes{{"scenario", Digest().add(json_text(settings)).finish()}, {"firmware", firmware_hash(scenario, cache)}};
     if (!scenario.technology.empty()) hashes["technology"] = cache.digest(scenario.technology);
     if (const std::string& plugin = scenario.system.cosimulation.plugin; !plugin.empty()) {
         hashes["rtl"] = cache.digest(plugin);
     }
+    hashes.update(data);
     return hashes;
 }
 
-/// The first workload's sections stand at the top. If there are several, "workloads" has each one's. Empties the
-/// execution's.
-Json assemble(const Scenario& scenario, Json& execution, std::vector<Json> sections) {
-    Json result = roomy_object();
-    result["version"] = result_version;
-    result["dlavp"] = dlavp_version();
-    result["mode"] = std::array{"full", "functional", "timing"}.at(static_cast<std::size_t>(scenario.system.mode));
-    for (std::size_t i = 0; i < sections.size(); ++i) {
-        Json whole = roomy_object();
-        move_members(whole, std::move(execution.at("workloads").at(i)));
-        move_members(whole, std::exchange(sections[i], Json()));
-        sections[i] = std::move(whole);
-    }
+/// The first workload's sections stand at the top. If there are several, "workloads" has each one's.
+Json assemble(const Scenario& scenario, Json system, std::vector<Json> sections) {
+    Json result{
+        {"version", result_version},
+        {"dlavp", dlavp_version()},
+        {"mode", std::array{"full", "functional", "timing"}.at(static_cast<std::size_t>(scenario.system.mode))}};
     move_members(result, sections.size() > 1 ? Json(sections.front()) : std::move(sections.front()));
-    result.update(execution.at("system"));
+    move_members(result, std::move(system));
     result["platform"] = describe_platform(scenario.system);
     result["scenario"] = describe_settings(scenario.settings);
-    if (sections.size() > 1) result["workloads"] = sections;
+    if (sections.size() > 1) result["workloads"] = std::move(sections);
     return result;
 }
 
 /// A misspelt field should not cost a whole run to find. Those whose names only the run decides are left for later.
 void check_field_names(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads) {
-    std::vector<Json> sections(workloads.size(), Json::object());
+    if (scenario.expectations.empty() && scenario.sweep.objectives.empty()) return;
+    Execution nothing = blank_execution(scenario);
     for (std::size_t i = 0; i < workloads.size() && scenario.system.mode != Mode::timing; ++i) {
-        sections[i]["accuracy"] = blank_score(workloads[i]);
+        nothing.workloads[i]["accuracy"] = blank_score(workloads[i]);
     }
-    Json execution = blank_execution(scenario);
-    const Json blank = assemble(scenario, execution, sections);
+    const Json blank = assemble(scenario, nothing.system, nothing.workloads);
     const auto check = [&](const std::string& field, const Setting& setting) {
         const std::string section = field.substr(0, field.find('.'));
         const bool settled = section == "accuracy" || section == "cycles" || blank.value(section, Json()).is_object();
@@ -113,57 +112,90 @@ void prepare_outputs(const Scenario& scenario, std::vector<ReadyWorkload>& workl
     }
 }
 
-Json collect_warnings(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads, const Json& execution) {
-    Json warnings = scenario.warnings;
-    for (const ReadyWorkload& workload : workloads) {
-        for (const std::string& warning : workload.warnings) warnings.push_back(warning);
-    }
-    warnings.insert(warnings.end(), execution.at("warnings").begin(), execution.at("warnings").end());
-    return warnings;
+/// Makes a result of what any kind of run has found, and judges it.
+Run conclude(const Scenario& scenario, Execution execution, const Json& hashes, const Json& wall,
+             std::set<std::string> output_files = {}) {
+    Json result = assemble(scenario, std::move(execution.system), std::move(execution.workloads));
+    result["hashes"].update(hashes);
+    execution.warnings.insert(execution.warnings.begin(), scenario.warnings.begin(), scenario.warnings.end());
+    result["warnings"] = execution.warnings;
+    result["wall"] = wall;
+    const bool own_firmware = !scenario.application.firmware.empty();
+    result["expectations"] =
+        check_expectations(result, own_firmware ? application_expectations(scenario) : scenario.expectations);
+    return {std::move(result), std::move(execution.graph), std::move(output_files)};
 }
 
-Json check_application(const Scenario& scenario, FileCache& cache) {
-    Json hashes = scenario_hashes(scenario, cache);
-    hashes.update(application_hashes(scenario));
-    return hashes;
-}
-
-Run run_application_scenario(const Scenario& scenario, const std::string& folder, FileCache& cache) {
-    const Json hashes = check_application(scenario, cache);
+Run run_own_firmware(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
+    const Application application = open_application(scenario);
+    const Json hashes = scenario_hashes(scenario, cache, application_hashes(application));
     Stopwatch watch;
-    Json execution = execute_application(scenario, technology_of(scenario), folder);
-    Json result = assemble(scenario, execution, {Json{{"hashes", hashes}}});
-    result["warnings"] = collect_warnings(scenario, {}, execution);
-    result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
-    result["expectations"] = check_expectations(result, application_expectations(scenario));
-    return {std::move(result), std::move(execution["graph"])};
+    Execution execution = execute_application(scenario, application, technology_of(scenario), folder, effort);
+    execution.workloads.front()["hashes"] = hashes;
+    return conclude(scenario, std::move(execution), hashes, {{"compile_s", 0.0}, {"simulate_s", watch.lap()}});
 }
 
-Json check_learning(const Scenario& scenario, const Course& course, FileCache& cache) {
-    Json hashes = scenario_hashes(scenario, cache);
-    hashes.update(learning_hashes(course));
-    return hashes;
-}
-
-Run run_learning_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
+Run run_learner(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
     const Course course = open_course(scenario);
     Stopwatch watch;
     std::set<std::string> output_files;
-    Json execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
-    Json result = assemble(scenario, execution, std::vector<Json>(1, execution.at("section")));
-    result["hashes"].update(check_learning(scenario, course, cache));
-    result["warnings"] = collect_warnings(scenario, {}, execution);
-    result["wall"] = {{"compile_s", 0.0}, {"simulate_s", watch.lap()}};
-    result["expectations"] = check_expectations(result, scenario.expectations);
-    return {std::move(result), std::move(execution["graph"]), output_files};
+    Execution execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
+    const Json hashes = scenario_hashes(scenario, cache, learning_hashes(course, cache));
+    return conclude(scenario, std::move(execution), hashes, {{"compile_s", 0.0}, {"simulate_s", watch.lap()}},
+                    output_files);
+}
+
+/// Adds the sections samples, accuracy and hashes, and publishes the outputs.
+void score_workload(ReadyWorkload& workload, const Effort& effort, Json& sections,
+                    std::set<std::string>& output_files) {
+    sections["samples"] = workload.samples;
+    if (workload.outputs) {
+        sections["accuracy"] = score(workload, *workload.outputs, effort);
+        workload.hashes["outputs"] = workload.outputs->digest();
+        workload.outputs->publish(output_files);
+    }
+    sections["hashes"] = workload.hashes;
+}
+
+Run run_networks(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
+    Stopwatch watch;
+    const Technology technology = technology_of(scenario);
+    std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
+    check_field_names(scenario, workloads);
+    std::vector<Json> compiled;
+    compiled.reserve(workloads.size());
+    for (ReadyWorkload& workload : workloads) compiled.push_back(compile_workload(scenario, workload, effort));
+    Json wall{{"compile_s", watch.lap()}};
+
+    prepare_outputs(scenario, workloads, folder);
+    Execution execution = execute(scenario, workloads, technology, effort, folder);
+    wall["simulate_s"] = watch.lap();
+
+    std::set<std::string> output_files;
+    std::vector<std::string> warnings;
+    for (std::size_t i = 0; i < workloads.size(); ++i) {
+        move_members(execution.workloads[i], std::move(compiled[i]));
+        score_workload(workloads[i], effort, execution.workloads[i], output_files);
+        warnings.insert(warnings.end(), workloads[i].warnings.begin(), workloads[i].warnings.end());
+    }
+    execution.warnings.insert(execution.warnings.begin(), warnings.begin(), warnings.end());
+    Json& first = execution.workloads.front();
+    if (!folder.empty() && workloads.front().quantised && find_field(first, "accuracy.cosine") != nullptr) {
+        first["accuracy"]["layers"] =
+            measure_layer_accuracy(scenario, workloads.front(), 1, effort.progress).at("layers");
+    }
+    wall["score_s"] = watch.lap();
+    return conclude(scenario, std::move(execution), scenario_hashes(scenario, cache), wall, output_files);
 }
 
 }  // namespace
 
 Json check_scenario(const Scenario& scenario, FileCache& cache) {
     static_cast<void>(technology_of(scenario));
-    if (!scenario.application.firmware.empty()) return check_application(scenario, cache);
-    if (learns(scenario)) return check_learning(scenario, open_course(scenario), cache);
+    if (!scenario.application.firmware.empty()) {
+        return scenario_hashes(scenario, cache, application_hashes(open_application(scenario)));
+    }
+    if (learns(scenario)) return scenario_hashes(scenario, cache, learning_hashes(open_course(scenario), cache));
     const std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
     check_field_names(scenario, workloads);
     Json hashes = scenario_hashes(scenario, cache);
@@ -175,45 +207,9 @@ Json check_scenario(const Scenario& scenario, FileCache& cache) {
 }
 
 Run run_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
-    if (!scenario.application.firmware.empty()) return run_application_scenario(scenario, folder, cache);
-    if (learns(scenario)) return run_learning_scenario(scenario, folder, effort, cache);
-    Stopwatch watch;
-    const Technology technology = technology_of(scenario);
-    std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
-    check_field_names(scenario, workloads);
-    std::vector<Json> sections;
-    sections.reserve(workloads.size());
-    for (ReadyWorkload& workload : workloads) sections.push_back(compile_workload(scenario, workload, effort));
-    Json wall{{"compile_s", watch.lap()}};
-
-    prepare_outputs(scenario, workloads, folder);
-    Json execution = execute(scenario, workloads, technology, effort, folder);
-    wall["simulate_s"] = watch.lap();
-
-    std::set<std::string> output_files;
-    for (std::size_t i = 0; i < workloads.size(); ++i) {
-        ReadyWorkload& workload = workloads[i];
-        sections[i]["samples"] = workload.samples;
-        if (workload.outputs) {
-            sections[i]["accuracy"] = score(workload, *workload.outputs, effort);
-            workload.hashes["outputs"] = workload.outputs->digest();
-            workload.outputs->publish(output_files);
-        }
-        sections[i]["hashes"] = workload.hashes;
-    }
-    const ReadyWorkload& first = workloads.front();
-    if (!folder.empty() && first.quantised && find_field(sections.front(), "accuracy.cosine") != nullptr) {
-        sections.front()["accuracy"]["layers"] =
-            measure_layer_accuracy(scenario, first, 1, effort.progress).at("layers");
-    }
-    wall["score_s"] = watch.lap();
-
-    Json result = assemble(scenario, execution, sections);
-    result["hashes"].update(scenario_hashes(scenario, cache));
-    result["warnings"] = collect_warnings(scenario, workloads, execution);
-    result["wall"] = wall;
-    result["expectations"] = check_expectations(result, scenario.expectations);
-    return {std::move(result), std::move(execution["graph"]), output_files};
+    if (!scenario.application.firmware.empty()) return run_own_firmware(scenario, folder, effort, cache);
+    if (learns(scenario)) return run_learner(scenario, folder, effort, cache);
+    return run_networks(scenario, folder, effort, cache);
 }
 
 }  // namespace dlavp::platform

@@ -222,10 +222,15 @@ private:
 
 }  // namespace
 
-const std::string& FileCache::digest(const std::string& path) {
-    std::string& known = digests[path];
-    if (known.empty()) known = Digest().add_file(path).finish();
-    return known;
+const std::string& FileCache::digest(const std::string& path) { return digest({path}, ""); }
+
+const std::string& FileCache::digest(const std::vector<std::string>& paths, const std::string& more) {
+    const std::string_view in_no_path("\0", 1);
+    std::string& known = digests[join(paths, in_no_path).append(in_no_path).append(more)];
+    if (!known.empty()) return known;
+    Digest digest;
+    for (const std::string& path : paths) digest.add_file(path);
+    return known = digest.add(more).finish();
 }
 
 OpenWorkload open_workload(const Scenario& scenario, const WorkloadSpec& spec, FileCache& cache) {

@@ -23,6 +23,8 @@ struct FileCache {
     std::map<std::string, std::string> digests{};
 
     const std::string& digest(const std::string& path);
+    /// Of the files' contents one after the other, and then of `more`.
+    const std::string& digest(const std::vector<std::string>& paths, const std::string& more);
 };
 
 /// A workload whose files have been opened and found to fit each other.
