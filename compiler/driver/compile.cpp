@@ -29,6 +29,9 @@ public:
         }
         target_ = {config, fp16 ? arch::Precision::fp16 : arch::Precision::int8, options.cores,
                    config.sram_port != 0 ? options.sram_bytes : 0};
+        target_.sram.latency = options.sram_latency;
+        if (options.sram_width != 0) target_.sram.cycles_per_beat = 1.0 * config.bus_bytes() / options.sram_width;
+        target_.fixed_latency = options.fixed_latency;
     }
 
     CompileResult run(const CalibrationSource& calibration) {

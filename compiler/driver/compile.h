@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,10 @@ struct CompileOptions {
     Objective objective = Objective::cycles;
     Ranges ranges = Ranges::least_error;
     std::uint64_t sram_bytes = 0;
+    std::uint32_t sram_latency = 8;
+    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
+    /// Of the main memory, if that is no DRAM. It only decides how much of the SRAM is worth using.
+    std::optional<std::uint32_t> fixed_latency{};
     std::uint64_t search_budget = 0;  ///< layers that the search may price; 0 leaves it to `search`
     unsigned cores = 1;               ///< that share one inference
     unsigned threads = 1;             ///< changes no result

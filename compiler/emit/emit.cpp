@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dlavp/compiler/emit/weights.h"
 #include "dlavp/compiler/schedule/views.h"
 #include "dlavp/support/parallel.h"
 
@@ -10,36 +11,6 @@ namespace {
 
 using schedule::Buffer;
 using schedule::Schedule;
-
-/// Writes the weights that belong to each kernel's group. The others, of folded groups and unused pixel components,
-/// stay zero.
-void lay_out_weights(const schedule::WeightBlock& block, std::uint8_t* stored) {
-    const arch::WeightLayout& layout = block.layout;
-    const std::uint32_t group_kernels = block.all_kernels / block.conv->groups;
-    const std::uint32_t group_channels = block.all_channels / block.conv->groups;
-    const std::size_t element = layout.weight_bytes;
-    const std::size_t channel_bytes = layout.kernel.positions() * element;
-    // Within a block of the MAC array's channels, those of one kernel position are adjacent.
-    const std::uint32_t adjacent = layout.image ? 1 : layout.block_channels;
-    for (std::uint32_t k = 0; k < layout.kernels; ++k) {
-        const std::size_t kernel = block.first_kernel + k;
-        const auto first = static_cast<std::uint32_t>(kernel / group_kernels * group_channels - block.first_channel);
-        const std::uint8_t* source = block.conv->weights->data() + kernel * group_channels * channel_bytes;
-        for (std::uint32_t c = first, run = 0; c < first + group_channels; c += run, source += run * channel_bytes) {
-            run = std::min(adjacent - c % adjacent, first + group_channels - c);
-            const std::uint8_t* from = source;
-            for (std::uint32_t y = 0; y < layout.kernel.height; ++y) {
-                for (std::uint32_t x = 0; x < layout.kernel.width; ++x, from += element) {
-                    std::uint8_t* to = stored + layout.offset(k, c, y, x);
-                    for (std::size_t i = 0; i < run; ++i) {
-                        to[i * element] = from[i * channel_bytes];
-                        to[(i + 1) * element - 1] = from[i * channel_bytes + element - 1];
-                    }
-                }
-            }
-        }
-    }
-}
 
 std::vector<loadable::Region> regions_of(const Schedule& schedule, unsigned threads) {
     using Use = loadable::Region::Use;
@@ -55,7 +26,7 @@ std::vector<loadable::Region> regions_of(const Schedule& schedule, unsigned thre
         loadable::Region& region = regions[placed.pool];
         if (placed.buffer.use == Buffer::Use::input) region.use = Use::input;
         if (placed.buffer.use == Buffer::Use::output) region.use = Use::output;
-        if (placed.weights) lay_out_weights(*placed.weights, &region.content[placed.offset]);
+        if (placed.weights) store_weights(*placed.weights, &region.content[placed.offset]);
         if (const auto& content = placed.buffer.content) {
             std::copy(content->begin(), content->end(), region.content.data() + placed.offset);
         }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -42,6 +43,15 @@ struct Stage {
     std::optional<TensorId> tensor{};
 };
 
+/// The weights that the model itself has as zero. Unlike codes that round to zero, they do not depend on calibration.
+struct Pruning {
+    std::vector<bool> is_zero{};               ///< in the order of the weights
+    std::vector<std::uint64_t> kept_before{};  ///< other weights before each kernel, and in all
+};
+
+/// Null if too few of the weights are zero to matter.
+std::shared_ptr<const Pruning> pruning_of(std::span<const float> weights, std::uint32_t kernels);
+
 struct Convolution {
     arch::Pair kernel{};
     arch::Pair stride{};
@@ -54,6 +64,7 @@ struct Convolution {
     std::shared_ptr<const Bytes> weights{};
     /// Run-time weights instead, of a 1 x 1 kernel and one group: a tensor with a position for each kernel.
     std::optional<TensorId> weight_tensor{};
+    std::shared_ptr<const Pruning> pruning{};  ///< may be null
 };
 
 /// SDP, fed by a convolution of `inputs[0]` or by that tensor itself.

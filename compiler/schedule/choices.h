@@ -14,6 +14,9 @@ struct StepChoice {
     std::uint8_t sharing = 0;     ///< among cores: by lines, by kernels, or not at all
     /// Above 1, the step and the one that reads its output take turns, in this many strips.
     std::uint8_t strips = 1;
+    std::uint8_t turns = 0;    ///< of the first step of such a chain: see Turns
+    std::uint8_t variant = 0;  ///< of a convolution: plain, with compressed weights, or after space-to-depth
+    std::uint8_t order = 0;    ///< whether an independent step goes first, where this one would wait
 
     auto operator<=>(const StepChoice&) const = default;
 };
@@ -22,6 +25,7 @@ struct StepChoice {
 struct Choices {
     std::vector<StepChoice> steps{};  ///< by Step::id
     std::uint64_t sram_bytes = 0;     ///< how much of the SRAM is used
+    bool one_core = false;            ///< the target's other cores stay idle
 
     auto operator<=>(const Choices&) const = default;
 };

@@ -59,6 +59,31 @@ arch::Cdp cdp_descriptor(const Target& target, const Step& step) {
     return cdp;
 }
 
+void place_weights(const Target& target, const Step& step, const WeightStore& store, arch::Convolution& conv) {
+    const arch::WeightLayout layout = arch::weight_layout(target.config, conv);
+    const Span kernels = step.within.channels;
+    arch::Weights& weights = conv.weights;
+    weights.bytes = static_cast<std::uint32_t>(arch::stored_weight_bytes(target.config, layout));
+    if (const auto& written = step.run_time_weights) {
+        weights.at = written->at + std::uint64_t{kernels.first / written->kernels} * written->stride;
+        return;
+    }
+    WeightBlock block{
+        step.conv(), step.all_kernels, step.all_channels, kernels.first, channel_band(target, step, kernels).first,
+        layout};
+    if (step.compressed) {
+        block.compressed =
+            compressed_layout(target, kernels.count, layout.bytes() / layout.weight_bytes, kept_weights(step, kernels));
+    }
+    weights.at = store(block);
+    if (!block.compressed) return;
+    weights.compressed = true;
+    weights.bytes = block.compressed->weight_bytes;
+    weights.mask_address = weights.at.address + block.compressed->mask_offset;
+    weights.mask_bytes = block.compressed->mask_bytes;
+    weights.group_sizes_address = weights.at.address + block.compressed->sizes_offset;
+}
+
 arch::Convolution conv_descriptor(const Target& target, const Step& step, const WeightStore& store) {
     const program::Convolution& source = *step.conv();
     arch::Convolution conv{.input_precision = target.precision,
@@ -79,15 +104,7 @@ arch::Convolution conv_descriptor(const Target& target, const Step& step, const 
     conv.line_packed = input.line_stride == input.size.width * target.config.memory_atom;
     conv.surface_packed = input.surface_stride == input.line_stride * input.size.height;
 
-    const arch::WeightLayout layout = arch::weight_layout(target.config, conv);
-    conv.weights.bytes = static_cast<std::uint32_t>(arch::stored_weight_bytes(target.config, layout));
-    const Span kernels = step.within.channels;
-    if (const auto& weights = step.run_time_weights) {
-        conv.weights.at = weights->at + std::uint64_t{kernels.first / weights->kernels} * weights->stride;
-    } else {
-        conv.weights.at = store({&source, step.all_kernels, step.all_channels, kernels.first,
-                                 channel_band(target, step, kernels).first, layout});
-    }
+    place_weights(target, step, store, conv);
     conv.buffer.entries_per_slice = arch::entries_per_slice(target.config, conv);
     if (conv.line_packed && !step.image) {
         conv.buffer.fetch_grain = std::clamp(most_grain_atoms / input.size.width, 1U, input.size.height);
@@ -138,7 +155,7 @@ void append_tiles(const Target& target, const Piece& piece, const WeightStore& w
 
         arch::BufferUse& buffer = tiles.back().job.conv.buffer;
         buffer.data_banks = piece.data_banks;
-        buffer.weight_banks = target.config.cbuf_banks - piece.data_banks;
+        buffer.weight_banks = usable_banks(target, step) - piece.data_banks;
         const bool reuses = inner > 0 && index > first;
         const bool keeps = inner + 1 < inner_count;
         if (tiling.keeps_weights) {
@@ -153,11 +170,16 @@ void append_tiles(const Target& target, const Piece& piece, const WeightStore& w
 
 void relocate(arch::Job& job, const Locator& locate) {
     const auto move = [&](arch::Location& at) { at = locate(at); };
+    const auto move_address = [&](std::uint64_t& address) { address = locate({.address = address}).address; };
     if (job.has_conv()) {
         arch::Convolution& conv = job.conv;
         move(conv.input.at);
         move(conv.weights.at);
-        if (conv.image.uv_line_stride != 0) conv.image.uv_address = locate({.address = conv.image.uv_address}).address;
+        if (conv.image.uv_line_stride != 0) move_address(conv.image.uv_address);
+        if (conv.weights.compressed) {
+            move_address(conv.weights.mask_address);
+            move_address(conv.weights.group_sizes_address);
+        }
     }
     if (job.sdp_reads_memory()) move(job.sdp.input.at);
     if (job.sdp_writes_memory()) move(job.sdp.output.at);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "dlavp/compiler/schedule/compression.h"
 #include "dlavp/compiler/schedule/tiling.h"
 
 namespace dlavp::compiler::schedule {
@@ -26,6 +27,7 @@ struct WeightBlock {
     std::uint32_t first_kernel = 0;
     std::uint32_t first_channel = 0;
     arch::WeightLayout layout{};
+    std::optional<CompressedLayout> compressed{};
 };
 
 /// One hardware layer.

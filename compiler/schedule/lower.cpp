@@ -51,10 +51,8 @@ private:
     Buffer tensor_buffer(program::TensorId id) const {
         const program::Tensor& tensor = program_.tensors[id];
         if (tensor.placement.root != id) return {};
-        const std::uint64_t atoms =
-            tensor.size.positions() * arch::surface_count(target_.config, target_.precision, tensor.size.channels);
         const std::uint64_t bytes =
-            tensor.dense ? tensor.size.positions() * sizeof(float) : atoms * target_.config.memory_atom;
+            tensor.dense ? tensor.size.positions() * sizeof(float) : packed_bytes(target_, tensor.size);
         Buffer buffer{tensor.name, Buffer::Use::activation, checked(bytes, tensor.name)};
         if (tensor.constant) {
             buffer.use = Buffer::Use::constant;

@@ -19,13 +19,17 @@ struct Tenancy {
 /// One for each buffer; that of a buffer which no step touches holds none.
 std::vector<Tenancy> tenancies_of(const Target& target, const Plan& plan) {
     std::vector<Tenancy> tenancies(plan.buffers.size());
-    for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+    // The steps of a team run at the same time, so each holds its buffers from the team's first to its last.
+    for (std::size_t index = 0, first = 0, last = 0; index < plan.steps.size(); ++index) {
+        if (index > last) first = last = index;
+        const std::uint32_t team = plan.steps[index].team;
+        while (team != 0 && last + 1 < plan.steps.size() && plan.steps[last + 1].team == team) ++last;
         for_each_access(target, plan.steps[index], [&](BufferId id, std::uint64_t bytes, bool /*written*/) {
             if (!plan.buffers[id].is_temporary()) return;
             Tenancy& tenancy = tenancies[id];
             if (tenancy.buffers.empty())
-                tenancy = {{id}, arch::align_up(plan.buffers[id].bytes, buffer_alignment), index};
-            tenancy.last = index;
+                tenancy = {{id}, arch::align_up(plan.buffers[id].bytes, buffer_alignment), first};
+            tenancy.last = last;
             tenancy.traffic += bytes;
         });
     }

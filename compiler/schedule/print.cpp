@@ -29,6 +29,7 @@ std::string tile_text(const Tile& tile) {
                     buffer_of(step.input.at), buffer_of(step.output.at), box.channels.first, box.channels.end(),
                     box.lines.first, box.lines.end(), box.columns.first, box.columns.end());
     if (step.image) text += fmt::format(" {}", arch::pixel_layout(step.image->format).name);
+    if (step.compressed) text += " compressed";
     if (step.conv()) text += cbuf_text(tile.job.conv.buffer);
     if (!tile.after.empty()) text += " after";
     for (const std::uint32_t earlier : tile.after) text += fmt::format(" {}", earlier);

@@ -12,7 +12,8 @@ using arch::PixelFormat;
 constexpr std::uint32_t narrowest_extended_array = 32;
 
 std::vector<PixelFormat> pixel_formats_for(arch::Precision precision, std::uint32_t channels) {
-    if (precision != arch::Precision::int8 || channels > 4) return {};
+    if (channels > 4) return {};
+    if (precision == arch::Precision::fp16) return {channels == 1 ? PixelFormat::R16_F : PixelFormat::A16B16G16R16_F};
     if (channels == 1) return {PixelFormat::R8};
     if (channels == 4) return {PixelFormat::A8B8G8R8};
     return {PixelFormat::Y8_V8U8, PixelFormat::A8B8G8R8};
@@ -64,8 +65,7 @@ std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const
 }
 
 std::vector<ImageInput> image_forms(const Target& target, const Plan& plan, BufferId input, arch::Size size) {
-    arch::Cube all = arch::packed_cube(target.config, target.precision, size, start_of(input));
-    all.batch_stride = 0;
+    const arch::Cube all = cube_in(target, input, size);
     for (const Step& step : plan.steps) {
         int uses = 0;
         for_each_access(target, step, [&](BufferId id, std::uint64_t, bool) { uses += id == input ? 1 : 0; });
@@ -105,31 +105,6 @@ Step fused(Step producer, const Step& pool) {
     producer.result = pool.result;
     producer.within = pool.within;
     return producer;
-}
-
-void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Plan& plan) {
-    const std::uint32_t height = chain.back().output.size.height;
-    strips = std::min(strips, height);
-    for (std::uint32_t strip = 0; strip < strips; ++strip) {
-        std::vector<Step> turn(chain.size());
-        Span lines = even_share(height, strips, strip);
-        for (std::size_t i = chain.size(); i-- > 0;) {
-            Box box = whole(chain[i].output.size);
-            box.lines = lines;
-            turn[i] = part(target, chain[i], box);
-            lines = lines_read(chain[i], lines);
-            if (i + 1 == chain.size()) continue;
-
-            Buffer buffer = plan.buffers[buffer_of(chain[i].output.at)];
-            arch::Cube cube = arch::packed_cube(target.config, target.precision, box.size());
-            buffer.bytes = std::exchange(cube.batch_stride, 0);
-            cube.at = start_of(plan.add(buffer));
-            turn[i].output = cube;
-            cube.size = turn[i + 1].input.size;
-            turn[i + 1].input = cube;
-        }
-        plan.steps.insert(plan.steps.end(), turn.begin(), turn.end());
-    }
 }
 
 }  // namespace dlavp::compiler::schedule

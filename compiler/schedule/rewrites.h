@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "dlavp/compiler/schedule/plan.h"
@@ -22,9 +21,5 @@ Step reading_image(const Target& target, Step step, const ImageInput& input);
 bool can_feed_pool(const Target& target, const Step& producer, const Step& pool);
 /// One step, in which SDP feeds PDP.
 Step fused(Step producer, const Step& pool);
-
-/// Appends a chain of steps, each the sole reader of the one before, as `strips` turns over lines of the last one's
-/// output. The tensors between them shrink to a strip; lines that two strips need are computed twice.
-void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Plan& plan);
 
 }  // namespace dlavp::compiler::schedule

@@ -77,7 +77,8 @@ Load load_of(const Target& target, const Step& step, const Tiling& tiling, std::
     const double element = arch::element_bytes(target.precision);
     const double input =
         step.image ? static_cast<double>(read.positions()) * band * element : stored_bytes(target, read);
-    const double weights = element * conv.kernel.x * conv.kernel.y * band * tiling.kernels;
+    const double weights = step.compressed ? static_cast<double>(tiling.weight_bytes) / blocks
+                                           : element * conv.kernel.x * conv.kernel.y * band * tiling.kernels;
     load.work = std::max(load.work, mac_cycles(target, step, unpooled, band) * fill);
     load.input_bytes = tiling.keeps_weights || conv.groups > 1 ? input : input / blocks;
     load.weight_bytes = tiling.keeps_weights ? weights / tiling.tiles() : weights;

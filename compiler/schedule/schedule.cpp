@@ -19,6 +19,7 @@ public:
     Schedule run() {
         refuse_too_many_tiles();
         schedule_.target = target_;
+        schedule_.helpers = draft_.plan.helpers;
         place_buffers();
         for (const Piece& piece : draft_.pieces) add_piece(piece);
         for (const std::uint64_t bytes : schedule_.pool_bytes) {
@@ -83,10 +84,11 @@ private:
 
     /// Tiles, strips and cores that use the same block share one copy.
     arch::Location store_weights(const Piece& piece, const WeightBlock& block) {
-        const auto [entry, is_new] = blocks_.try_emplace({piece.step.id, block.first_kernel, block.layout.kernels},
+        const auto [entry, is_new] = blocks_.try_emplace({block.conv, block.first_kernel, block.layout.kernels},
                                                          static_cast<BufferId>(schedule_.buffers.size()));
         if (is_new) {
-            const std::uint64_t bytes = arch::stored_weight_bytes(target_.config, block.layout);
+            const std::uint64_t bytes =
+                block.compressed ? block.compressed->bytes : arch::stored_weight_bytes(target_.config, block.layout);
             schedule_.buffers.push_back({{piece.step.layer->name, Buffer::Use::constant, bytes}, block});
             append_to(piece.weights_in_sram ? sram_weights : dram_constants, schedule_.buffers.back());
         }
@@ -96,8 +98,8 @@ private:
     void add_piece(const Piece& piece) {
         schedule_.stages.resize(piece.stage + 1);
         std::vector<Task>& stage = schedule_.stages.back();
-        if (stage.size() == piece.core) stage.push_back({piece.core});
-        Task& task = stage[piece.core];
+        if (stage.empty() || stage.back().core != piece.core) stage.push_back({piece.core});
+        Task& task = stage.back();
         if (piece.step.host) {
             task.steps.insert(task.steps.end(), piece.step.host->begin(), piece.step.host->end());
         } else {
@@ -110,7 +112,7 @@ private:
     const program::Program& program_;
     Draft draft_;
     Schedule schedule_;
-    std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, BufferId> blocks_;
+    std::map<std::tuple<const program::Convolution*, std::uint32_t, std::uint32_t>, BufferId> blocks_;
 };
 
 }  // namespace

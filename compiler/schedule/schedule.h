@@ -38,6 +38,8 @@ struct Schedule {
     std::vector<std::vector<Task>> stages{};
     std::vector<loadable::StoredTensor> inputs{};
     std::vector<loadable::StoredTensor> outputs{};
+    /// Keeps alive what steps point to beside the program.
+    std::vector<std::shared_ptr<const program::SdpLayer>> helpers{};
 
     /// The pool's number times 2^32, plus the offset into it.
     arch::Location locate(arch::Location at) const;

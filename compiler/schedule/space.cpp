@@ -4,7 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "dlavp/compiler/schedule/interleave.h"
 #include "dlavp/compiler/schedule/rewrites.h"
+#include "dlavp/compiler/schedule/strips.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::compiler::schedule {
@@ -93,6 +95,12 @@ void keep_weights_in_sram(std::vector<Piece>& pieces, std::uint64_t room) {
 Space::Space(const Target& target, const program::Program& program)
     : target_(target), program_(program), lowered_(lower(target, program)), readers_(sole_readers(target, lowered_)) {
     for (const program::Port& port : program.inputs) find_input_forms(port);
+    for (const Step& step : lowered_.steps) {
+        const std::optional<SpaceToDepth> rewrite = space_to_depth(target, step);
+        if (!rewrite) continue;
+        space_to_depth_[step.id] = *rewrite;
+        lowered_.helpers.insert(lowered_.helpers.end(), {rewrite->gather, rewrite->deep});
+    }
 }
 
 const std::vector<Tiling>& Space::tilings(const Step& step) {
@@ -124,7 +132,10 @@ void Space::find_input_forms(const program::Port& port) {
         for (auto& [cycles, form] : forms) cycles += least_cycles(form ? reading_image(target_, step, *form) : step);
     }
     InputForms input{first_reader.value_or(0), by_cost(std::move(forms))};
-    if (!input.forms.empty()) inputs_.push_back(std::move(input));
+    if (input.forms.empty()) return;
+    // Pixels are summed in another order, which changes roundings in fp16. So there the search has no choice.
+    if (target_.precision == arch::Precision::fp16) input.forms.resize(1);
+    inputs_.push_back(std::move(input));
 }
 
 Plan Space::with_input_forms(const Choices& choices) {
@@ -157,8 +168,37 @@ void Space::fuse_pools(const Choices& choices, Plan& plan) {
     std::erase_if(plan.steps, [&](const Step& step) { return absorbed[step.id]; });
 }
 
+void Space::choose_variants(const Choices& choices, Plan& plan) {
+    if (!target_.config.full && space_to_depth_.empty()) return;
+    for (const Step& step : std::exchange(plan.steps, {})) {
+        std::vector<std::vector<Step>> variants{{step}};
+        if (can_compress(target_, step)) variants.emplace_back(1, step).front().compressed = true;
+        const auto rewrite = space_to_depth_.find(step.id);
+        if (rewrite != space_to_depth_.end() && !step.image) {
+            const BufferId between =
+                plan.add({step.layer->name, Buffer::Use::activation, packed_bytes(target_, rewrite->second.gathered)});
+            const auto pair = steps_of(target_, rewrite->second, step, between);
+            variants.emplace_back(pair.begin(), pair.end());
+        }
+        std::vector<std::pair<double, std::vector<Step>>> costed;
+        for (std::vector<Step>& variant : variants) {
+            double cycles = 0;
+            for (const Step& each : variant) cycles += variants.size() > 1 ? least_cycles(each) : 0;
+            costed.emplace_back(cycles, std::move(variant));
+        }
+        variants = by_cost(std::move(costed));
+        if (variants.empty()) variants = {{step}};
+        const std::vector<Step>& chosen =
+            pick(variants, choices.steps[step.id].variant, alternatives_[step.id].variant);
+        plan.steps.insert(plan.steps.end(), chosen.begin(), chosen.end());
+    }
+}
+
 void Space::cut_strips(const Choices& choices, Plan& plan) {
-    if (choices.sram_bytes == 0) return;
+    std::vector<Turns> ways;
+    if (choices.sram_bytes > 0) ways = {Turns::recomputing, Turns::rolling};
+    if (target_.cores > 1 && !choices.one_core) ways.insert(ways.end(), {Turns::side_by_side, Turns::pipelined});
+    if (ways.empty()) return;
     const std::vector<std::optional<std::size_t>> readers = sole_readers(target_, plan);
     const std::vector<Step> steps = std::exchange(plan.steps, {});
     for (std::size_t first = 0, last = 0; first < steps.size(); first = ++last) {
@@ -170,19 +210,30 @@ void Space::cut_strips(const Choices& choices, Plan& plan) {
         }
         if (first == last) {
             plan.steps.push_back(steps[first]);
-        } else {
-            append_in_strips(target_, std::span(steps).subspan(first, last - first + 1), strips, plan);
+            continue;
         }
+        const std::uint32_t id = steps[first].id;
+        append_in_strips(target_, std::span(steps).subspan(first, last - first + 1), strips,
+                         pick(ways, choices.steps[id].turns, alternatives_[id].turns), plan);
     }
 }
 
-std::vector<std::vector<Step>> Space::sharings(const Step& step) {
+void Space::fill_waits(const Choices& choices, Plan& plan) {
+    const std::vector<std::uint8_t> passing{1, 0};
+    const auto lets_pass = [&](const Step& waiting) {
+        return pick(passing, choices.steps[waiting.id].order, alternatives_[waiting.id].order) != 0;
+    };
+    interleave(target_, lets_pass, plan);
+}
+
+std::vector<std::vector<Step>> Space::sharings(const Step& step, std::uint32_t cores) {
+    if (step.host) return {{step}};
     std::vector<std::pair<double, std::vector<Step>>> ways{{least_cycles(step), {step}}};
     for (const bool by_kernels : {false, true}) {
         const bool mixes_channels = step.cdp && step.cdp->sum_squares;
-        if (target_.cores == 1 || (by_kernels && mixes_channels)) continue;
+        if (cores == 1 || (by_kernels && mixes_channels)) continue;
         std::vector<Step> shares = shares_of(target_, step, by_kernels);
-        double slowest = 0;
+        auto slowest = static_cast<double>(target_.surroundings(Memory::fast, shares.size()).host_programming);
         for (const Step& share : shares) slowest = std::max(slowest, least_cycles(share));
         const auto barrier = static_cast<double>(target_.barrier_cycles(shares.size()));
         if (shares.size() > 1) ways.emplace_back(slowest + barrier, std::move(shares));
@@ -195,21 +246,28 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
     std::uint32_t stage = 0;
     bool after_shared = false;
     for (const Step& step : plan.steps) {
-        const StepChoice& choice = choices.steps[step.id];
-        const auto ways = step.host ? std::vector<std::vector<Step>>{{step}} : sharings(step);
+        // Copies and gatherings, which have no result, leave the choices to the step that they serve.
+        const bool serves = !step.result && step.sdp;
+        const StepChoice choice = serves ? StepChoice{} : choices.steps[step.id];
+        StepChoice unused;
+        StepChoice& counts = serves ? unused : alternatives_[step.id];
+        const auto ways = sharings(step, choices.one_core || step.team != 0 ? 1 : target_.cores);
         if (ways.empty()) {
             refuse(program_.name,
                    "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
                    "cbuf_bank_depth",
                    step.layer->name);
         }
-        const std::vector<Step>& shares = pick(ways, choice.sharing, alternatives_[step.id].sharing);
+        const std::vector<Step>& shares = pick(ways, choice.sharing, counts.sharing);
         const bool shared = shares.size() > 1;
-        if (!pieces.empty() && (shared || after_shared || !step.host != !pieces.back().step.host)) ++stage;
+        if (!pieces.empty()) {
+            const Step& before = pieces.back().step;
+            if (shared || after_shared || !step.host != !before.host || step.team != before.team) ++stage;
+        }
         after_shared = shared;
         for (std::uint32_t core = 0; core < shares.size(); ++core) {
-            Piece piece{shares[core], core, stage};
-            if (!step.host) piece.tiling = pick(tilings(piece.step), choice.tiling, alternatives_[step.id].tiling);
+            Piece piece{shares[core], step.core + core, stage};
+            if (!step.host) piece.tiling = pick(tilings(piece.step), choice.tiling, counts.tiling);
             pieces.push_back(std::move(piece));
         }
     }
@@ -218,10 +276,12 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
 }
 
 Draft Space::draft(const Choices& choices) {
-    alternatives_.assign(lowered_.steps.size(), {1, 1, 1, 1, 1});
+    alternatives_.assign(lowered_.steps.size(), {1, 1, 1, 1, 1, 1, 1, 1});
     Draft draft{with_input_forms(choices)};
     fuse_pools(choices, draft.plan);
+    choose_variants(choices, draft.plan);
     cut_strips(choices, draft.plan);
+    fill_waits(choices, draft.plan);
     draft.pieces = pieces_of(choices, draft.plan);
     draft.sram = place_in_sram(target_, draft.plan, choices.sram_bytes);
     if (choices.sram_bytes > 0) keep_weights_in_sram(draft.pieces, choices.sram_bytes - draft.sram.bytes);

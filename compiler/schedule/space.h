@@ -6,6 +6,7 @@
 #include "dlavp/compiler/schedule/choices.h"
 #include "dlavp/compiler/schedule/jobs.h"
 #include "dlavp/compiler/schedule/placement.h"
+#include "dlavp/compiler/schedule/space_to_depth.h"
 
 namespace dlavp::compiler::schedule {
 
@@ -46,8 +47,10 @@ private:
     void find_input_forms(const program::Port& port);
     Plan with_input_forms(const Choices& choices);
     void fuse_pools(const Choices& choices, Plan& plan);
+    void choose_variants(const Choices& choices, Plan& plan);
     void cut_strips(const Choices& choices, Plan& plan);
-    std::vector<std::vector<Step>> sharings(const Step& step);
+    std::vector<std::vector<Step>> sharings(const Step& step, std::uint32_t cores);
+    void fill_waits(const Choices& choices, Plan& plan);
     std::vector<Piece> pieces_of(const Choices& choices, const Plan& plan);
 
     Target target_;
@@ -55,6 +58,7 @@ private:
     Plan lowered_;
     std::vector<InputForms> inputs_;
     std::vector<std::optional<std::size_t>> readers_;
+    std::map<std::uint32_t, SpaceToDepth> space_to_depth_;  ///< by step
     std::map<std::uint64_t, std::vector<Tiling>> tilings_;
     std::vector<StepChoice> alternatives_;  ///< as seen while the latest draft was made
 };

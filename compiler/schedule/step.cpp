@@ -95,6 +95,17 @@ Span even_share(std::uint32_t extent, std::uint32_t parts, std::uint32_t index) 
     return {index * (extent / parts) + std::min(index, longer), extent / parts + (index < longer ? 1 : 0)};
 }
 
+arch::Cube cube_in(const Target& target, BufferId buffer, arch::Size size) {
+    arch::Cube cube = arch::packed_cube(target.config, target.precision, size, start_of(buffer));
+    cube.batch_stride = 0;
+    return cube;
+}
+
+std::uint64_t packed_bytes(const Target& target, arch::Size size) {
+    return size.positions() * arch::surface_count(target.config, target.precision, size.channels) *
+           target.config.memory_atom;
+}
+
 arch::Cube crop(const Target& target, const arch::Cube& cube, const Box& box) {
     assert(box.channels.first % target.lanes() == 0);
     arch::Cube cropped = cube;
@@ -109,6 +120,12 @@ Span channel_band(const Target& target, const Step& step, Span kernels) {
     const std::uint32_t group_channels = step.all_channels / step.conv()->groups;
     const std::uint32_t first = kernels.first / group_kernels * group_channels / target.lanes() * target.lanes();
     return {first, ((kernels.end() - 1) / group_kernels + 1) * group_channels - first};
+}
+
+std::uint64_t kept_weights(const Step& step, Span kernels) {
+    const program::Convolution& conv = *step.conv();
+    if (conv.pruning) return conv.pruning->kept_before[kernels.end()] - conv.pruning->kept_before[kernels.first];
+    return std::uint64_t{kernels.count} * (step.all_channels / conv.groups) * conv.kernel.x * conv.kernel.y;
 }
 
 Step part(const Target& target, const Step& step, const Box& box) {
@@ -189,6 +206,7 @@ std::uint64_t shape_key(const Target& target, const Step& step) {
         hash.add(conv->dilation.x, conv->dilation.y, conv->groups, step.all_kernels, step.all_channels);
         hash.add(conv->groups > 1 ? step.within.channels.first / target.lanes() : 0, step.run_time_weights.has_value());
         hash.add(step.image ? step.image->y_extension : 0);
+        hash.add(step.compressed ? kept_weights(step, step.within.channels) : 0);
     }
     for (std::size_t i = 0; step.sdp && i < step.operands.size(); ++i) {
         const arch::SdpStage& setup = step.stages()[i]->setup;

@@ -35,6 +35,10 @@ struct Box {
 
 inline Box whole(arch::Size size) { return {{0, size.channels}, {0, size.height}, {0, size.width}}; }
 
+/// A packed cube at the start of a buffer.
+arch::Cube cube_in(const Target& target, BufferId buffer, arch::Size size);
+std::uint64_t packed_bytes(const Target& target, arch::Size size);
+
 /// `box.channels` starts on an atom.
 arch::Cube crop(const Target& target, const arch::Cube& cube, const Box& box);
 
@@ -73,6 +77,12 @@ struct Step {
         std::uint32_t stride = 0;
     };
     std::optional<RunTimeWeights> run_time_weights{};
+    bool compressed = false;  ///< its weights
+
+    bool in_strips = false;
+    /// Consecutive steps of one team run at the same time, each whole on its `core`. Team 0 is none.
+    std::uint32_t team = 0;
+    std::uint32_t core = 0;
 
     const program::Convolution* conv() const { return sdp && sdp->convolution ? &*sdp->convolution : nullptr; }
     std::array<const program::Stage*, 3> stages() const { return {&sdp->bs, &sdp->bn, &sdp->ew}; }
@@ -81,6 +91,9 @@ struct Step {
 /// The input channels that some kernels of a convolution need, from the start of an atom. Neighbouring groups are
 /// folded into one dense convolution, whose other weights are zero.
 Span channel_band(const Target& target, const Step& step, Span kernels);
+
+/// How many weights of some kernels of a convolution remain when they are compressed.
+std::uint64_t kept_weights(const Step& step, Span kernels);
 
 /// The work for a box of the step's output. An image cannot be cut into columns.
 Step part(const Target& target, const Step& step, const Box& box);

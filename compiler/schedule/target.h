@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/timing/price.h"
@@ -10,8 +11,9 @@
 namespace dlavp::compiler::schedule {
 
 /// Schedules are priced with two memories, and not with the scenario's, so that one loadable serves every study of
-/// memory and host: one that keeps up with the port, and one like LPDDR4.
-enum class Memory : std::uint8_t { fast, slow };
+/// memory and host: one that keeps up with the port, and one like LPDDR4. Only whether SRAM pays is judged with a
+/// third, which is closer to the scenario's.
+enum class Memory : std::uint8_t { fast, slow, beside_sram };
 inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
 
 /// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
@@ -23,6 +25,9 @@ struct Target {
     arch::Precision precision = arch::Precision::int8;
     std::uint32_t cores = 1;
     std::uint64_t sram_bytes = 0;
+    timing::SimpleMemory sram = timing::Surroundings{}.sram;
+    /// Of Memory::beside_sram, which is the slow one without it.
+    std::optional<timing::Cycles> fixed_latency{};
 
     /// What each of some cores that work at the same time sees of memory and host.
     timing::Surroundings surroundings(Memory memory, std::size_t busy_cores = 1) const;

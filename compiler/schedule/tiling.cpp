@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/schedule/compression.h"
 #include "dlavp/compiler/schedule/rough_cycles.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
 #include "dlavp/models/nvdla/arch/legality/pdp.h"
@@ -133,8 +134,11 @@ private:
             const std::uint32_t band =
                 step_.image ? step_.input.size.channels : channel_band(target_, step_, block).count;
             widest = std::max(widest, band);
-            weight_bytes_ +=
-                arch::align_up(std::uint64_t{block.count} * band * window.x * window.y * element, buffer_alignment);
+            const std::uint64_t count = std::uint64_t{block.count} * band * window.x * window.y;
+            const std::uint64_t bytes =
+                step_.compressed ? compressed_layout(target_, block.count, count, kept_weights(step_, block)).bytes
+                                 : count * element;
+            weight_bytes_ += arch::align_up(bytes, buffer_alignment);
         }
         conv_ = {.input_precision = target_.precision,
                  .precision = target_.precision,
@@ -174,7 +178,13 @@ private:
                                arch::banks_for_bytes(config, arch::kernel_bytes(conv_) * two_groups),
                                arch::all_weight_banks(config, conv_)};
         int level = tiling.tiles() > 1 ? 3 : 2;
-        while (level > to_beat && data_banks + needs.at(level - 1) > config.cbuf_banks) --level;
+        // Compressed weights get the room of plain ones, since how the zeros are spread is not looked at.
+        const std::uint32_t banks = usable_banks(target_, step_);
+        const auto fits = [&](std::uint32_t weight_banks) {
+            return data_banks + weight_banks <= banks &&
+                   (!step_.compressed || weight_banks <= most_masked_banks(target_));
+        };
+        while (level > to_beat && !fits(needs.at(level - 1))) --level;
         if (level <= to_beat) return to_beat;
 
         tiling.keeps_weights = level == 3;
@@ -183,7 +193,7 @@ private:
                             tiling.kernels <= target_.group_kernels() || step_.conv()->groups > 1;
         if (!tiling.keeps_weights && !forced) return level;
         tiling.least_data_banks = data_banks;
-        tiling.most_data_banks = config.cbuf_banks - needs.at(level - 1);
+        tiling.most_data_banks = banks - needs.at(level - 1);
         tiling.weight_bytes = step_.run_time_weights ? 0 : weight_bytes_;
         tiling.rough_cycles =
             rough_cycles(target_, step_, tiling, conv_.weights.kernel.channels, {two_inputs, level == 2});

@@ -18,8 +18,10 @@ constexpr std::size_t steps_per_mutation = 8;
 constexpr std::uint64_t generation_steps_per_evaluation = 6;
 constexpr std::uint64_t most_barren_generations = 30;
 constexpr std::uint8_t most_strips = 16;
+constexpr std::uint8_t turn_ways = 4;
 
-constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::sharing,
+constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::variant,
+                                  &StepChoice::order,      &StepChoice::turns,  &StepChoice::sharing,
                                   &StepChoice::tiling};
 
 }  // namespace
@@ -89,8 +91,9 @@ void Evolution::mutate(Choices& choices, const std::vector<StepChoice>& alternat
         StepChoice& choice = choices.steps[id];
         const auto gene = ranked_genes.at(below(ranked_genes.size()));
         if (alternatives[id].strips > 1 && below(4) == 0) {
-            choice.strips =
-                static_cast<std::uint8_t>(choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(most_strips - 1));
+            choice.strips = static_cast<std::uint8_t>(
+                choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(1 + below(most_strips - 1)));
+            choice.turns = static_cast<std::uint8_t>(below(turn_ways));
         } else if (gene != &StepChoice::tiling && alternatives[id].*gene > 1) {
             choice.*gene = static_cast<std::uint8_t>(below(alternatives[id].*gene));
         } else {

@@ -20,34 +20,46 @@ constexpr double cycles_per_evaluation = 4e6;
 /// The tiles that this step number marks come before those being priced.
 constexpr std::uint32_t earlier_step = UINT32_MAX;
 
-/// From the end of the earlier tiles to the end of all. Cores that work at the same time share the DRAM's bandwidth.
-Cost price_tiles(const Target& target, std::vector<Tile> tiles, const schedule::Locator& locate,
-                 std::size_t busy_cores) {
-    std::vector<timing::PricedJob> jobs;
-    for (Tile& tile : tiles) {
-        schedule::relocate(tile.job, locate);
-        const auto latest = std::max_element(tile.after.begin(), tile.after.end());
-        jobs.push_back({&tile.job, latest == tile.after.end() ? -1 : static_cast<int>(*latest)});
-    }
-    Cost cost;
-    for (const schedule::Memory memory : schedule::priced_memories) {
-        const auto reports = timing::price(target.config, jobs, target.surroundings(memory, busy_cores));
-        timing::Cycles start = -target.barrier_cycles(busy_cores);
-        timing::Cycles end = 0;
-        std::uint64_t beats = 0;
-        for (std::size_t i = 0; i < tiles.size(); ++i) {
-            end = std::max(end, reports[i].end);
-            if (tiles[i].step.id == earlier_step) {
-                start = std::max(start, reports[i].end);
-            } else {
-                beats += reports[i].dram.read_beats + reports[i].dram.write_beats;
-            }
+/// A task's hardware layers at their final addresses.
+class PricedTiles {
+public:
+    PricedTiles(std::vector<Tile> tiles, const schedule::Locator& locate) : tiles_(std::move(tiles)) {
+        jobs_.reserve(tiles_.size());
+        for (Tile& tile : tiles_) {
+            schedule::relocate(tile.job, locate);
+            const auto latest = std::max_element(tile.after.begin(), tile.after.end());
+            jobs_.push_back({&tile.job, latest == tile.after.end() ? -1 : static_cast<int>(*latest)});
         }
-        cost.cycles.at(static_cast<std::size_t>(memory)) = static_cast<double>(end - start);
-        cost.dram_bytes = static_cast<double>(beats * target.config.bus_bytes());
     }
-    return cost;
-}
+
+    /// From the end of the earlier tiles, or else from the barrier, to the end of all.
+    Cost cost(const Target& target, std::span<const schedule::Memory> memories, std::size_t busy_cores) const {
+        Cost cost;
+        for (std::size_t m = 0; m < memories.size(); ++m) {
+            const timing::Surroundings around = target.surroundings(memories[m], busy_cores);
+            const auto reports = timing::price(target.config, jobs_, around);
+            timing::Cycles start = -target.barrier_cycles(busy_cores);
+            // The host programs a stage's first layers ahead, but in the time of the stage before.
+            timing::Cycles end = busy_cores > 1 ? around.host_programming : 0;
+            std::uint64_t beats = 0;
+            for (std::size_t i = 0; i < tiles_.size(); ++i) {
+                end = std::max(end, reports[i].end);
+                if (tiles_[i].step.id == earlier_step) {
+                    start = std::max(start, reports[i].end);
+                } else {
+                    beats += reports[i].dram.read_beats + reports[i].dram.write_beats;
+                }
+            }
+            cost.cycles.at(m) = static_cast<double>(end - start);
+            cost.dram_bytes = static_cast<double>(beats * target.config.bus_bytes());
+        }
+        return cost;
+    }
+
+private:
+    std::vector<Tile> tiles_;
+    std::vector<timing::PricedJob> jobs_;
+};
 
 void add_beside(Cost& cost, const Cost& other) {
     for (std::size_t i = 0; i < cost.cycles.size(); ++i)
@@ -84,7 +96,13 @@ std::uint64_t piece_key(const Target& target, const Draft& draft, const Piece& p
 
 std::vector<Window> windows_of(const Target& target, const Draft& draft) {
     std::vector<std::size_t> busy_cores(draft.pieces.empty() ? 0 : draft.pieces.back().stage + 1);
-    for (const Piece& piece : draft.pieces) busy_cores[piece.stage] = piece.core + 1;
+    const auto follows = [](const Piece* before, const Piece& piece) {
+        return before && before->stage == piece.stage && before->core == piece.core;
+    };
+    const Piece* before = nullptr;
+    for (const Piece& piece : draft.pieces) {
+        if (!follows(std::exchange(before, &piece), piece)) ++busy_cores[piece.stage];
+    }
     std::vector<Window> windows;
     std::uint64_t key_before = 0;
     for (const Piece& piece : draft.pieces) {
@@ -93,7 +111,7 @@ std::vector<Window> windows_of(const Target& target, const Draft& draft) {
         const std::uint64_t key = piece_key(target, draft, piece);
         schedule::Hash hash;
         hash.add(key, window.busy_cores);
-        if (!windows.empty() && windows.back().piece->stage == piece.stage && window.busy_cores == 1) {
+        if (!windows.empty() && follows(windows.back().piece, piece)) {
             window.before = windows.back().piece;
             hash.add(key_before);
             for_each_access(target, piece.step, [&](schedule::BufferId id, std::uint64_t, bool) {
@@ -131,20 +149,48 @@ Cost price_window(const Target& target, const Window& window) {
     for (Tile& tile : tiles) tile.step.id = earlier_step;
     append(*window.piece, 0);
     order_tiles(target, locate, tiles);
-    return price_tiles(target, std::move(tiles), locate, window.busy_cores);
+    return PricedTiles(std::move(tiles), locate).cost(target, schedule::priced_memories, window.busy_cores);
 }
 
-}  // namespace
-
-Cost price(const schedule::Schedule& schedule) {
+Cost price_whole(const schedule::Schedule& schedule, std::span<const schedule::Memory> memories) {
     Cost cost;
     for (const std::vector<schedule::Task>& stage : schedule.stages) {
         Cost together;
         for (const schedule::Task& task : stage) {
-            add_beside(together, price_tiles(schedule.target, task.tiles, schedule.locator(), stage.size()));
+            add_beside(together,
+                       PricedTiles(task.tiles, schedule.locator()).cost(schedule.target, memories, stage.size()));
         }
         add_after(cost, together);
     }
+    return cost;
+}
+
+/// A stage of several cores costs what the slowest takes, and goes to the account of its first step.
+std::vector<Cost> costs_by_step(std::span<const Window> windows, const std::map<std::uint64_t, Cost>& prices,
+                                std::size_t steps) {
+    std::vector<Cost> costs(steps);
+    for (std::size_t next = 0; next < windows.size();) {
+        const Window& first = windows[next];
+        Cost together;
+        Cost on_core;
+        do {
+            if (!windows[next].before) add_beside(together, std::exchange(on_core, {}));
+            add_after(on_core, prices.at(windows[next++].key));
+        } while (first.busy_cores > 1 && next < windows.size() && windows[next].piece->stage == first.piece->stage);
+        add_beside(together, on_core);
+        add_after(costs[first.piece->step.id], together);
+    }
+    return costs;
+}
+
+}  // namespace
+
+Cost price(const schedule::Schedule& schedule) { return price_whole(schedule, schedule::priced_memories); }
+
+Cost price_beside_sram(const schedule::Schedule& schedule) {
+    const schedule::Memory memory = schedule::Memory::beside_sram;
+    Cost cost = price_whole(schedule, {&memory, 1});
+    cost.cycles.fill(cost.cycles.front());
     return cost;
 }
 
@@ -164,15 +210,8 @@ std::vector<std::vector<Cost>> PiecePricer::price(std::span<const Draft> drafts,
                  [&](std::size_t i) { *unknown[i].second = price_window(target_, unknown[i].first); });
 
     std::vector<std::vector<Cost>> costs;
-    for (const std::vector<Window>& of_draft : windows) {
-        std::vector<Cost>& by_step = costs.emplace_back(steps);
-        Cost together;
-        for (const Window& window : of_draft) {
-            add_beside(together, prices_.at(window.key));
-            const bool last_core = window.piece->core + 1 == window.busy_cores;
-            if (last_core) add_after(by_step[window.piece->step.id], std::exchange(together, {}));
-        }
-    }
+    costs.reserve(windows.size());
+    for (const std::vector<Window>& of_draft : windows) costs.push_back(costs_by_step(of_draft, prices_, steps));
     return costs;
 }
 

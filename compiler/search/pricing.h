@@ -20,6 +20,8 @@ struct Cost {
 
 /// Runs every task through the timing model.
 Cost price(const schedule::Schedule& schedule);
+/// The same with Memory::beside_sram in place of each of the usual memories.
+Cost price_beside_sram(const schedule::Schedule& schedule);
 
 /// Prices drafts piece by piece, each behind the end of the piece before it, and remembers the prices.
 class PiecePricer {

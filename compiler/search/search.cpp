@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "dlavp/compiler/search/evolution.h"
 
@@ -10,23 +9,23 @@ namespace dlavp::compiler::search {
 namespace {
 
 using schedule::Choices;
-using schedule::Memory;
 
 /// A rung must gain this much, so that the gain outweighs the difference between our simple memory and the real one.
 constexpr double least_rung_gain = 0.002;
-/// What a rung may lose with the fast memory, beside which SRAM brings nothing but a port that data and weights share.
-constexpr double fast_memory_slack = 0.005;
+/// The search seldom gains more than this on the greedy schedule.
+constexpr double worth_searching_alone = 1.25;
 constexpr std::uint64_t lowest_rung = 1024;
 constexpr std::uint64_t rungs_per_budget = 12;
-
-double cycles_with(Memory memory, const Cost& cost) { return cost.cycles.at(static_cast<std::size_t>(memory)); }
 
 /// Four rungs to each doubling.
 std::uint64_t rung_after(std::uint64_t bytes) { return bytes + std::bit_floor(bytes) / 4; }
 
 /// Cuts into strips each chain whose tensors are too large for the SRAM to hold them beside their neighbours.
-Choices with_strips(schedule::Space& space, Choices choices) {
-    for (schedule::StepChoice& choice : choices.steps) choice.strips = 1;
+Choices with_strips(schedule::Space& space, Choices choices, std::uint8_t turns) {
+    for (schedule::StepChoice& choice : choices.steps) {
+        choice.strips = 1;
+        choice.turns = turns;
+    }
     const std::vector<schedule::StepChoice> alternatives = space.alternatives(choices);
     const schedule::Draft draft = space.draft(choices);
     for (const schedule::Step& step : draft.plan.steps) {
@@ -57,8 +56,11 @@ public:
         : space_(space), options_(options), evolution_(space, options) {}
 
     Result run() {
-        adopt(evolution_.evaluate({space_.greedy()}).front(), price(build_schedule(space_, space_.greedy())));
-        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), 0);
+        best_ = evolution_.evaluate({space_.greedy()}).front();
+        best_cost_ = price(build_schedule(space_, best_.choices));
+        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), price, 0);
+        if (space_.target().cores > 1) consider_one_core();
+        if (space_.target().sram_bytes > 0) best_cost_ = price_beside_sram(build_schedule(space_, best_.choices));
         for (std::uint64_t rung = lowest_rung; rung <= space_.target().sram_bytes; rung = rung_after(rung)) {
             if (!climb_to(rung)) break;
         }
@@ -67,27 +69,34 @@ public:
 
 private:
     bool improves(const Cost& cost, double least_gain) const {
-        const Objective objective = options_.objective;
-        const double slack = least_gain > 0 ? fast_memory_slack : 0;
-        const bool never_slower = cycles_with(Memory::slow, cost) <= cycles_with(Memory::slow, best_cost_) &&
-                                  cycles_with(Memory::fast, cost) <= fewest_fast_cycles_ * (1 + slack);
-        return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
-               (never_slower || objective != Objective::cycles);
-    }
-
-    void adopt(const Individual& individual, const Cost& cost) {
-        best_ = individual;
-        best_cost_ = cost;
-        fewest_fast_cycles_ = std::min(fewest_fast_cycles_, cycles_with(Memory::fast, cost));
+        const bool better =
+            value_of(cost, options_.objective) < value_of(best_cost_, options_.objective) * (1 - least_gain);
+        const auto fast_enough = [&](double cycles, double best) { return cycles <= best * (1 - least_gain / 2); };
+        return better && (options_.objective != Objective::cycles ||
+                          std::equal(cost.cycles.begin(), cost.cycles.end(), best_cost_.cycles.begin(), fast_enough));
     }
 
     /// Prices the candidates whole, and takes the first that improves on the best so far.
-    void consider(const std::vector<Individual>& candidates, double least_gain) {
+    void consider(const std::vector<Individual>& candidates, Cost (*judge)(const schedule::Schedule&),
+                  double least_gain) {
         for (const Individual& candidate : candidates) {
             if (candidate.total >= best_.total * (1 - least_gain)) continue;
-            const Cost cost = price(build_schedule(space_, candidate.choices));
-            if (improves(cost, least_gain)) return adopt(candidate, cost);
+            const Cost cost = judge(build_schedule(space_, candidate.choices));
+            if (!improves(cost, least_gain)) continue;
+            best_ = candidate;
+            best_cost_ = cost;
+            return;
         }
+    }
+
+    /// Small layers can keep one host too busy for a second core to help.
+    void consider_one_core() {
+        Choices alone = space_.greedy();
+        alone.one_core = true;
+        std::vector<Individual> candidates = evolution_.evaluate({alone});
+        if (candidates.front().total > best_.total * worth_searching_alone) return;
+        if (options_.budget > 0) candidates = evolution_.run(candidates, options_.budget);
+        consider(candidates, price, 0);
     }
 
     /// False if a higher rung has nothing to add.
@@ -96,7 +105,8 @@ private:
         same.sram_bytes = rung;
         Choices unstripped = same;
         for (schedule::StepChoice& choice : unstripped.steps) choice.strips = 1;
-        std::vector<Individual> founders = evolution_.evaluate({same, unstripped, with_strips(space_, same)});
+        std::vector<Individual> founders =
+            evolution_.evaluate({same, unstripped, with_strips(space_, same, 0), with_strips(space_, same, 1)});
         const bool promising = std::any_of(founders.begin(), founders.end(), [&](const Individual& founder) {
             return founder.total < best_.total * (1 - least_rung_gain);
         });
@@ -106,7 +116,7 @@ private:
                 const auto is_listed = [&](const Individual& other) { return other.total == founder.total; };
                 if (std::none_of(candidates.begin(), candidates.end(), is_listed)) candidates.push_back(founder);
             }
-            consider(candidates, least_rung_gain);
+            consider(candidates, price_beside_sram, least_rung_gain);
         }
         return !all_in_sram(space_.draft(unstripped));
     }
@@ -116,7 +126,6 @@ private:
     Evolution evolution_;
     Individual best_;
     Cost best_cost_;
-    double fewest_fast_cycles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
@@ -127,7 +136,7 @@ double value_of(const Cost& cost, Objective objective) {
 }
 
 Result find_schedule(schedule::Space& space, const Options& options) {
-    if (options.budget == 0 && space.target().sram_bytes == 0) return {space.greedy()};
+    if (options.budget == 0 && space.target().sram_bytes == 0 && space.target().cores == 1) return {space.greedy()};
     return Climb(space, options).run();
 }
 

@@ -19,6 +19,11 @@ struct Compiled {
     std::shared_ptr<const compiler::Quantised> quantised{};
 };
 
+std::optional<std::uint32_t> latency_beside_sram(const SystemSpec& system) {
+    if (system.sram.size == 0 || system.dram.dram) return {};
+    return system.dram.latency;
+}
+
 Compiled compile_afresh(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort) {
     const ProgressBar bar(effort.progress, "compiling", 1);
     compiler::CompileResult result = compiler::compile(
@@ -41,7 +46,10 @@ std::string compilation_key(const Scenario& scenario, const OpenWorkload& worklo
                                     "platform.technology"};
     hidden.insert(hidden.end(), judging_keys.begin(), judging_keys.end());
     const Json settings = describe_settings(scenario.settings, hidden);
-    return Digest().add(json_text({workload.spec.key, settings, workload.hashes})).finish();
+    return Digest()
+        .add(
+            json_text({workload.spec.key, settings, latency_beside_sram(scenario.system).value_or(0), workload.hashes}))
+        .finish();
 }
 
 Compiled compile_or_reuse(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort) {
@@ -68,6 +76,9 @@ compiler::CompileOptions compile_options(const Scenario& scenario, const OpenWor
     for (const WorkloadSpec& other : scenario.workloads) used_cores += other.cores.size();
     options.sram_bytes = scenario.system.sram.size * options.cores / used_cores;
     options.sram_bytes -= options.sram_bytes % loadable::region_alignment;
+    options.sram_latency = scenario.system.sram.latency;
+    options.sram_width = scenario.system.sram.width;
+    options.fixed_latency = latency_beside_sram(scenario.system);
     options.threads = effort.jobs;
     return options;
 }

@@ -71,6 +71,7 @@ program::Convolution convolution_frame(const LayerContext& context, const net::C
                                .padding = convolution.padding,
                                .groups = convolution.groups};
     if (!convolution.weights) frame.weight_tensor = context.layer.inputs[1];
+    if (convolution.weights) frame.pruning = program::pruning_of(convolution.weights->values, context.channels());
     return frame;
 }
 

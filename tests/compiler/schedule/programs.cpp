@@ -169,11 +169,13 @@ TensorId ProgramBuilder::convolution(TensorId from, const ConvolutionSpec& spec)
     const arch::Size input = size_of(from);
     const std::uint32_t taps = input.channels / spec.groups * spec.kernel.x * spec.kernel.y;
     Bytes weights(std::size_t{taps} * spec.kernels);
-    for (std::uint8_t& weight : weights) weight = static_cast<std::uint8_t>(random_());
+    for (std::uint8_t& weight : weights)
+        weight = static_cast<std::uint8_t>(spec.pruned && between(0, 3) > 0 ? 0 : random_());
 
     program::SdpLayer sdp{.convolution = {{spec.kernel, spec.stride, spec.dilation, spec.padding, spec.groups, -7, 0,
                                            spec.weights ? nullptr : std::make_shared<Bytes>(weights), spec.weights}},
                           .bs = adding(arch::OperandStream{})};
+    sdp.convolution->pruning = program::pruning_of(std::vector<float>(weights.begin(), weights.end()), spec.kernels);
     for (std::uint32_t k = 0; k < spec.kernels; ++k)
         sdp.bs.operands.push_back(static_cast<std::int16_t>(between(0, 999)));
     // The shift keeps the codes spread over their range, so that a wrong tap shows.

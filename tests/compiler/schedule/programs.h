@@ -18,6 +18,7 @@ struct ConvolutionSpec {
     std::uint32_t groups = 1;
     std::optional<TensorId> addend{};
     std::optional<TensorId> weights{};
+    bool pruned = false;  ///< three in four of its weights are zero
 };
 
 inline ConvolutionSpec same_3x3(std::uint32_t kernels, std::optional<TensorId> addend = {}) {

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <set>
 
 #include "dlavp/compiler/check/check.h"
 #include "dlavp/compiler/program/limits.h"
@@ -32,15 +33,17 @@ Target random_target(ProgramBuilder& random) {
     config.cbuf_banks = 4U << random.between(0, 3);
     config.cbuf_bank_depth = 64U << random.between(0, 1);
     config.sram_port = 1;
+    if (random.between(0, 4) == 0) config = arch::nv_full;
     REQUIRE(arch::broken_rule(config) == nullptr);
     return {.config = config, .cores = random.between(1, 3), .sram_bytes = 1024 * random.between(0, 12)};
 }
 
 TensorId add_random_convolution(ProgramBuilder& builder, const Target& target, TensorId from) {
     const arch::Size size = builder.size_of(from);
-    ConvolutionSpec spec{.kernel = {builder.between(1, 3), builder.between(1, 3)},
-                         .stride = {builder.between(2, 4) / 2, builder.between(2, 4) / 2},
-                         .dilation = {builder.between(3, 6) / 3, builder.between(3, 6) / 3}};
+    ConvolutionSpec spec{.kernel = {builder.between(1, 4), builder.between(1, 4)},
+                         .stride = {builder.between(2, 6) / 2, builder.between(2, 4) / 2},
+                         .dilation = {builder.between(5, 10) / 5, builder.between(5, 10) / 5},
+                         .pruned = builder.between(0, 1) == 0};
     const arch::Pair reach{(spec.kernel.x - 1) * spec.dilation.x, (spec.kernel.y - 1) * spec.dilation.y};
     spec.padding = {builder.between(0, reach.x), reach.x, builder.between(0, reach.y), reach.y};
     spec.groups = builder.between(0, 1) == 0 ? 1 : builder.between(1, size.channels);
@@ -53,11 +56,16 @@ TensorId add_random_convolution(ProgramBuilder& builder, const Target& target, T
 
 TensorId add_random_layer(ProgramBuilder& builder, const Target& target, TensorId from) {
     const arch::Size size = builder.size_of(from);
-    const std::uint32_t kind = builder.between(0, 6);
+    const std::uint32_t kind = builder.between(0, 7);
     if (kind == 0) return builder.sum(builder.convolution(from, {.kernels = size.channels}), from);
     if (kind == 1) {
         return builder.convolution(builder.convolution(from, {.kernels = 9}),
                                    {.kernels = size.channels, .addend = from});
+    }
+    if (kind == 7) {
+        const auto branch = [&] { return builder.convolution(builder.convolution(from, {.kernels = 5}), same_3x3(7)); };
+        const TensorId left = branch();
+        return builder.sum(left, branch());
     }
     if (kind == 2) {
         const arch::Pair kernel{builder.between(1, 4), builder.between(1, 4)};
@@ -77,7 +85,22 @@ TensorId add_random_layer(ProgramBuilder& builder, const Target& target, TensorI
     return add_random_convolution(builder, target, from);
 }
 
-void require_random_schedules_right(std::uint64_t first_seed, std::uint64_t seeds) {
+/// Names of the less usual things that a schedule does.
+void note_features(const Schedule& schedule, std::set<std::string>& features) {
+    for (const std::vector<schedule::Task>& stage : schedule.stages) {
+        for (const schedule::Task& task : stage) {
+            for (const schedule::Tile& tile : task.tiles) {
+                const schedule::Step& step = tile.step;
+                if (step.compressed) features.insert(step.conv()->pruning ? "pruned" : "compressed groups");
+                if (!step.result) features.insert(step.conv() ? "space to depth" : "rolling");
+                if (step.team != 0) features.insert(stage[0].core == 0 ? "team" : "pipeline");
+            }
+        }
+    }
+}
+
+std::set<std::string> require_random_schedules_right(std::uint64_t first_seed, std::uint64_t seeds) {
+    std::set<std::string> features;
     for (std::uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
         CAPTURE(seed);
         ProgramBuilder builder(seed);
@@ -91,15 +114,21 @@ void require_random_schedules_right(std::uint64_t first_seed, std::uint64_t seed
         schedule::Choices choices = space.greedy();
         choices.sram_bytes = target.sram_bytes;
         const auto any = [&](std::uint32_t most) { return static_cast<std::uint8_t>(builder.between(0, most)); };
-        for (schedule::StepChoice& choice : choices.steps) choice = {any(255), any(2), any(1), any(2), any(3)};
-        require_right(program, build_schedule(space, choices));
+        for (schedule::StepChoice& choice : choices.steps) {
+            choice = {any(255), any(2), any(1), any(2), any(5), any(3), any(2), any(1)};
+        }
+        const Schedule schedule = build_schedule(space, choices);
+        require_right(program, schedule);
+        note_features(schedule, features);
     }
+    return features;
 }
 
 TEST_CASE("any choices give a sound schedule with the same bytes") { require_random_schedules_right(0, 10); }
 
 TEST_CASE("any choices give a sound schedule with the same bytes, many times over", "[slow]") {
-    require_random_schedules_right(10, 300);
+    CHECK(require_random_schedules_right(10, 300) ==
+          std::set<std::string>{"compressed groups", "pipeline", "pruned", "rolling", "space to depth", "team"});
 }
 
 TEST_CASE("tensors beyond the size registers and the pooling buffer are tiled", "[slow]") {
@@ -133,6 +162,60 @@ TEST_CASE("a thin first layer reads pixels, and feeds its pool directly") {
         CHECK(tile.job.pipeline == arch::Pipeline::conv_sdp_pdp);
         CHECK(tile.job.conv.image.format == arch::PixelFormat::Y8_V8U8);
     }
+}
+
+std::uint64_t lines_computed(const Schedule& schedule, TensorId tensor) {
+    std::uint64_t lines = 0;
+    for (const schedule::Tile& tile : first_tiles(schedule)) {
+        const schedule::Box& box = tile.step.within;
+        if (tile.step.result == tensor && box.channels.first == 0 && box.columns.first == 0) lines += box.lines.count;
+    }
+    return lines;
+}
+
+TEST_CASE("a rolling buffer holds one strip, and no line is computed twice") {
+    ProgramBuilder builder;
+    const TensorId first = builder.convolution(builder.input({16, 32, 32}), same_3x3(32));
+    const program::Program program = builder.finish(builder.convolution(first, same_3x3(32)));
+    schedule::Space space({.config = arch::nv_large, .sram_bytes = 8192}, program);
+    const auto in_strips = [&](std::uint8_t turns) {
+        return build_schedule(space, {{{.strips = 4, .turns = turns}, {}}, 8192});
+    };
+    CHECK(lines_computed(in_strips(0), first) == 32 + 3 * 2);
+    const Schedule rolling = in_strips(1);
+    CHECK(lines_computed(rolling, first) == 32);
+    CHECK(rolling.pool_bytes[schedule::sram_activations] == 16 * (8 + 2) * 32);
+    require_right(program, rolling);
+}
+
+TEST_CASE("a strided layer of few channels is gathered into depth first") {
+    ProgramBuilder builder;
+    const program::Program program = builder.finish(builder.convolution(
+        builder.input({32, 32, 6}), {.kernels = 64, .kernel = {7, 7}, .stride = {2, 2}, .padding = {3, 3, 3, 3}}));
+    const Schedule schedule = greedy_schedule({arch::nv_large}, program);
+    CHECK(first_tiles(schedule).back().job.conv.weights.kernel == arch::Size{4, 4, 24});
+    require_right(program, schedule);
+}
+
+TEST_CASE("nv_full stores a depthwise layer's weights without the zeros of folding") {
+    ProgramBuilder builder;
+    const program::Program program =
+        builder.finish(builder.convolution(builder.input({8, 8, 32}), {.kernels = 32, .kernel = {3, 3}, .groups = 32}));
+    const arch::Weights weights = first_tiles(greedy_schedule({arch::nv_full}, program)).at(0).job.conv.weights;
+    CHECK(weights.bytes == arch::align_up(32U * 9, 128));
+    CHECK(weights.mask_bytes == 32 * 32 * 9 / 8);
+}
+
+TEST_CASE("independent branches take turns, so that neither waits") {
+    ProgramBuilder builder;
+    const TensorId input = builder.input({8, 8, 8});
+    const TensorId left = builder.convolution(builder.convolution(input, same_3x3(8)), same_3x3(8));
+    const TensorId right = builder.convolution(builder.convolution(input, same_3x3(8)), same_3x3(8));
+    const program::Program program = builder.finish(builder.sum(left, right));
+    const Schedule schedule = greedy_schedule({arch::nv_small}, program);
+    std::string order;
+    for (const schedule::Tile& tile : first_tiles(schedule)) order += tile.step.layer->name;
+    CHECK(order == "t1t3t2t4t5");
 }
 
 TEST_CASE("a deep chain takes the memory of three tensors") {

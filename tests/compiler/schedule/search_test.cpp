@@ -88,6 +88,34 @@ TEST_CASE("strips let a small SRAM hold a tensor that is larger") {
     CHECK(search::price(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 128);
 }
 
+TEST_CASE("more SRAM never gives more cycles beside a fast memory", "[slow]") {
+    const program::Program program = residual_network(32, 64);
+    double before = INFINITY;
+    for (const std::uint64_t kibibytes : {0, 48, 140, 200, 1024}) {
+        Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024, .fixed_latency = 32}, program);
+        const Choices choices = search::find_schedule(space, {.budget = 100}).choices;
+        const double cycles = search::price_beside_sram(build_schedule(space, choices)).mean_cycles();
+        CHECK(cycles <= before);
+        before = cycles;
+    }
+}
+
+TEST_CASE("the budget bounds the search") {
+    const program::Program program = residual_network(24, 64);
+    Space space({arch::nv_large}, program);
+    const std::uint64_t few = search::find_schedule(space, {.budget = 20}).evaluations;
+    CHECK(few < 60);
+    CHECK(search::find_schedule(space, {.budget = 200}).evaluations > 2 * few);
+}
+
+TEST_CASE("tiny layers stay on one core") {
+    const program::Program program = residual_network(4, 8);
+    Space one({.config = arch::nv_large, .cores = 1}, program);
+    Space four({.config = arch::nv_large, .cores = 4}, program);
+    CHECK(cycles_of(four, search::find_schedule(four, {.budget = 50}).choices) <=
+          cycles_of(one, search::find_schedule(one, {.budget = 50}).choices));
+}
+
 TEST_CASE("two cores share one inference") {
     const program::Program program = residual_network(32, 32);
     Space one({.cores = 1}, program);
