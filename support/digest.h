@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-struct evp_md_ctx_st;
+struct SHA256state_st;
 
 namespace dlavp {
 
@@ -23,7 +23,7 @@ public:
     std::string finish();
 
 private:
-    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> state_;
+    std::unique_ptr<SHA256state_st, void (*)(SHA256state_st*)> state_;
 };
 
 }  // namespace dlavp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "dlavp/support/vectors.h"
+
 // Floats gain nothing from the instruction sets between those that are left.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
@@ -131,9 +133,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace dlavp::compiler {
 
-HWY_EXPORT(multiply_in_tiles);
-
-void multiply_matrices(const MatrixProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_in_tiles)(product); }
+void multiply_matrices(const MatrixProduct& product) { DLAVP_BEST_COPY(multiply_in_tiles)(product); }
 
 }  // namespace dlavp::compiler
 #endif

@@ -22,7 +22,7 @@ inline Time from_sc_time(const sc_core::sc_time& time) {
     return ticks == 1 ? time.value() : time.value() / ticks;
 }
 
-inline Time now() { return from_sc_time(sc_core::sc_time_stamp()); }
+inline Time now() { return from_sc_time(sc_core::sc_get_curr_simcontext()->time_stamp()); }
 
 /// The delay from now to `time`, or zero if that has passed.
 inline sc_core::sc_time delay_until(Time time) {

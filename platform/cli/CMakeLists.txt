@@ -2,5 +2,7 @@ dlavp_library(cli GLUE USES compare inspect replay run validate workbench PRIVAT
 
 add_executable(dlavp main.cpp)
 target_link_libraries(dlavp PRIVATE dlavp_cli dlavp_options)
+# Every shared library costs time at each start.
+target_link_options(dlavp PRIVATE LINKER:--as-needed)
 set_target_properties(dlavp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 install(TARGETS dlavp)

@@ -56,6 +56,7 @@ core::CoreSpec core_spec(const SystemSpec& spec, std::uint32_t index) {
                         .mode = static_cast<core::Mode>(spec.mode),
                         .index = index,
                         .chunk_bytes = chunk_bytes_of(spec)};
+    core.runs_ahead = spec.cores == 1 && spec.traffic.empty() && !spec.link && spec.cosimulation.plugin.empty();
     rtl::Cosimulation cosimulation = spec.cosimulation;
     cosimulation.latency = spec.dram.latency;
     add_cosimulation(core, cosimulation);

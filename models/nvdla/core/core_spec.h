@@ -44,6 +44,9 @@ struct CoreSpec {
     std::uint32_t flush_cycles = 0;
     /// Makes what stands between the registers and the model, in that order. Optional.
     std::function<std::vector<std::unique_ptr<Interposer>>(const CoreSpec&)> interposers{};
+    /// Sends transactions ahead of the kernel's time, with their delays, while no other process is due. That is quicker
+    /// and changes no cycle, provided that the memory answers at once and no arbiter has to choose between initiators.
+    bool runs_ahead = false;
 };
 
 }  // namespace dlavp::core

@@ -44,8 +44,8 @@ void ModelExecutor::run_untimed(const Layer& layer) {
 }
 
 void ModelExecutor::run() {
-    for (;;) {
-        const Cycles next = timing_.next_event();
+    for (Cycles reached = 0;;) {
+        const Cycles next = std::max(timing_.next_event(), reached);
         if (next >= timing::never) {
             sc_core::wait(changed_);
         } else if (next > now()) {
@@ -53,9 +53,17 @@ void ModelExecutor::run() {
         } else {
             advancing_ = true;
             timing_.advance(now());
+            if (spec_.runs_ahead) reached = timing_.issue_before(horizon());
             advancing_ = false;
         }
     }
+}
+
+Cycles ModelExecutor::horizon() const {
+    // Memories forget only what lies before the kernel's time, so it must not fall far behind.
+    constexpr bus::Time longest_lead = 20'000 * bus::nanosecond;
+    const bus::Time quiet = bus::from_sc_time(sc_core::sc_time_to_pending_activity());
+    return static_cast<Cycles>(spec_.clock.cycles(bus::now() + std::min(quiet, longest_lead)));
 }
 
 Cycles ModelExecutor::now() const { return static_cast<Cycles>(bus::now() / spec_.clock.period); }

@@ -29,6 +29,8 @@ private:
     void run_untimed(const Layer& layer);
     void run();
     Cycles now() const;
+    /// The first cycle in which another process may act.
+    Cycles horizon() const;
     void reached(timing::JobId id, Milestone milestone, Cycles now) override;
     void finished(timing::JobId id, const timing::LayerReport& report) override;
 

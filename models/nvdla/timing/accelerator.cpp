@@ -42,6 +42,17 @@ public:
         }
     }
 
+    Cycles issue_before(Cycles horizon) {
+        Cycles last = 0;
+        while (next_event() < horizon && next_job_ == jobs_.size()) {
+            last = std::max(last, next_);
+            now_ = std::max(now_, next_);
+            stale_ = true;
+            interface_.issue(now_);
+        }
+        return last;
+    }
+
     bool idle() const { return jobs_.empty(); }
 
 private:
@@ -117,6 +128,8 @@ void Accelerator::reply(std::uint64_t tag, const Reply& reply) { model_->reply(t
 Cycles Accelerator::next_event() const { return model_->next_event(); }
 
 void Accelerator::advance(Cycles now) { model_->advance(now); }
+
+Cycles Accelerator::issue_before(Cycles horizon) { return model_->issue_before(horizon); }
 
 bool Accelerator::idle() const { return model_->idle(); }
 

@@ -78,6 +78,8 @@ public:
     Cycles next_event() const;
     /// Acts on every event up to and including `now`.
     void advance(Cycles now);
+    /// Acts on the chunks that are due before `horizon`, up to the next milestone. Returns the cycle of the last, or 0.
+    Cycles issue_before(Cycles horizon);
     bool idle() const;
 
 private:

@@ -1,5 +1,5 @@
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-dlavp_test(import USES import reference data PkgConfig::HIGHWAY $<TARGET_NAME:onnx_proto>)
+dlavp_test(import USES import reference data $<TARGET_NAME:onnx_proto>)
 find_path(ONNX_NODE_TESTS test_abs/model.onnx PATHS /usr/share/libonnx-testdata/data/node REQUIRED)
 target_compile_definitions(test_import PRIVATE ONNX_NODE_TESTS="${ONNX_NODE_TESTS}")

@@ -1,4 +1,4 @@
-#include <hwy/targets.h>
+#include "dlavp/support/vectors.h"
 
 #include <catch2/catch.hpp>
 #include <cmath>
@@ -79,11 +79,10 @@ TEST_CASE("vector kernels agree with the plain operators, and give the same bits
         const Tensor result = evaluate(opcode, attributes, inputs);
         CHECK_THAT(result.values,
                    Catch::Approx(plain_result(opcode, attributes, inputs, result.shape).values).margin(1e-4));
-        for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-            hwy::SetSupportedTargetsForTest(target);
+        for (const Vectors most : {Vectors::baseline, Vectors::sse4, Vectors::avx2, Vectors::avx512_vnni}) {
+            limit_vectors(most);
             CHECK(evaluate(opcode, attributes, inputs).values == result.values);
         }
-        hwy::SetSupportedTargetsForTest(0);
     }
 }
 

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cassert>
 #include <numeric>
 
@@ -30,12 +31,18 @@ std::vector<AtomicOperation> atomic_operations(const ConvolutionTask& task, cons
                 operations.back().push_back(
                     {weight, static_cast<std::uint32_t>(shape.index(y, x) + weight % kernel.channels)});
             }
+            assert(operations.back().size() <= AlignedProducts::most);
         }
     }
     return operations;
 }
 
-using SurfaceAccumulators = std::array<FloatAccumulator, simd::float_kernels>;
+/// FloatAccumulator's result for a sum that the vector kernel has kept: ties round away from zero.
+std::int32_t to_fp32_bits(double sum) {
+    constexpr std::uint64_t unit = 1 << (53 - 24);
+    const std::uint64_t rounded = (std::bit_cast<std::uint64_t>(sum) + unit / 2) & ~(unit - 1);
+    return std::bit_cast<std::int32_t>(static_cast<float>(std::bit_cast<double>(rounded)));
+}
 
 /// The kernels of one output surface.
 class FloatKernels {
@@ -52,14 +59,19 @@ public:
         }
     }
 
-    /// `factors` is `window` as CMAC holds it, which only the vector kernel uses.
-    void accumulate(const AtomicOperation& taps, const std::int16_t* window, const MacFactor* factors,
-                    SurfaceAccumulators& sums) {
-        assert(taps.size() <= AlignedProducts::most);
+    /// Stores the sums of one window. `factors` is `window` as CMAC holds it, which only the vector kernel uses.
+    void convolve(const std::vector<AtomicOperation>& operations, const std::int16_t* window, const MacFactor* factors,
+                  std::int32_t* results) {
         if (simd_) {
-            accumulate_with_vectors(taps, factors, sums);
-        } else {
-            for (std::uint32_t k = 0; k < count_; ++k) accumulate_plainly(taps, window, weights_ + k * size_, sums[k]);
+            std::array<double, simd::float_kernels> sums{};
+            for (const AtomicOperation& taps : operations) accumulate_with_vectors(taps, factors, sums.data());
+            std::transform(sums.begin(), sums.end(), results, to_fp32_bits);
+            return;
+        }
+        for (std::uint32_t k = 0; k < count_; ++k) {
+            FloatAccumulator sum;
+            for (const AtomicOperation& taps : operations) accumulate_plainly(taps, window, weights_ + k * size_, sum);
+            results[k] = static_cast<std::int32_t>(sum.result().bits);
         }
     }
 
@@ -75,19 +87,25 @@ private:
         const std::uint32_t ones = b0 ^ b1;
         const std::uint32_t twos = ~ones & (b1 ^ b2);
         const std::uint32_t negatives = (ones | twos) & (factor.negative ? ~b2 : b2);
-        recoded.digits[lane] = ones | twos << 1 | negatives << 16 | ((ones | twos) ^ negatives) << 17;
+        recoded.significands[lane] = factor.negative ? 0 - factor.significand : factor.significand;
+        recoded.digits[lane] = ones | twos << 1;
+        recoded.negatives[0][lane] = negatives;
+        recoded.negatives[1][lane] = (ones | twos) ^ negatives;
         recoded.exponents[lane] = factor.coarse_exponent + simd::BoothWeights::exponent_offset;
     }
 
-    void accumulate_with_vectors(const AtomicOperation& taps, const MacFactor* factors, SurfaceAccumulators& sums) {
-        std::size_t count = 0;
-        for (const Tap& tap : taps) {
-            terms_[count] = {&recoded_[tap.weight], factors[tap.data]};
-            count += factors[tap.data].significand != 0;
+    void accumulate_with_vectors(const AtomicOperation& taps, const MacFactor* factors, double* sums) {
+        // Finding the non-zero data first keeps the stores' addresses from waiting for the loads.
+        std::uint64_t active = 0;
+        for (auto tap = taps.rbegin(); tap != taps.rend(); ++tap) {
+            active = 2 * active + (factors[tap->data].significand != 0 ? 1 : 0);
         }
-        if (count == 0) return;
-        simd_->multiply_floats({terms_.data(), count}, results_.data());
-        for (std::uint32_t k = 0; k < count_; ++k) sums[k].add(results_[k]);
+        std::size_t count = 0;
+        for (; active != 0; active &= active - 1) {
+            const Tap tap = taps[std::countr_zero(active)];
+            terms_[count++] = {&recoded_[tap.weight], factors[tap.data]};
+        }
+        if (count != 0) simd_->accumulate_floats({terms_.data(), count}, sums);
     }
 
     static void accumulate_plainly(const AtomicOperation& taps, const std::int16_t* window, const std::int16_t* kernel,
@@ -110,7 +128,6 @@ private:
     const std::int16_t* weights_;
     std::vector<simd::BoothWeights> recoded_;
     std::array<simd::FloatTerm, AlignedProducts::most> terms_{};
-    std::array<MacSum, simd::float_kernels> results_{};
 };
 
 }  // namespace
@@ -151,12 +168,8 @@ void convolve_floats(const ConvolutionTask& task, const PaddedShape& shape, std:
         for (std::size_t y = 0; y < conv.output.height; ++y) {
             for (std::size_t x = 0; x < conv.output.width; ++x) {
                 const std::size_t window = shape.index(y * conv.stride.y, x * conv.stride.x);
-                SurfaceAccumulators accumulators;
-                for (const AtomicOperation& operation : operations) {
-                    kernels.accumulate(operation, &padded[window], &factors[window], accumulators);
-                }
-                for (const FloatAccumulator& sum : accumulators)
-                    *result++ = static_cast<std::int32_t>(sum.result().bits);
+                kernels.convolve(operations, &padded[window], &factors[window], result);
+                result += simd::float_kernels;
             }
         }
     });

@@ -16,77 +16,171 @@ namespace dlavp::datapath::simd::HWY_NAMESPACE::fp16 {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<std::uint32_t, float_kernels>;
-using SignedTag = hn::RebindToSigned<Tag>;
-using Words = hn::Vec<Tag>;
+using ShortTag = hn::CappedTag<std::uint16_t, float_kernels>;
+using WordTag = hn::Repartition<std::uint32_t, ShortTag>;
+using SumTag = hn::RebindToSigned<WordTag>;
+using Shorts = hn::Vec<ShortTag>;
+using Words = hn::Vec<WordTag>;
+using Sums = hn::Vec<SumTag>;
 
+constexpr std::size_t short_lanes = hn::MaxLanes(ShortTag());
+constexpr std::size_t word_lanes = short_lanes / 2;
+/// So many products of 28 bits and a sign fit a word.
+constexpr std::size_t terms_in_a_word = 8;
+
+template <typename Tag>
 struct CarrySave {
-    Words sum;
-    Words carry;
+    hn::Vec<Tag> sum;
+    hn::Vec<Tag> carry;
 };
 
-HWY_INLINE CarrySave add_three(Words a, Words b, Words c) {
-    const Words differ = a ^ b;
-    return {differ ^ c, hn::ShiftLeft<1>((a & b) | (differ & c))};
+template <typename Tag>
+HWY_INLINE CarrySave<Tag> add_three(Tag, hn::Vec<Tag> a, hn::Vec<Tag> b, hn::Vec<Tag> c) {
+    const auto differ = a ^ b;
+    const auto carry = (a & b) | (differ & c);
+    return {differ ^ c, carry + carry};
 }
 
-/// As in `aligned_product`, which defines the rows and the tree.
-HWY_INLINE CarrySave booth_half(Words digits, Words negatives, Words data, std::uint32_t first_row) {
-    Words rows[5];
-    rows[0] = hn::Zero(Tag());
+/// The two words of `aligned_product`, which defines the rows and the tree, as far as the lanes are wide.
+template <typename Tag>
+HWY_INLINE CarrySave<Tag> booth_words(Tag d, hn::Vec<Tag> digits, hn::Vec<Tag> negatives, std::uint32_t significand) {
+    using Lane = hn::TFromD<Tag>;
+    const auto data = hn::Set(d, static_cast<Lane>(significand));
+    CarrySave<Tag> halves[2];
+#pragma GCC unroll 2
+    for (std::uint32_t half = 0; half < 2; ++half) {
+        hn::Vec<Tag> rows[5];
+        rows[0] = hn::Zero(d);
 #pragma GCC unroll 4
-    for (std::uint32_t row = 0; row < 4; ++row) {
-        const std::uint32_t place = 2 * (first_row + row);
-        const Words negative = negatives & hn::Set(Tag(), 1U << place);
-        const Words multiple = (digits & hn::Set(Tag(), 3U << place)) * data;
-        const Words inversion = hn::ShiftLeft<17>(negative) - negative;
-        rows[row] = rows[row] | (multiple ^ hn::Set(Tag(), 0x10000U << place) ^ inversion);
-        rows[row + 1] = negative;
+        for (std::uint32_t row = 0; row < 4; ++row) {
+            const std::uint32_t place = 8 * half + 2 * row;
+            const auto negative = negatives & hn::Set(d, static_cast<Lane>(1U << place));
+            const auto multiple = (digits & hn::Set(d, static_cast<Lane>(3U << place))) * data;
+            if constexpr (sizeof(Lane) == 2) {
+                rows[row] = rows[row] | (multiple ^ (hn::Zero(d) - negative));
+            } else {
+                const auto inversion = hn::ShiftLeft<17>(negative) - negative;
+                rows[row] = rows[row] | (multiple ^ hn::Set(d, 0x10000U << place) ^ inversion);
+            }
+            rows[row + 1] = negative;
+        }
+        const CarrySave<Tag> three = add_three(d, rows[0], rows[1], rows[2]);
+        const CarrySave<Tag> four = add_three(d, three.sum, three.carry, rows[3]);
+        halves[half] = add_three(d, four.sum, four.carry, rows[4]);
     }
-    const CarrySave three = add_three(rows[0], rows[1], rows[2]);
-    const CarrySave four = add_three(three.sum, three.carry, rows[3]);
-    return add_three(four.sum, four.carry, rows[4]);
+    const CarrySave<Tag> partial = add_three(d, halves[0].sum, halves[0].carry, halves[1].sum);
+    return add_three(d, partial.sum, partial.carry, halves[1].carry);
 }
 
-HWY_INLINE hn::Vec<SignedTag> aligned_products(Words digits, const MacFactor& data, Words shift) {
-    const Words negatives = hn::ShiftRightSame(digits, data.negative ? 17 : 16);
-    const Words significand = hn::Set(Tag(), data.significand);
-    const CarrySave low = booth_half(digits, negatives, significand, 0);
-    const CarrySave high = booth_half(digits, negatives, significand, 4);
-    const CarrySave partial = add_three(low.sum, low.carry, high.sum);
-    const CarrySave words = add_three(partial.sum, partial.carry, high.carry);
-    const Words bits = shift & hn::Set(Tag(), 31);
-    const Words products = (words.sum >> bits) + (words.carry >> bits) - (hn::Set(Tag(), booth_bias) >> bits);
-    return hn::BitCast(SignedTag(), hn::IfThenElseZero(bits == shift, products));
+HWY_INLINE Shorts set_shorts(std::uint32_t value) { return hn::Set(ShortTag(), static_cast<std::uint16_t>(value)); }
+
+HWY_INLINE Words widen(Shorts values, std::size_t half) {
+    const hn::Half<ShortTag> d;
+    return hn::PromoteTo(WordTag(), half == 0 ? hn::LowerHalf(d, values) : hn::UpperHalf(d, values));
 }
 
-inline void multiply_floats(std::span<const FloatTerm> terms, MacSum* sums) {
-    constexpr std::size_t lanes = hn::MaxLanes(Tag());
-    for (std::size_t first = 0; first < float_kernels; first += lanes) {
-        Words largest = hn::Set(Tag(), BoothWeights::exponent_offset);
-        for (const FloatTerm& term : terms) {
-            const Words exponents = hn::LoadU(Tag(), &term.weights->exponents[first]);
-            largest = hn::Max(largest, exponents + hn::Set(Tag(), term.data.coarse_exponent));
+/// The aligned products of some terms, added up for `short_lanes` kernels.
+struct ProductSums {
+    Sums halves[2];
+    Shorts lost_carries;
+
+    /// `gaps` are the shifts, in steps of four bits.
+    HWY_INLINE void add(const FloatTerm& term, std::size_t first, Shorts gaps) {
+        const std::uint16_t* significands = &term.weights->significands[first];
+        const Shorts weights = hn::LoadU(ShortTag(), significands);
+        const Shorts digits = hn::LoadU(ShortTag(), &term.weights->digits[first]);
+        const Shorts negatives = hn::LoadU(ShortTag(), &term.weights->negatives[term.data.negative][first]);
+        gaps = hn::IfThenZeroElse(weights == hn::Zero(ShortTag()), gaps);
+        const hn::RebindToSigned<ShortTag> d;
+        if (HWY_UNLIKELY(!hn::AllFalse(d, hn::BitCast(d, gaps) > hn::Set(d, 4)))) {
+            add_far_shifted(term, digits, negatives, gaps);
+            return;
         }
-        // Sixty-four products can exceed 32 bits, so the sum is kept modulo 2^32 and, roughly, in units of 2^8.
-        auto modular = hn::Zero(SignedTag());
-        auto coarse = hn::Zero(SignedTag());
-        for (const FloatTerm& term : terms) {
-            const Words exponents = hn::LoadU(Tag(), &term.weights->exponents[first]);
-            const Words shift = hn::ShiftLeft<2>(largest - exponents - hn::Set(Tag(), term.data.coarse_exponent));
-            const auto products = aligned_products(hn::LoadU(Tag(), &term.weights->digits[first]), term.data, shift);
-            modular = modular + products;
-            coarse = coarse + hn::ShiftRight<8>(products);
+        // Shifting the two words separately gives the shifted product, less the carry out of the bits that they drop.
+        // No more than 16 are dropped here, so only those need the multiplier's tree.
+        alignas(16) static constexpr std::uint16_t masks[8] = {0, 0xf, 0xff, 0xfff, 0xffff};
+        const Shorts dropped =
+            hn::TableLookupBytes(hn::LoadDup128(ShortTag(), masks), gaps * set_shorts(0x0202) + set_shorts(0x0100));
+        const std::uint32_t data = term.data.negative ? 0 - term.data.significand : term.data.significand;
+        const Shorts sum = booth_words(ShortTag(), digits, negatives, term.data.significand).sum;
+        const Shorts excess = hn::SaturatedSub(sum & dropped, (weights * set_shorts(data)) & dropped);
+        lost_carries = lost_carries + hn::Min(excess, set_shorts(1));
+#pragma GCC unroll 2
+        for (std::size_t half = 0; half < 2; ++half) {
+            const auto* narrow = reinterpret_cast<const std::int16_t*>(significands) + half * word_lanes;
+            const Sums products = hn::PromoteTo(SumTag(), hn::LoadU(hn::Rebind<std::int16_t, SumTag>(), narrow)) *
+                                  hn::Set(SumTag(), static_cast<std::int32_t>(data));
+            halves[half] = halves[half] + (products >> hn::BitCast(SumTag(), widen(hn::ShiftLeft<2>(gaps), half)));
         }
-        HWY_ALIGN std::int32_t remainders[lanes];
-        HWY_ALIGN std::int32_t multiples[lanes];
-        HWY_ALIGN std::uint32_t exponents[lanes];
-        hn::Store(modular - hn::ShiftLeft<8>(coarse), SignedTag(), remainders);
-        hn::Store(coarse, SignedTag(), multiples);
-        hn::Store(largest, Tag(), exponents);
-        for (std::size_t i = 0; i < lanes; ++i) {
-            sums[first + i] = {std::int64_t{multiples[i]} * 256 + remainders[i],
-                               exponents[i] - BoothWeights::exponent_offset};
+    }
+
+    HWY_INLINE void add_far_shifted(const FloatTerm& term, Shorts digits, Shorts negatives, Shorts gaps) {
+        const WordTag d;
+#pragma GCC unroll 2
+        for (std::size_t half = 0; half < 2; ++half) {
+            const auto words = booth_words(d, widen(digits, half), widen(negatives, half), term.data.significand);
+            const Words shift = hn::ShiftLeft<2>(widen(gaps, half));
+            const Words bits = shift & hn::Set(d, 31);
+            const Words products = (words.sum >> bits) + (words.carry >> bits) - (hn::Set(d, booth_bias) >> bits);
+            halves[half] = halves[half] + hn::BitCast(SumTag(), hn::IfThenElseZero(bits == shift, products));
+        }
+    }
+};
+
+using RealTag = hn::Repartition<double, ShortTag>;
+using BitsTag = hn::RebindToUnsigned<RealTag>;
+using Reals = hn::Vec<RealTag>;
+constexpr std::size_t real_lanes = hn::MaxLanes(RealTag());
+
+/// FloatAccumulator's sum: the exact one rounded to 39 bits, ties away from zero. The error of the double's own
+/// rounding tells a true tie from one that it made.
+HWY_INLINE Reals add_as_cacc(Reals a, Reals b) {
+    constexpr std::uint64_t unit = 1 << (53 - 39);
+    const Reals sum = a + b;
+    const Reals part = sum - a;
+    const Reals error = (a - (sum - part)) + (b - part);
+    const auto minus_one = hn::BitCast(BitsTag(), hn::VecFromMask(RealTag(), error * sum < hn::Zero(RealTag())));
+    const auto raised = hn::BitCast(BitsTag(), sum) + minus_one + hn::Set(BitsTag(), unit / 2);
+    return hn::BitCast(RealTag(), hn::AndNot(hn::Set(BitsTag(), unit - 1), raised));
+}
+
+/// Adds the terms' aligned products to `totals`.
+HWY_INLINE void add_products(std::span<const FloatTerm> terms, std::size_t first, Shorts largest, Reals* totals) {
+    ProductSums products{{hn::Zero(SumTag()), hn::Zero(SumTag())}, hn::Zero(ShortTag())};
+    for (const FloatTerm& term : terms) {
+        const Shorts exponents = hn::LoadU(ShortTag(), &term.weights->exponents[first]);
+        products.add(term, first, largest - exponents - set_shorts(term.data.coarse_exponent));
+    }
+#pragma GCC unroll 2
+    for (std::size_t half = 0; half < 2; ++half) {
+        const Sums sums = products.halves[half] - hn::BitCast(SumTag(), widen(products.lost_carries, half));
+        const hn::Half<SumTag> d;
+        totals[2 * half] = totals[2 * half] + hn::PromoteTo(RealTag(), hn::LowerHalf(d, sums));
+        totals[2 * half + 1] = totals[2 * half + 1] + hn::PromoteTo(RealTag(), hn::UpperHalf(d, sums));
+    }
+}
+
+inline void accumulate_floats(std::span<const FloatTerm> terms, double* sums) {
+    for (std::size_t first = 0; first < float_kernels; first += short_lanes) {
+        Shorts largest = set_shorts(BoothWeights::exponent_offset);
+        for (const FloatTerm& term : terms) {
+            const Shorts exponents = hn::LoadU(ShortTag(), &term.weights->exponents[first]);
+            largest = hn::Max(largest, exponents + set_shorts(term.data.coarse_exponent));
+        }
+        Reals totals[4] = {hn::Zero(RealTag()), hn::Zero(RealTag()), hn::Zero(RealTag()), hn::Zero(RealTag())};
+        for (std::size_t done = 0; done < terms.size(); done += terms_in_a_word) {
+            add_products(terms.subspan(done, std::min(terms_in_a_word, terms.size() - done)), first, largest, totals);
+        }
+        // A double's exponent field for MacSum's unit.
+        const Shorts fields = hn::ShiftLeft<2>(largest) + set_shorts(1023 - 50 - 4 * BoothWeights::exponent_offset);
+#pragma GCC unroll 4
+        for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+            const hn::Half<WordTag> d;
+            const Words wide = widen(fields, quarter / 2);
+            const auto field = hn::PromoteTo(BitsTag(), quarter % 2 == 0 ? hn::LowerHalf(d, wide) : hn::UpperHalf(d, wide));
+            const Reals unit = hn::BitCast(RealTag(), hn::ShiftLeft<52>(field));
+            double* sum = sums + first + quarter * real_lanes;
+            hn::StoreU(add_as_cacc(hn::LoadU(RealTag(), sum), totals[quarter] * unit), RealTag(), sum);
         }
     }
 }

@@ -12,6 +12,7 @@
 #include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/pdp-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/sdp-inl.h"
+#include "dlavp/support/vectors.h"
 
 namespace dlavp::datapath::simd::HWY_NAMESPACE {
 
@@ -25,7 +26,7 @@ const KernelTable* kernel_table() {
 #if HWY_TARGET == HWY_AVX2
         .transform_tiles = int8::transform_tiles, .filter_block = int8::filter_block,
 #endif
-        .multiply_floats = fp16::multiply_floats, .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes,
+        .accumulate_floats = fp16::accumulate_floats, .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes,
         .pool_extremes = pdp::extremes, .pool_sums = pdp::sums, .multiply_in_registers = int8::multiply_in_registers
     };
     return &table;
@@ -37,9 +38,7 @@ const KernelTable* kernel_table() {
 #if HWY_ONCE
 namespace dlavp::datapath::simd {
 
-HWY_EXPORT(kernel_table);
-
-const KernelTable* best_kernels() { return HWY_DYNAMIC_DISPATCH(kernel_table)(); }
+const KernelTable* best_kernels() { return DLAVP_BEST_COPY(kernel_table)(); }
 
 }  // namespace dlavp::datapath::simd
 #endif

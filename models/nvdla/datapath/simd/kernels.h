@@ -43,14 +43,17 @@ struct FilterTiles {
 
 inline constexpr std::uint32_t float_kernels = 16;
 
-/// One fp16 weight of each kernel, in signed radix-4 digits. A zero weight is all zeros.
+/// One fp16 weight of each kernel. A zero weight is all zeros.
 struct BoothWeights {
     static constexpr std::uint32_t exponent_offset = 8;
+    using Lanes = std::array<std::uint16_t, float_kernels>;
 
-    /// Digit i has its magnitude in bits 2i and 2i + 1. Bit 16 + 2i is set if it is negative, bit 17 + 2i if positive.
-    std::array<std::uint32_t, float_kernels> digits{};
+    Lanes significands{};  ///< with their signs, in two's complement
+    Lanes digits{};        ///< radix-4 digit i has its magnitude in bits 2i and 2i + 1
+    /// Bit 2i is set if digit i's row is negative: with positive data, and with negative data.
+    std::array<Lanes, 2> negatives{};
     /// The coarse exponent plus `exponent_offset`, so that no product with a zero weight is ever the largest.
-    std::array<std::uint32_t, float_kernels> exponents{};
+    Lanes exponents{};
 };
 
 struct FloatTerm {
@@ -120,8 +123,8 @@ struct KernelTable {
     /// Null where minimal filtering would not pay. The input must be padded as for an even width and height.
     void (*transform_tiles)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
     void (*filter_block)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
-    /// One atomic operation without NaNs, for `float_kernels` kernels.
-    void (*multiply_floats)(std::span<const FloatTerm> terms, MacSum* sums) = nullptr;
+    /// Adds one atomic operation without NaNs to the sums of `float_kernels` kernels, rounded as CACC rounds them.
+    void (*accumulate_floats)(std::span<const FloatTerm> terms, double* sums) = nullptr;
     void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;
     void (*sdp_from_bytes)(const SdpSurface& surface, const std::uint8_t* input) = nullptr;
     void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* output) = nullptr;
@@ -130,7 +133,7 @@ struct KernelTable {
     std::uint64_t (*multiply_in_registers)(std::uint32_t rounds) = nullptr;
 };
 
-/// For the best instruction set that the processor has and Highway allows, or null if none has vectors.
+/// For the best instruction set that the processor has, or null if none has vectors.
 const KernelTable* best_kernels();
 
 }  // namespace dlavp::datapath::simd

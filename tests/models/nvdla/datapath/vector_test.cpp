@@ -5,6 +5,7 @@
 #include "dlavp/models/nvdla/datapath/ceiling.h"
 #include "dlavp/models/nvdla/datapath/datapath.h"
 #include "dlavp/models/nvdla/datapath/simd/kernels.h"
+#include "dlavp/support/vectors.h"
 #include "random_layers.h"
 
 namespace dlavp::testing {
@@ -25,7 +26,7 @@ void require_same_result(const arch::Config& config, const FlatMemory& before, c
     expected.offers_pointers = false;
     const datapath::Statistics counts = datapath::Datapath(config, expected, datapath::Kernels::plain).run(job);
     for (const std::int64_t target : targets) {
-        hwy::SetSupportedTargetsForTest(target);
+        limit_vectors(target == HWY_SSE4 ? Vectors::sse4 : target == HWY_AVX2 ? Vectors::avx2 : Vectors::avx512_vnni);
         REQUIRE(std::string(datapath::simd::best_kernels()->instruction_set) == hwy::TargetName(target));
         FlatMemory memory = before;
         const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
@@ -34,7 +35,7 @@ void require_same_result(const arch::Config& config, const FlatMemory& before, c
         REQUIRE(same_bytes);
         REQUIRE(same_counts);
     }
-    hwy::SetSupportedTargetsForTest(0);
+    limit_vectors(Vectors::avx512_vnni);
 }
 
 void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision precision, std::uint32_t layers) {
