@@ -27,11 +27,14 @@ public:
         if (fp16 && !config.full) {
             refuse(graph.name, "only nv_full computes in fp16; choose that configuration, or int8 precision");
         }
-        target_ = {config, fp16 ? arch::Precision::fp16 : arch::Precision::int8, options.cores,
-                   config.sram_port != 0 ? options.sram_bytes : 0};
-        target_.sram.latency = options.sram_latency;
-        if (options.sram_width != 0) target_.sram.cycles_per_beat = 1.0 * config.bus_bytes() / options.sram_width;
-        target_.fixed_latency = options.fixed_latency;
+        const Memories& memories = options.memories;
+        target_ = {config,
+                   fp16 ? arch::Precision::fp16 : arch::Precision::int8,
+                   options.cores,
+                   config.sram_port != 0 ? options.sram_bytes : 0,
+                   memories.sram_latency,
+                   memories.sram_width,
+                   {memories.main_latency, memories.main_bytes_per_cycle}};
     }
 
     CompileResult run(const CalibrationSource& calibration) {

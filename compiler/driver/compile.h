@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +16,14 @@ namespace dlavp::compiler {
 
 struct Graph;
 struct Quantised;
+
+/// These only decide how much of the SRAM is worth using. Latencies count the core's cycles.
+struct Memories {
+    std::uint32_t sram_latency = 8;
+    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
+    std::uint32_t main_latency = 70;
+    double main_bytes_per_cycle = 11.5;  ///< 0 for a fixed latency
+};
 
 struct CompileOptions {
     enum class Precision { int8, fp16 };
@@ -32,14 +39,11 @@ struct CompileOptions {
     Objective objective = Objective::cycles;
     Ranges ranges = Ranges::least_error;
     std::uint64_t sram_bytes = 0;
-    std::uint32_t sram_latency = 8;
-    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
-    /// Of the main memory, if that is no DRAM. It only decides how much of the SRAM is worth using.
-    std::optional<std::uint32_t> fixed_latency{};
     std::uint64_t search_budget = 0;  ///< layers that the search may price; 0 leaves it to `search`
     unsigned cores = 1;               ///< that share one inference
     unsigned threads = 1;             ///< changes no result
     bool describe_stages = false;     ///< fills CompileResult::stages
+    Memories memories{};
 };
 
 /// Without samples the loadable has the right operations and cycles, but its values mean nothing.

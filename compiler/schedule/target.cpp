@@ -6,29 +6,30 @@ namespace dlavp::compiler::schedule {
 namespace {
 
 constexpr timing::Cycles fast_latency = 32;
-constexpr timing::Cycles slow_latency = 70;
-constexpr double slow_bytes_per_cycle = 11.5;
 // Our firmware, on a host with the core's clock. The register values of each layer miss its cache, and in a DRAM they
 // queue behind the cores' traffic.
 constexpr timing::Cycles typical_interrupt_response = 200;
-constexpr timing::Cycles fast_programming = 1300;
-constexpr timing::Cycles slow_programming = 1800;
+constexpr timing::Cycles programming_without_misses = 1100;
+constexpr timing::Cycles misses_per_layer = 6;
+constexpr timing::Cycles dram_queueing = 45;
 
 }  // namespace
 
 timing::Surroundings Target::surroundings(Memory memory, std::size_t busy_cores) const {
+    MainMemory main = memory == Memory::beside_sram ? beside_sram : MainMemory{};
+    if (memory == Memory::fast) main = {fast_latency, 0};
     const auto cores = static_cast<double>(busy_cores);
-    timing::SimpleMemory dram{slow_latency, std::max(1.0, cores * config.bus_bytes() / slow_bytes_per_cycle)};
-    timing::Cycles programming = slow_programming;
-    if (memory == Memory::fast || (memory == Memory::beside_sram && fixed_latency)) {
-        dram = {memory == Memory::fast ? fast_latency : *fixed_latency, cores};
-        programming = fast_programming;
-    }
-    return {.dram = dram,
-            .sram = {sram.latency, std::max(1.0, cores * sram.cycles_per_beat)},
+    const auto shared = [&](timing::Cycles latency, double bytes_per_cycle) {
+        const double per_beat = bytes_per_cycle > 0 ? config.bus_bytes() / bytes_per_cycle : 1;
+        return timing::SimpleMemory{latency, std::max(1.0, cores * per_beat)};
+    };
+    const timing::Cycles miss = main.latency + (main.bytes_per_cycle > 0 ? dram_queueing : 0);
+    return {.dram = shared(main.latency, main.bytes_per_cycle),
+            .sram = shared(sram_latency, sram_width),
             .host_delay = typical_interrupt_response,
             // One host programs all the cores.
-            .host_programming = static_cast<timing::Cycles>(busy_cores) * programming};
+            .host_programming =
+                static_cast<timing::Cycles>(busy_cores) * (programming_without_misses + misses_per_layer * miss)};
 }
 
 timing::Cycles Target::barrier_cycles(std::size_t busy_cores) const {

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/timing/price.h"
@@ -19,15 +18,21 @@ inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
 /// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
 inline constexpr double cycles_per_dram_byte = 1.0 / 256;
 
+/// The defaults are the slow memory.
+struct MainMemory {
+    timing::Cycles latency = 70;
+    double bytes_per_cycle = 11.5;  ///< 0 for a fixed latency, with the bandwidth of one core's port
+};
+
 /// The system that a program is scheduled for.
 struct Target {
     arch::Config config{};
     arch::Precision precision = arch::Precision::int8;
     std::uint32_t cores = 1;
     std::uint64_t sram_bytes = 0;
-    timing::SimpleMemory sram = timing::Surroundings{}.sram;
-    /// Of Memory::beside_sram, which is the slow one without it.
-    std::optional<timing::Cycles> fixed_latency{};
+    timing::Cycles sram_latency = 8;
+    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
+    MainMemory beside_sram{};
 
     /// What each of some cores that work at the same time sees of memory and host.
     timing::Surroundings surroundings(Memory memory, std::size_t busy_cores = 1) const;

@@ -27,8 +27,8 @@ constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, 
 }  // namespace
 
 // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): the same program must always give the same schedule.
-Evolution::Evolution(schedule::Space& space, const Options& options)
-    : space_(space), objective_(options.objective), pricer_(space.target(), options.threads) {
+Evolution::Evolution(schedule::Space& space, const Options& options, MemoryPair memories)
+    : space_(space), objective_(options.objective), pricer_(space.target(), memories, options.threads) {
     const schedule::Plan& plan = space.lowered();
     loci_.resize(plan.steps.size());
     std::iota(loci_.begin(), loci_.end(), 0);

@@ -17,7 +17,7 @@ struct Individual {
 /// which parent is better.
 class Evolution {
 public:
-    Evolution(schedule::Space& space, const Options& options);
+    Evolution(schedule::Space& space, const Options& options, MemoryPair memories);
 
     std::vector<Individual> evaluate(const std::vector<schedule::Choices>& genomes);
     /// Breeds from the founders and their variations until `budget` more pieces have been priced, or the best has not

@@ -33,10 +33,14 @@ public:
     }
 
     /// From the end of the earlier tiles, or else from the barrier, to the end of all.
-    Cost cost(const Target& target, std::span<const schedule::Memory> memories, std::size_t busy_cores) const {
+    Cost cost(const Target& target, MemoryPair memories, std::size_t busy_cores) const {
         Cost cost;
         for (std::size_t m = 0; m < memories.size(); ++m) {
-            const timing::Surroundings around = target.surroundings(memories[m], busy_cores);
+            if (m > 0 && memories.at(m) == memories.front()) {
+                cost.cycles.at(m) = cost.cycles.front();
+                continue;
+            }
+            const timing::Surroundings around = target.surroundings(memories.at(m), busy_cores);
             const auto reports = timing::price(target.config, jobs_, around);
             timing::Cycles start = -target.barrier_cycles(busy_cores);
             // The host programs a stage's first layers ahead, but in the time of the stage before.
@@ -126,7 +130,7 @@ std::vector<Window> windows_of(const Target& target, const Draft& draft) {
 }
 
 /// The cycles from the end of the piece before to the end of this one.
-Cost price_window(const Target& target, const Window& window) {
+Cost price_window(const Target& target, MemoryPair memories, const Window& window) {
     const Draft& draft = *window.draft;
     const auto dram_weights = static_cast<schedule::BufferId>(draft.plan.buffers.size());
     const schedule::BufferId sram_weights = dram_weights + 1;
@@ -149,20 +153,7 @@ Cost price_window(const Target& target, const Window& window) {
     for (Tile& tile : tiles) tile.step.id = earlier_step;
     append(*window.piece, 0);
     order_tiles(target, locate, tiles);
-    return PricedTiles(std::move(tiles), locate).cost(target, schedule::priced_memories, window.busy_cores);
-}
-
-Cost price_whole(const schedule::Schedule& schedule, std::span<const schedule::Memory> memories) {
-    Cost cost;
-    for (const std::vector<schedule::Task>& stage : schedule.stages) {
-        Cost together;
-        for (const schedule::Task& task : stage) {
-            add_beside(together,
-                       PricedTiles(task.tiles, schedule.locator()).cost(schedule.target, memories, stage.size()));
-        }
-        add_after(cost, together);
-    }
-    return cost;
+    return PricedTiles(std::move(tiles), locate).cost(target, memories, window.busy_cores);
 }
 
 /// A stage of several cores costs what the slowest takes, and goes to the account of its first step.
@@ -185,12 +176,16 @@ std::vector<Cost> costs_by_step(std::span<const Window> windows, const std::map<
 
 }  // namespace
 
-Cost price(const schedule::Schedule& schedule) { return price_whole(schedule, schedule::priced_memories); }
-
-Cost price_beside_sram(const schedule::Schedule& schedule) {
-    const schedule::Memory memory = schedule::Memory::beside_sram;
-    Cost cost = price_whole(schedule, {&memory, 1});
-    cost.cycles.fill(cost.cycles.front());
+Cost price(const schedule::Schedule& schedule, MemoryPair memories) {
+    Cost cost;
+    for (const std::vector<schedule::Task>& stage : schedule.stages) {
+        Cost together;
+        for (const schedule::Task& task : stage) {
+            add_beside(together,
+                       PricedTiles(task.tiles, schedule.locator()).cost(schedule.target, memories, stage.size()));
+        }
+        add_after(cost, together);
+    }
     return cost;
 }
 
@@ -207,7 +202,7 @@ std::vector<std::vector<Cost>> PiecePricer::price(std::span<const Draft> drafts,
         }
     }
     parallel_for(unknown.size(), threads_,
-                 [&](std::size_t i) { *unknown[i].second = price_window(target_, unknown[i].first); });
+                 [&](std::size_t i) { *unknown[i].second = price_window(target_, memories_, unknown[i].first); });
 
     std::vector<std::vector<Cost>> costs;
     costs.reserve(windows.size());

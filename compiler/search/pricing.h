@@ -18,15 +18,17 @@ struct Cost {
     double mean_cycles() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0) / cycles.size(); }
 };
 
+using MemoryPair = std::array<schedule::Memory, 2>;
+inline constexpr MemoryPair only_beside_sram{schedule::Memory::beside_sram, schedule::Memory::beside_sram};
+
 /// Runs every task through the timing model.
-Cost price(const schedule::Schedule& schedule);
-/// The same with Memory::beside_sram in place of each of the usual memories.
-Cost price_beside_sram(const schedule::Schedule& schedule);
+Cost price(const schedule::Schedule& schedule, MemoryPair memories = schedule::priced_memories);
 
 /// Prices drafts piece by piece, each behind the end of the piece before it, and remembers the prices.
 class PiecePricer {
 public:
-    PiecePricer(const schedule::Target& target, unsigned threads) : target_(target), threads_(threads) {}
+    PiecePricer(const schedule::Target& target, MemoryPair memories, unsigned threads)
+        : target_(target), memories_(memories), threads_(threads) {}
 
     /// For each draft, the cost of each of the first `steps` step numbers.
     std::vector<std::vector<Cost>> price(std::span<const schedule::Draft> drafts, std::size_t steps);
@@ -35,6 +37,7 @@ public:
 
 private:
     schedule::Target target_;
+    MemoryPair memories_;
     unsigned threads_;
     std::map<std::uint64_t, Cost> prices_;
     std::uint64_t evaluations_ = 0;

@@ -14,6 +14,8 @@ using schedule::Choices;
 constexpr double least_rung_gain = 0.002;
 /// The search seldom gains more than this on the greedy schedule.
 constexpr double worth_searching_alone = 1.25;
+/// The rest of a rung's gain may be in traffic.
+constexpr double share_in_cycles = 0.1;
 constexpr std::uint64_t lowest_rung = 1024;
 constexpr std::uint64_t rungs_per_budget = 12;
 
@@ -50,57 +52,35 @@ bool all_in_sram(const schedule::Draft& draft) {
     return std::all_of(draft.pieces.begin(), draft.pieces.end(), stays);
 }
 
+/// The best schedule so far with some memories, and the ways to better it.
 class Climb {
 public:
-    Climb(schedule::Space& space, const Options& options)
-        : space_(space), options_(options), evolution_(space, options) {}
+    Climb(schedule::Space& space, const Options& options, MemoryPair memories, const Choices& start)
+        : space_(space),
+          options_(options),
+          memories_(memories),
+          evolution_(space, options, memories),
+          best_(evolution_.evaluate({start}).front()),
+          best_cost_(price(build_schedule(space, start), memories)) {}
 
-    Result run() {
-        best_ = evolution_.evaluate({space_.greedy()}).front();
-        best_cost_ = price(build_schedule(space_, best_.choices));
-        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), price, 0);
-        if (space_.target().cores > 1) consider_one_core();
-        if (space_.target().sram_bytes > 0) best_cost_ = price_beside_sram(build_schedule(space_, best_.choices));
-        for (std::uint64_t rung = lowest_rung; rung <= space_.target().sram_bytes; rung = rung_after(rung)) {
-            if (!climb_to(rung)) break;
-        }
-        return {best_.choices, evolution_.evaluations()};
-    }
+    Result result() const { return {best_.choices, evolution_.evaluations()}; }
 
-private:
-    bool improves(const Cost& cost, double least_gain) const {
-        const bool better =
-            value_of(cost, options_.objective) < value_of(best_cost_, options_.objective) * (1 - least_gain);
-        const auto fast_enough = [&](double cycles, double best) { return cycles <= best * (1 - least_gain / 2); };
-        return better && (options_.objective != Objective::cycles ||
-                          std::equal(cost.cycles.begin(), cost.cycles.end(), best_cost_.cycles.begin(), fast_enough));
-    }
-
-    /// Prices the candidates whole, and takes the first that improves on the best so far.
-    void consider(const std::vector<Individual>& candidates, Cost (*judge)(const schedule::Schedule&),
-                  double least_gain) {
-        for (const Individual& candidate : candidates) {
-            if (candidate.total >= best_.total * (1 - least_gain)) continue;
-            const Cost cost = judge(build_schedule(space_, candidate.choices));
-            if (!improves(cost, least_gain)) continue;
-            best_ = candidate;
-            best_cost_ = cost;
-            return;
-        }
+    void evolve() {
+        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), 0);
     }
 
     /// Small layers can keep one host too busy for a second core to help.
-    void consider_one_core() {
+    void try_one_core() {
         Choices alone = space_.greedy();
         alone.one_core = true;
         std::vector<Individual> candidates = evolution_.evaluate({alone});
         if (candidates.front().total > best_.total * worth_searching_alone) return;
         if (options_.budget > 0) candidates = evolution_.run(candidates, options_.budget);
-        consider(candidates, price, 0);
+        consider(candidates, 0);
     }
 
     /// False if a higher rung has nothing to add.
-    bool climb_to(std::uint64_t rung) {
+    bool try_sram(std::uint64_t rung) {
         Choices same = best_.choices;
         same.sram_bytes = rung;
         Choices unstripped = same;
@@ -116,17 +96,48 @@ private:
                 const auto is_listed = [&](const Individual& other) { return other.total == founder.total; };
                 if (std::none_of(candidates.begin(), candidates.end(), is_listed)) candidates.push_back(founder);
             }
-            consider(candidates, price_beside_sram, least_rung_gain);
+            consider(candidates, least_rung_gain);
         }
         return !all_in_sram(space_.draft(unstripped));
     }
 
+private:
+    bool improves(const Cost& cost, double least_gain) const {
+        const Objective objective = options_.objective;
+        const auto fast_enough = [&](double cycles, double best) {
+            return objective != Objective::cycles || cycles <= best * (1 - least_gain * share_in_cycles);
+        };
+        return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
+               std::equal(cost.cycles.begin(), cost.cycles.end(), best_cost_.cycles.begin(), fast_enough);
+    }
+
+    /// Prices the candidates whole, and takes the first that improves on the best so far.
+    void consider(const std::vector<Individual>& candidates, double least_gain) {
+        for (const Individual& candidate : candidates) {
+            if (candidate.total >= best_.total * (1 - least_gain)) continue;
+            const Cost cost = price(build_schedule(space_, candidate.choices), memories_);
+            if (!improves(cost, least_gain)) continue;
+            best_ = candidate;
+            best_cost_ = cost;
+            return;
+        }
+    }
+
     schedule::Space& space_;
     const Options& options_;
+    MemoryPair memories_;
     Evolution evolution_;
     Individual best_;
     Cost best_cost_;
 };
+
+Result without_sram(schedule::Space& space, const Options& options) {
+    if (options.budget == 0 && space.target().cores == 1) return {space.greedy()};
+    Climb climb(space, options, schedule::priced_memories, space.greedy());
+    climb.evolve();
+    if (space.target().cores > 1) climb.try_one_core();
+    return climb.result();
+}
 
 }  // namespace
 
@@ -136,8 +147,13 @@ double value_of(const Cost& cost, Objective objective) {
 }
 
 Result find_schedule(schedule::Space& space, const Options& options) {
-    if (options.budget == 0 && space.target().sram_bytes == 0 && space.target().cores == 1) return {space.greedy()};
-    return Climb(space, options).run();
+    Result plain = without_sram(space, options);
+    if (space.target().sram_bytes < lowest_rung) return plain;
+    Climb climb(space, options, only_beside_sram, plain.choices);
+    for (std::uint64_t rung = lowest_rung; rung <= space.target().sram_bytes && climb.try_sram(rung);) {
+        rung = rung_after(rung);
+    }
+    return {climb.result().choices, plain.evaluations + climb.result().evaluations};
 }
 
 }  // namespace dlavp::compiler::search

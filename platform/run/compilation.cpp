@@ -19,9 +19,18 @@ struct Compiled {
     std::shared_ptr<const compiler::Quantised> quantised{};
 };
 
-std::optional<std::uint32_t> latency_beside_sram(const SystemSpec& system) {
-    if (system.sram.size == 0 || system.dram.dram) return {};
-    return system.dram.latency;
+/// Without SRAM the compiler is told nothing of the memory, so that one loadable serves a whole study of it.
+compiler::Memories memories_of(const SystemSpec& system) {
+    if (system.sram.size == 0) return {};
+    compiler::Memories memories{system.sram.latency, system.sram.width, system.dram.latency, 0};
+    if (const auto& dram = system.dram.dram) {
+        constexpr double typical_efficiency = 0.9;
+        const double row_miss = dram->controller_latency + dram->t_rp + dram->t_rcd + dram->t_cl;
+        memories.main_latency =
+            1 + static_cast<std::uint32_t>(row_miss * 2e-6 / dram->data_rate * system.clock.hertz());
+        memories.main_bytes_per_cycle = typical_efficiency * dram->peak_bytes_per_second() / system.clock.hertz();
+    }
+    return memories;
 }
 
 Compiled compile_afresh(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort) {
@@ -46,9 +55,10 @@ std::string compilation_key(const Scenario& scenario, const OpenWorkload& worklo
                                     "platform.technology"};
     hidden.insert(hidden.end(), judging_keys.begin(), judging_keys.end());
     const Json settings = describe_settings(scenario.settings, hidden);
+    const compiler::Memories memories = memories_of(scenario.system);
     return Digest()
-        .add(
-            json_text({workload.spec.key, settings, latency_beside_sram(scenario.system).value_or(0), workload.hashes}))
+        .add(json_text(
+            {workload.spec.key, settings, memories.main_latency, memories.main_bytes_per_cycle, workload.hashes}))
         .finish();
 }
 
@@ -76,9 +86,7 @@ compiler::CompileOptions compile_options(const Scenario& scenario, const OpenWor
     for (const WorkloadSpec& other : scenario.workloads) used_cores += other.cores.size();
     options.sram_bytes = scenario.system.sram.size * options.cores / used_cores;
     options.sram_bytes -= options.sram_bytes % loadable::region_alignment;
-    options.sram_latency = scenario.system.sram.latency;
-    options.sram_width = scenario.system.sram.width;
-    options.fixed_latency = latency_beside_sram(scenario.system);
+    options.memories = memories_of(scenario.system);
     options.threads = effort.jobs;
     return options;
 }

@@ -92,9 +92,9 @@ TEST_CASE("more SRAM never gives more cycles beside a fast memory", "[slow]") {
     const program::Program program = residual_network(32, 64);
     double before = INFINITY;
     for (const std::uint64_t kibibytes : {0, 48, 140, 200, 1024}) {
-        Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024, .fixed_latency = 32}, program);
+        Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024, .beside_sram = {32, 0}}, program);
         const Choices choices = search::find_schedule(space, {.budget = 100}).choices;
-        const double cycles = search::price_beside_sram(build_schedule(space, choices)).mean_cycles();
+        const double cycles = search::price(build_schedule(space, choices), search::only_beside_sram).mean_cycles();
         CHECK(cycles <= before);
         before = cycles;
     }
