@@ -29,11 +29,14 @@ std::string nodes_text(const Json& layer) {
 std::string cosine_text(const Json& agreement) { return fmt::format("{:.6f}", agreement.at("cosine").get<double>()); }
 std::string percent_text(const Json& share) { return fmt::format("{:.2f}", 100 * share.get<double>()); }
 
+std::string full_title(const Json& layer) {
+    return layer_title(layer) + (layer.at("nodes").empty() ? "" : " (ONNX nodes: " + nodes_text(layer) + ")");
+}
+
 std::string verdict_on(const Json& layer) {
     const bool clips = layer.at("clipped_share") > 0.5;
     return fmt::format(
-        "Most accuracy is lost in {}{}: its own error is {}% of its values, mostly from {}.\n", layer_title(layer),
-        layer.at("nodes").empty() ? "" : " (ONNX nodes: " + nodes_text(layer) + ")",
+        "Most accuracy is lost in {}: its own error is {}% of its values, mostly from {}.\n", full_title(layer),
         percent_text(layer.at("isolated").at("error")),
         clips ? "clipping. If that matters, calibrate on more data like the inputs, or set compile.ranges to min_max"
               : "rounding. If that matters, check the calibration data for outliers, or use fp16 on nv_full");
@@ -49,18 +52,18 @@ Json compare_layers(const Scenario& scenario, OpenWorkload workload, const Effor
     samples = std::min(samples, workload.samples);
     compile_workload(scenario, workload, effort);
     Json comparison{{"version", result_version}, {"samples", samples}, {"warnings", workload.warnings}};
-    comparison.update(measure_layer_accuracy(scenario, workload, samples, effort.progress));
+    comparison.update(measure_layer_accuracy(scenario, workload, samples, effort, Effects::measured));
     return comparison;
 }
 
 std::string comparison_text(const Json& comparison) {
-    Table table(
-        {"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %", "ONNX nodes"});
+    Table table({"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %",
+                 "on outputs %", "ONNX nodes"});
     for (const Json& layer : comparison.at("layers")) {
         table.add({shortened(exact_text(layer.at("name"))), cosine_text(layer.at("isolated")),
                    percent_text(layer.at("isolated").at("error")), percent_text(layer.at("clipped_share")),
                    cosine_text(layer.at("accumulated")), percent_text(layer.at("accumulated").at("error")),
-                   nodes_text(layer)});
+                   layer.contains("output_error") ? percent_text(layer.at("output_error")) : "", nodes_text(layer)});
     }
     std::string text = table.text() + "\n";
     for (const Json& output : comparison.at("outputs")) {
@@ -70,6 +73,11 @@ std::string comparison_text(const Json& comparison) {
     }
     if (comparison.contains("worst"))
         text += verdict_on(comparison.at("layers").at(comparison.at("worst").get<std::size_t>()));
+    if (comparison.contains("most_harmful")) {
+        const Json& layer = comparison.at("layers").at(comparison.at("most_harmful").get<std::size_t>());
+        text += fmt::format("The outputs suffer most from {}: its error alone changes them by {}%.\n",
+                            full_title(layer), percent_text(layer.at("output_error")));
+    }
     return text;
 }
 

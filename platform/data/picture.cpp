@@ -2,6 +2,7 @@
 
 #include <stb_image.h>
 #include <stb_image_resize.h>
+#include <turbojpeg.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +15,30 @@
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
+namespace {
+
+/// JPEG leaves a decoder some freedom. This one is Pillow's, so a network sees the pixels that
+/// its published figures came from. False for other formats, CMYK and damaged files.
+bool decode_jpeg(const Bytes& file, Picture& picture) {
+    const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
+    int width = 0;
+    int height = 0;
+    int subsampling = 0;
+    int colours = 0;
+    if (tjDecompressHeader3(decoder.get(), file.data(), file.size(), &width, &height, &subsampling, &colours) != 0 ||
+        width != picture.width || height != picture.height || width == 0) {
+        return false;
+    }
+    Bytes pixels(picture.index(height, 0, 0));
+    if (tjDecompress2(decoder.get(), file.data(), file.size(), pixels.data(), width, 0, height,
+                      picture.channels == 1 ? TJPF_GRAY : TJPF_RGB, TJFLAG_LIMITSCANS) != 0) {
+        return false;
+    }
+    picture.values.assign(pixels.begin(), pixels.end());
+    return true;
+}
+
+}  // namespace
 
 bool is_image_name(const std::string& path) {
     constexpr std::array extensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm",
@@ -33,6 +58,7 @@ Picture read_picture(const std::string& path) {
         refuse(path, "{}x{} pixels are more than the limit of {:.0f}", picture.height, picture.width, most_pixels);
     }
     picture.channels = stored_channels < 3 ? 1 : 3;
+    if (decode_jpeg(file, picture)) return picture;
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
         stbi_load_from_memory(file.data(), size, &picture.width, &picture.height, &stored_channels, picture.channels),
         stbi_image_free);

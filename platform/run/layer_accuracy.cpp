@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "dlavp/compiler/reference/reference.h"
-#include "dlavp/platform/run/layer_audit.h"
+#include "dlavp/platform/run/layer_effects.h"
 #include "dlavp/platform/simulation/simulation.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
@@ -32,8 +32,18 @@ Json describe_audits(const std::vector<LayerAudit>& audits) {
     return described;
 }
 
-Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, const compiler::Quantised& quantised,
-                        Workload run, const ProgressBar& bar) {
+void describe_effects(const std::vector<std::optional<double>>& effects, Json& comparison) {
+    for (std::size_t row = 0; row < effects.size(); ++row) {
+        if (effects[row]) comparison["layers"][row]["output_error"] = effects[row].value_or(0);
+    }
+    if (!effects.empty()) comparison["most_harmful"] = std::ranges::max_element(effects) - effects.begin();
+}
+
+Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, Workload run, const Effort& effort,
+                        Effects effects, const ProgressBar& bar) {
+    constexpr std::size_t most_traced_samples = 2;
+    const compiler::Quantised& quantised = *workload.quantised;
+    std::vector<SampleErrors> traced;
     std::map<std::string, compiler::net::TensorId> numbers;
     for (const auto& tensor : quantised.program.tensors) numbers.emplace(tensor.name, numbers.size());
     Auditor auditor(quantised);
@@ -48,11 +58,12 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
     };
     run.outputs = [&](std::uint64_t sample, const SampleData& data) {
         const std::vector<Tensor> inputs = sample_at(workload.inputs, sample);
-        auditor.add_sample(inputs, std::move(stored[sample]));
+        StoredValues errors = auditor.add_sample(inputs, std::move(stored[sample]));
+        if (effects == Effects::measured && sample < most_traced_samples) traced.push_back({inputs, std::move(errors)});
         const std::vector<Tensor> expected = compiler::run_reference(*workload.graph, inputs);
         for (std::size_t k = 0; k < outputs.size(); ++k) {
             for (std::size_t i = 0; i < expected[k].values.size(); ++i)
-                outputs[k].add(data.tensors[k].values.at(i), expected[k].values[i]);
+                outputs[k].add_if_finite(data.tensors[k].values.at(i), expected[k].values[i]);
         }
         bar.advance();
     };
@@ -60,7 +71,9 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
     system.mode = Mode::functional;
     simulate(system, {&run, 1});
 
-    Json comparison = describe_audits(auditor.layers());
+    const std::vector<LayerAudit> rows = auditor.layers();
+    Json comparison = describe_audits(rows);
+    if (!traced.empty()) describe_effects(effects_on_outputs(quantised.network, rows, traced, effort.jobs), comparison);
     for (std::size_t k = 0; k < outputs.size(); ++k) {
         comparison["outputs"].push_back({{"name", workload.graph->outputs[k].name}});
         comparison["outputs"].back().update(describe_agreement(outputs[k]));
@@ -71,11 +84,11 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
 }  // namespace
 
 Json measure_layer_accuracy(const Scenario& scenario, const OpenWorkload& workload, std::size_t samples,
-                            bool progress) {
-    const ProgressBar bar(progress, "comparing", samples);
+                            const Effort& effort, Effects effects) {
+    const ProgressBar bar(effort.progress, "comparing", samples);
     const Workload run{workload.loadable.get(), workload.spec.cores, samples};
     return Json::parse(
-        run_in_child([&] { return json_text(simulate_and_audit(scenario, workload, *workload.quantised, run, bar)); }));
+        run_in_child([&] { return json_text(simulate_and_audit(scenario, workload, run, effort, effects, bar)); }));
 }
 
 }  // namespace dlavp::platform

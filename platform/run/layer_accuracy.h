@@ -4,9 +4,13 @@
 
 namespace dlavp::platform {
 
+/// Whether to find what each layer's error does to the outputs, which takes a float run for each layer.
+enum class Effects { skipped, measured };
+
 /// Runs the first samples of a workload that has just been compiled, in a process of its own, and compares every
-/// layer's result with the float reference's. Returns "layers", "outputs", and under "worst" the position in "layers"
-/// of the one with the largest error of its own.
-Json measure_layer_accuracy(const Scenario& scenario, const OpenWorkload& workload, std::size_t samples, bool progress);
+/// layer's result with the float reference's. Returns "layers", "outputs", and two positions in "layers": under "worst"
+/// that of the largest isolated error, and under "most_harmful" that of the largest effect, if those were measured.
+Json measure_layer_accuracy(const Scenario& scenario, const OpenWorkload& workload, std::size_t samples,
+                            const Effort& effort, Effects effects = Effects::skipped);
 
 }  // namespace dlavp::platform

@@ -10,24 +10,6 @@ namespace dlavp::platform {
 
 namespace net = compiler::net;
 
-void Agreement::add(double platform, double reference) {
-    if (!std::isfinite(reference)) return;
-    cross += platform * reference;
-    platform_energy += platform * platform;
-    reference_energy += reference * reference;
-    error_energy += (platform - reference) * (platform - reference);
-}
-
-double Agreement::cosine() const {
-    if (error_energy == 0) return 1;
-    const double value = cross / std::sqrt(platform_energy * reference_energy);
-    return std::isfinite(value) ? std::min(value, 1.0) : 0;
-}
-
-double Agreement::relative_error() const {
-    return error_energy == 0 ? 0 : std::sqrt(error_energy / std::max(reference_energy, platform_energy));
-}
-
 std::vector<float> Auditor::as_stored(net::TensorId id, const Tensor& values) const {
     const compiler::program::Tensor& tensor = quantised_.program.tensors[id];
     Tensor stored = values;
@@ -40,11 +22,14 @@ std::vector<float> Auditor::as_stored(net::TensorId id, const Tensor& values) co
     return stored.values;
 }
 
-void Auditor::audit(net::TensorId id, const std::vector<float>& stored, const Tensor& exact, Tensor& local) {
+std::vector<float> Auditor::audit(net::TensorId id, const std::vector<float>& stored, const Tensor& exact,
+                                  Tensor& local) {
     const compiler::Encoding& encoding = quantised_.encodings[id];
     const bool int8 = quantised_.program.precision == arch::Precision::int8;
     const std::size_t positions = quantised_.network.tensors[id].size.positions();
     LayerAudit& totals = audits_[id];
+    totals.tensor = id;
+    std::vector<float> errors(stored.size());
     for (std::size_t i = 0; i < stored.size(); ++i) {
         if (std::isnan(stored[i])) continue;
         const double scale = encoding.scale_of(i / positions);
@@ -52,17 +37,19 @@ void Auditor::audit(net::TensorId id, const std::vector<float>& stored, const Te
         const double stored_value = stored[i] * scale / encoding.scale;
         const double value = felt(stored_value);
         const double wanted = felt(local.values[i]);
-        totals.isolated.add(value, wanted);
-        totals.accumulated.add(value, felt(exact.values[i]));
+        totals.isolated.add_if_finite(value, wanted);
+        totals.accumulated.add_if_finite(value, felt(exact.values[i]));
+        if (std::isfinite(wanted)) errors[i] = static_cast<float>(value - wanted);
         const double code = wanted / scale + encoding.zero_point;
         const bool clipped =
             int8 ? code < INT8_MIN - 0.5 || code > INT8_MAX + 0.5 : std::abs(wanted) > compiler::largest_half;
         if (clipped && std::isfinite(wanted)) totals.clipped_energy += (value - wanted) * (value - wanted);
         local.values[i] = static_cast<float>(stored_value);
     }
+    return errors;
 }
 
-void Auditor::add_sample(std::vector<Tensor> inputs, StoredValues stored) {
+StoredValues Auditor::add_sample(std::vector<Tensor> inputs, StoredValues stored) {
     const net::Network& network = quantised_.network;
     std::vector<const net::Layer*> producers(network.tensors.size());
     std::vector<std::size_t> reads(network.tensors.size());
@@ -71,23 +58,26 @@ void Auditor::add_sample(std::vector<Tensor> inputs, StoredValues stored) {
         for (const net::TensorId input : layer.inputs) ++reads[input];
     }
     std::vector<Tensor> local(network.tensors.size());
+    StoredValues errors;
     const auto follow = [&](net::TensorId id, const Tensor& exact) {
         const net::Layer* layer = producers[id];
         if (layer == nullptr) {
             local[id] = exact;
-            return audit(id, as_stored(id, exact), exact, local[id]);
+            errors[id] = audit(id, as_stored(id, exact), exact, local[id]);
+            return;
         }
         std::vector<const Tensor*> operands;
         operands.reserve(layer->inputs.size());
         for (const net::TensorId input : layer->inputs) operands.push_back(&local[input]);
         local[id] = net::run_layer(network, *layer, operands);
-        if (auto found = stored.extract(id)) audit(id, found.mapped(), exact, local[id]);
+        if (auto found = stored.extract(id)) errors[id] = audit(id, found.mapped(), exact, local[id]);
         if (std::holds_alternative<net::Host>(layer->operation)) local[id].values = as_stored(id, local[id]);
         for (const net::TensorId input : layer->inputs) {
             if (--reads[input] == 0) local[input] = {};
         }
     };
     net::run_network(network, std::move(inputs), {.tensor = follow});
+    return errors;
 }
 
 std::vector<LayerAudit> Auditor::layers() const {

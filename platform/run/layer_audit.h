@@ -6,25 +6,14 @@
 #include <vector>
 
 #include "dlavp/compiler/quantise/quantise.h"
+#include "dlavp/platform/run/agreement.h"
 
 namespace dlavp::platform {
-
-/// The sums behind a comparison of the platform's values with the reference's.
-struct Agreement {
-    double cross = 0;
-    double platform_energy = 0;
-    double reference_energy = 0;
-    double error_energy = 0;
-
-    void add(double platform, double reference);
-    double cosine() const;
-    /// The error's root mean square over the reference's, or over the platform's if that is larger.
-    double relative_error() const;
-};
 
 struct LayerAudit {
     std::string name{};
     std::vector<std::string> nodes{};
+    compiler::net::TensorId tensor = 0;
     bool is_input = false;
     /// Against the float layer, given the inputs that the hardware had.
     Agreement isolated{};
@@ -43,13 +32,15 @@ class Auditor {
 public:
     explicit Auditor(const compiler::Quantised& quantised) : quantised_(quantised) {}
 
-    void add_sample(std::vector<Tensor> inputs, StoredValues stored);
+    /// Returns the isolated error of each element that it compared.
+    StoredValues add_sample(std::vector<Tensor> inputs, StoredValues stored);
     /// The inputs, then the layers whose results were stored. One that fed the next without storing is part of that.
     std::vector<LayerAudit> layers() const;
 
 private:
-    /// Compares one tensor, and replaces the values in `local` by the hardware's.
-    void audit(compiler::net::TensorId id, const std::vector<float>& stored, const Tensor& exact, Tensor& local);
+    /// Compares one tensor, replaces the values in `local` by the hardware's, and returns the isolated errors.
+    std::vector<float> audit(compiler::net::TensorId id, const std::vector<float>& stored, const Tensor& exact,
+                             Tensor& local);
     std::vector<float> as_stored(compiler::net::TensorId id, const Tensor& values) const;
 
     const compiler::Quantised& quantised_;

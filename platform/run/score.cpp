@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "dlavp/compiler/reference/reference.h"
+#include "dlavp/platform/run/agreement.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 #include "dlavp/support/progress.h"
@@ -11,32 +12,16 @@
 namespace dlavp::platform {
 namespace {
 
-/// The sums behind the cosine of two vectors.
-struct Products {
-    double cross = 0;
-    double ours = 0;
-    double theirs = 0;
-
-    double cosine() const {
-        if (ours == 0 && theirs == 0) return 1;
-        const double value = cross / std::sqrt(ours * theirs);
-        return std::isfinite(value) ? std::min(value, 1.0) : 0;
-    }
-};
-
 struct Tally {
     std::size_t hits = 0;
     std::size_t reference_hits = 0;
-    std::vector<Products> outputs{};
+    std::vector<Agreement> outputs{};
 
     void add(const Tally& other) {
         hits += other.hits;
         reference_hits += other.reference_hits;
         outputs.resize(other.outputs.size());
-        for (std::size_t k = 0; k < outputs.size(); ++k) {
-            const Products& part = other.outputs[k];
-            outputs[k] = {outputs[k].cross + part.cross, outputs[k].ours + part.ours, outputs[k].theirs + part.theirs};
-        }
+        for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k].add(other.outputs[k]);
     }
 };
 
@@ -58,12 +43,8 @@ Tally tally_sample(const OpenWorkload& workload, const Outputs& outputs, std::si
     if (labelled) tally.reference_hits = class_of(expected.front().values) == workload.labels[sample];
     for (const Tensor& tensor : expected) {
         const std::vector<float> values = outputs.read(tally.outputs.size(), sample);
-        Products& products = tally.outputs.emplace_back();
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            const double ours = values[i];
-            const double theirs = tensor.values.at(i);
-            products = {products.cross + ours * theirs, products.ours + ours * ours, products.theirs + theirs * theirs};
-        }
+        Agreement& agreement = tally.outputs.emplace_back();
+        for (std::size_t i = 0; i < values.size(); ++i) agreement.add(values[i], tensor.values.at(i));
     }
     return tally;
 }
@@ -75,7 +56,7 @@ Json accuracy_of(const OpenWorkload& workload, const Tally& tally) {
     if (!has_reference(workload)) return accuracy;
     if (!workload.labels.empty()) accuracy["reference_top1"] = static_cast<double>(tally.reference_hits) / samples;
     std::vector<double> cosines(tally.outputs.size());
-    std::ranges::transform(tally.outputs, cosines.begin(), &Products::cosine);
+    std::ranges::transform(tally.outputs, cosines.begin(), &Agreement::cosine);
     accuracy["cosine"] = cosines.empty() ? 0 : std::ranges::min(cosines);
     accuracy["output_cosines"] = cosines;
     return accuracy;
@@ -111,7 +92,7 @@ Json score(const OpenWorkload& workload, const Outputs& outputs, const Effort& e
 
 Json blank_score(const OpenWorkload& workload) {
     return accuracy_of(workload,
-                       {.outputs = std::vector<Products>(workload.graph ? workload.graph->outputs.size() : 0)});
+                       {.outputs = std::vector<Agreement>(workload.graph ? workload.graph->outputs.size() : 0)});
 }
 
 }  // namespace dlavp::platform

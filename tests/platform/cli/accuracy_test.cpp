@@ -11,6 +11,9 @@ TEST_CASE("compare accounts for every layer, and points at the one that loses ac
     CHECK(!sound["layers"][1]["nodes"].empty());
     const Json& last = sound["layers"].back();
     CHECK(number_at(last, "accumulated.error") > number_at(last, "isolated.error"));
+    for (const Json& layer : sound["layers"]) {
+        CHECK(layer["output_error"] <= sound["layers"][sound["most_harmful"].get<std::size_t>()]["output_error"]);
+    }
 
     const std::vector<float> white(28 * 28, 1);
     project.write("white.npy", npy_header({1, 1, 28, 28}) +
@@ -18,7 +21,21 @@ TEST_CASE("compare accounts for every layer, and points at the one that loses ac
     const std::string report = project.expect(1, command + " --set workload.calibration=white.npy");
     CHECK_THAT(report, Catch::Contains("are constant") && Catch::Contains("Most accuracy is lost in layer") &&
                            Catch::Contains("mostly from clipping") && Catch::Contains("in isolation, below 0.999"));
+    CHECK_THAT(report, Catch::Contains("The outputs suffer most from layer"));
     CHECK_THAT(project.expect(2, "dlavp compare timing.yaml"), Catch::Contains("no inputs"));
+}
+
+TEST_CASE("the layers' effects on the outputs add up to the outputs' error") {
+    const Project project;
+    project.write("product.yaml",
+                  "workload:\n  kernel: |\n    size i = 32, j = 32, k = 32\n    constant A\n"
+                  "    y[i,k] = x[i,j] * A[j,k]\n");
+    const Json comparison = project.json("dlavp compare product.yaml");
+    const Json& layers = comparison.at("layers");
+    REQUIRE(layers.size() == 2);
+    CHECK(number_at(layers[1], "output_error") == Approx(number_at(layers[1], "isolated.error")).epsilon(0.01));
+    CHECK(std::hypot(number_at(layers[0], "output_error"), number_at(layers[1], "output_error")) ==
+          Approx(number_at(comparison["outputs"][0], "error")).epsilon(0.1));
 }
 
 TEST_CASE("trained models score within half a point of onnxruntime's int8", "[slow]") {

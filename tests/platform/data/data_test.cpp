@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "dlavp/platform/data/labels.h"
+#include "dlavp/tests/harness/reference_data.h"
 #include "dlavp/tests/harness/temporary_folder.h"
 
 namespace dlavp::platform {
@@ -89,6 +90,15 @@ TEST_CASE_METHOD(DataFolder, "pictures are resized and cropped or letterboxed") 
     CHECK(sample({.letterbox = {4}, .fill = 7}).values ==
           Values{7, 7, 7, 7, 10, 20, 30, 40, 10, 20, 30, 40, 7, 7, 7, 7});
     CHECK_THROWS_WITH(sample({.crop = {3}}), Contains("fewer than the crop"));
+}
+
+TEST_CASE("a JPEG file gives the pixels that Pillow gives") {
+    const Preprocess steps{
+        .crop = {224}, .scale = 1.0F / 255, .mean = {0.485F, 0.456F, 0.406F}, .deviation = {0.229F, 0.224F, 0.225F}};
+    const Samples ours(testing::reference_data("datasets/imagenet_sample/test/n01440764.jpg"), steps, "x",
+                       {1, 3, 224, 224});
+    const Values pillows = ArrayFile(testing::reference_data("models/shufflenet_v2_int8/input.npy")).sample(0).values;
+    CHECK(std::ranges::equal(ours.at(0).values, pillows, [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
 }
 
 TEST_CASE_METHOD(DataFolder, "a folder's images are found among strays and labelled by name") {
