@@ -23,6 +23,12 @@ void advance(Clock& clock, const Clock& other) {
     }
 }
 
+std::size_t finishing_engine(const arch::Job& job) {
+    if (job.has_pdp()) return 1;
+    if (job.has_sdp()) return 0;
+    return job.pipeline == arch::Pipeline::cdp ? 2 : 3;
+}
+
 arch::Region float_region(const loadable::FloatTensor& tensor) {
     return {tensor.at, static_cast<std::uint64_t>(tensor.shape.count()) * sizeof(float)};
 }
@@ -146,7 +152,7 @@ private:
 
     void check_tile(const schedule::Tile& tile, std::array<Clock, finishing_engines>& engine_clocks) {
         const arch::Config& config = schedule_.target.config;
-        const std::size_t engine = tile.job.has_pdp() ? 1 : (tile.job.has_sdp() ? 0 : 2);
+        const std::size_t engine = finishing_engine(tile.job);
         begin_access(tile.step.layer->name, engine);
         arch::Job job = tile.job;
         schedule::relocate(job, schedule_.locator());

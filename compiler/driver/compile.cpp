@@ -6,6 +6,7 @@
 #include "dlavp/compiler/check/check.h"
 #include "dlavp/compiler/emit/emit.h"
 #include "dlavp/compiler/match/match.h"
+#include "dlavp/compiler/modes/modes.h"
 #include "dlavp/compiler/quantise/quantise.h"
 #include "dlavp/compiler/search/search.h"
 #include "dlavp/firmware/loadable/host/write.h"
@@ -85,8 +86,18 @@ private:
         note("match_direct_host_nodes", found.direct.host_nodes);
         const double cycles = found.chosen.estimated_cycles;
         note("match_gain", cycles > 0 ? found.direct.estimated_cycles / cycles : 1);
+        choose_modes(found.network);
         describe("network", found.network);
         return std::move(found.network);
+    }
+
+    void choose_modes(net::Network& network) const {
+        using Winograd = CompileOptions::Winograd;
+        modes::fuse_tails(network, target_.config, target_.precision);
+        const bool fp16 = target_.precision == arch::Precision::fp16;
+        if (options_.winograd == Winograd::all || (options_.winograd == Winograd::fp16 && fp16)) {
+            modes::choose_winograd(network, target_.config, target_.precision);
+        }
     }
 
     std::shared_ptr<const Quantised> quantised(const net::Network& network, const CalibrationSource& calibration) {

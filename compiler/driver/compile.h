@@ -32,6 +32,8 @@ struct CompileOptions {
     enum class Objective { cycles, dram_bytes };
     /// How a tensor's range is chosen from the values seen in calibration.
     enum class Ranges { least_error, percentile, min_max };
+    /// The precisions in which Winograd mode may be used.
+    enum class Winograd { off, fp16, all };
 
     Precision precision = Precision::int8;
     Match match = Match::rewrite;
@@ -44,6 +46,7 @@ struct CompileOptions {
     unsigned threads = 1;             ///< changes no result
     bool describe_stages = false;     ///< fills CompileResult::stages
     Memories memories{};
+    Winograd winograd = Winograd::fp16;
 };
 
 /// Without samples the loadable has the right operations and cycles, but its values mean nothing.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/match/lowering/rubik.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -42,9 +43,17 @@ double convolution_cycles(const Target& target, const net::Convolution& conv, co
                     transfer_cycles(target, weights + lanes_in(target, input)));
 }
 
+/// RUBIK moves a beat a cycle. It repeats one surface in each hardware layer.
+double rubik_cycles(const Target& target, const net::Rubik& rubik, const arch::Size& output) {
+    const bool repeats = rubik.mode == net::Rubik::Mode::repeat;
+    const auto layers = static_cast<double>(repeats ? ceil_div(output.channels, target.channel_atom()) : 1);
+    return layers * cycles_per_layer + transfer_cycles(target, 2 * lanes_in(target, output));
+}
+
 double layer_cycles(const Target& target, const net::Operation& operation, const arch::Size& input,
                     const arch::Size& output) {
     if (net::is_layout(operation)) return cycles_per_view;
+    if (const auto* rubik = std::get_if<net::Rubik>(&operation)) return rubik_cycles(target, *rubik, output);
     const arch::Config& config = target.config;
     const double elements = lanes_in(target, input);
     if (std::holds_alternative<net::Pool>(operation)) return cycles_per_layer + elements / config.pdp_throughput;
@@ -112,6 +121,10 @@ std::optional<double> term_cycles(const Terms& terms, NodeId id) {
     if (const auto* layer = term.get<Layer>()) {
         if (!can_run(terms, id)) return std::nullopt;
         const arch::Size input = terms.size(terms.graph().operand(id, 0));
+        if (find_interleaving(terms, id)) {
+            const auto copies = static_cast<double>(terms.graph().node(id).operands.size());
+            return copies * layer_cycles(terms.target(), net::Sdp{}, input, input);
+        }
         return layer_cycles(terms.target(), joins_other_grids(terms, id) ? net::Sdp{} : layer->operation, input,
                             terms.size(id));
     }

@@ -27,11 +27,16 @@ struct Convolution {
     arch::Pair dilation{};
     arch::Padding padding{};  ///< with real zeros
     std::uint32_t groups = 1;
+    /// The same in real numbers, but rounded otherwise. Only a plain 3 x 3 one, on nv_full.
+    bool winograd = false;
 
     bool operator==(const Convolution&) const = default;
 };
 
 enum class Combine { none, add, multiply, min, max };
+
+/// Then both terms must be in one unit.
+constexpr bool meets_in_alu(Combine how) { return how != Combine::none && how != Combine::multiply; }
 
 /// At most one of the three is in use.
 struct Activation {
@@ -51,8 +56,21 @@ struct Activation {
     bool is_identity() const { return !clips() && slopes.empty() && !table; }
 };
 
-/// activation(combine(scale * convolution(x) + bias, operand)), where x is the first input and the operand the last.
-/// The default is a copy.
+/// What SDP's element-wise stage does to a result before it is rounded: a scale and a bias, or an operand, and then an
+/// activation. Slopes come alone, because the stage has one multiplier, in front of its ALU. It has no ReLU either:
+/// only int8's saturation can clip.
+struct Tail {
+    std::vector<float> scale{};
+    std::vector<float> bias{};
+    Combine combine = Combine::none;
+    bool operand_per_channel = false;
+    Activation activation{};
+
+    bool operator==(const Tail&) const = default;
+};
+
+/// tail(activation(combine(scale * convolution(x) + bias, operand))). The inputs are x and, of those that it has,
+/// run-time weights, the tail's operand and the operand. The default is a copy.
 struct Sdp {
     std::optional<Convolution> convolution{};
     std::vector<float> scale{};  ///< One for each output channel, of any sign; empty for 1.
@@ -60,9 +78,14 @@ struct Sdp {
     Combine combine = Combine::none;
     /// The operand is C x 1 x 1, with its atoms adjacent in memory. Otherwise it has the output's size.
     bool operand_per_channel = false;
-    Activation activation{};
+    Activation activation{};  ///< Before a tail it is at most a ReLU or slopes.
+    std::optional<Tail> tail{};
 
     bool operator==(const Sdp&) const = default;
+    const Activation& last_activation() const { return tail ? tail->activation : activation; }
+    Combine tail_combine() const { return tail ? tail->combine : Combine::none; }
+    /// The place of the tail's operand among the inputs.
+    std::size_t tail_slot() const { return convolution && !convolution->weights ? 2 : 1; }
 };
 
 /// An average counts its padding, as real zeros. The other methods ignore it.
@@ -90,6 +113,25 @@ struct Table {
     ScalarFunction function{};
 
     bool operator==(const Table&) const = default;
+};
+
+/// On RUBIK, which moves codes without changing them.
+struct Rubik {
+    enum class Mode {
+        /// Each position becomes a cell of positions. For each of those, in row-major order, the input has a block of
+        /// channels that starts on an atom.
+        contract,
+        /// The same, but the whole cell takes the input's own channels.
+        repeat,
+        /// The input's even positions become channels, and its channels one row of positions.
+        transpose,
+    };
+    static constexpr std::uint32_t longest_cell_side = 32;
+
+    Mode mode = Mode::contract;
+    arch::Pair cell{};
+
+    bool operator==(const Rubik&) const = default;
 };
 
 /// Layout: the box of the output's size that starts here. `channel` is a multiple of the channel atom.
@@ -139,7 +181,7 @@ struct Host {
     bool operator==(const Host&) const = default;
 };
 
-using Operation = std::variant<Sdp, Pool, Lrn, Table, Slice, Concat, Reshape, Host>;
+using Operation = std::variant<Sdp, Pool, Lrn, Table, Rubik, Slice, Concat, Reshape, Host>;
 
 inline bool is_layout(const Operation& operation) {
     return std::holds_alternative<Slice>(operation) || std::holds_alternative<Concat>(operation) ||

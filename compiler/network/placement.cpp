@@ -85,6 +85,9 @@ private:
 
     void follow(std::size_t index) {
         const Layer& layer = network_.layers[index];
+        const auto require_packed = [&](std::size_t slot) {
+            if (!fills_root(layer.inputs[slot])) conflicts.inputs.emplace(index, slot);
+        };
         if (const auto* slice = std::get_if<Slice>(&layer.operation)) {
             Placement view = placements[layer.inputs[0]];
             view.channel += slice->channel;
@@ -99,11 +102,11 @@ private:
             view.pitch = size(layer.output).width;
             placements[layer.output] = view;
         } else if (const auto* sdp = std::get_if<Sdp>(&layer.operation)) {
-            const auto require_packed = [&](std::size_t slot) {
-                if (!fills_root(layer.inputs[slot])) conflicts.inputs.emplace(index, slot);
-            };
             if (sdp->convolution && !sdp->convolution->weights) require_packed(1);
             if (sdp->operand_per_channel) require_packed(layer.inputs.size() - 1);
+            if (sdp->tail && sdp->tail->operand_per_channel) require_packed(sdp->tail_slot());
+        } else if (const auto* rubik = std::get_if<Rubik>(&layer.operation)) {
+            if (rubik->mode == Rubik::Mode::transpose) require_packed(0);
         }
     }
 

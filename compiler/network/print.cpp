@@ -23,13 +23,14 @@ std::string describe(const Convolution& convolution) {
     }
     if (convolution.groups != 1) text += fmt::format(" groups {}", convolution.groups);
     if (!convolution.weights) text += " run-time weights";
+    if (convolution.winograd) text += " winograd";
     return text;
 }
 
-std::string describe(const Sdp& sdp) {
+/// `Steps` is an `Sdp` or its `Tail`.
+template <typename Steps>
+void list_steps(const Steps& sdp, std::vector<std::string>& stages) {
     constexpr const char* combinations[] = {"", "add", "multiply", "min", "max"};
-    std::vector<std::string> stages;
-    if (sdp.convolution) stages.push_back(describe(*sdp.convolution));
     if (!sdp.scale.empty()) stages.emplace_back("scale");
     if (!sdp.bias.empty()) stages.emplace_back("bias");
     if (sdp.combine != Combine::none) {
@@ -40,6 +41,16 @@ std::string describe(const Sdp& sdp) {
     if (activation.clips()) stages.push_back(fmt::format("clip {} to {}", activation.lowest, activation.highest));
     if (!activation.slopes.empty()) stages.emplace_back("prelu");
     if (activation.table) stages.push_back("table of " + activation.table->to_string());
+}
+
+std::string describe(const Sdp& sdp) {
+    std::vector<std::string> stages;
+    if (sdp.convolution) stages.push_back(describe(*sdp.convolution));
+    list_steps(sdp, stages);
+    if (sdp.tail) {
+        stages.emplace_back("then");
+        list_steps(*sdp.tail, stages);
+    }
     return stages.empty() ? "copy" : join(stages, ", ");
 }
 
@@ -53,6 +64,12 @@ std::string describe(const Lrn& lrn) { return fmt::format("lrn of {} channels", 
 std::string describe(const Table& table) { return "cdp table of " + table.function.to_string(); }
 std::string describe(const Reshape& /*reshape*/) { return "reshape"; }
 std::string describe(const Host& host) { return std::string("host ") + operators::name_of(host.opcode); }
+
+std::string describe(const Rubik& rubik) {
+    if (rubik.mode == Rubik::Mode::transpose) return "rubik transpose";
+    const char* mode = rubik.mode == Rubik::Mode::repeat ? "repeat" : "contract";
+    return fmt::format("rubik {} {}x{}", mode, rubik.cell.y, rubik.cell.x);
+}
 
 std::string describe(const Slice& slice) {
     return fmt::format("slice at {},{},{}", slice.channel, slice.row, slice.column);

@@ -63,10 +63,10 @@ public:
 
     Tensor operator()(const Sdp& sdp) const {
         Tensor cube = sdp.convolution ? convolve(*sdp.convolution) : *inputs_[0];
-        if (!sdp.scale.empty()) transform_elements(cube, [&](float x, auto c, auto) { return x * sdp.scale[c]; });
-        if (!sdp.bias.empty()) transform_elements(cube, [&](float x, auto c, auto) { return x + sdp.bias[c]; });
-        combine(sdp, cube);
-        activate(sdp.activation, cube);
+        apply(sdp, inputs_.size() - 1, cube);
+        if (!sdp.tail) return cube;
+        if (observer_.tail_input) observer_.tail_input(layer_.output, cube);
+        apply(*sdp.tail, sdp.tail_slot(), cube);
         return cube;
     }
 
@@ -89,6 +89,21 @@ public:
     Tensor operator()(const Table& table) const {
         Tensor cube = *inputs_[0];
         transform_values(cube, std::cref(table.function));
+        return cube;
+    }
+
+    Tensor operator()(const Rubik& rubik) const {
+        const arch::Size& from = input_size(0);
+        const std::size_t block =
+            rubik.mode == Rubik::Mode::contract ? whole_atoms(size_.channels, network_.channel_atom) : 0;
+        Tensor cube = zeros(size_);
+        transform_elements(cube, [&](float, std::size_t channel, std::size_t index) {
+            const std::size_t x = index % size_.width;
+            const std::size_t y = index / size_.width % size_.height;
+            if (rubik.mode == Rubik::Mode::transpose) return inputs_[0]->values[x * from.positions() + 2 * channel];
+            const std::size_t source = (y % rubik.cell.y * rubik.cell.x + x % rubik.cell.x) * block + channel;
+            return inputs_[0]->values[(source * from.height + y / rubik.cell.y) * from.width + x / rubik.cell.x];
+        });
         return cube;
     }
 
@@ -156,16 +171,26 @@ private:
         return evaluate(Opcode::conv, attributes, {inputs_[0], &weights});
     }
 
-    void combine(const Sdp& sdp, Tensor& cube) const {
-        const std::vector<float>& operand = inputs_.back()->values;
+    /// `Steps` is an `Sdp` or its `Tail`.
+    template <typename Steps>
+    void apply(const Steps& steps, std::size_t operand_slot, Tensor& cube) const {
+        if (!steps.scale.empty()) transform_elements(cube, [&](float x, auto c, auto) { return x * steps.scale[c]; });
+        if (!steps.bias.empty()) transform_elements(cube, [&](float x, auto c, auto) { return x + steps.bias[c]; });
+        if (steps.combine != Combine::none) {
+            combine(steps.combine, inputs_[operand_slot]->values, steps.operand_per_channel, cube);
+        }
+        activate(steps.activation, cube);
+    }
+
+    static void combine(Combine how, const std::vector<float>& operand, bool per_channel, Tensor& cube) {
         const auto with = [&](auto function) {
-            if (sdp.operand_per_channel) {
+            if (per_channel) {
                 transform_elements(cube, [&](float x, auto c, auto) { return function(x, operand[c]); });
             } else {
                 transform_elements(cube, [&](float x, auto, auto index) { return function(x, operand[index]); });
             }
         };
-        switch (sdp.combine) {
+        switch (how) {
             case Combine::none:
                 break;
             case Combine::add:

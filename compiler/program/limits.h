@@ -18,6 +18,10 @@ inline constexpr std::uint32_t most_job_channels = 8192;
 inline constexpr std::uint32_t longest_pool_kernel = 8;
 inline constexpr std::uint32_t longest_pool_stride = 16;
 
+/// In Winograd mode each side of a hardware layer's output is a multiple of the first, and at least the second.
+inline constexpr std::uint32_t winograd_grain = 4;
+inline constexpr std::uint32_t least_winograd_side = 8;
+
 struct ConvolutionShape {
     arch::Size input{};
     std::uint32_t kernels = 1;

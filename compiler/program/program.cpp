@@ -51,6 +51,7 @@ std::string operation_text(const SdpLayer& sdp) {
         text = fmt::format("conv {}x{} stride {}x{} dilation {}x{} {} groups {}", conv->kernel.y, conv->kernel.x,
                            conv->stride.y, conv->stride.x, conv->dilation.y, conv->dilation.x,
                            padding_text(conv->padding), conv->groups);
+        if (conv->winograd) text += " winograd";
         if (conv->weight_tensor) text += fmt::format(" weights %{}", *conv->weight_tensor);
     }
     return text + stage_text("bs", sdp.bs) + stage_text("bn", sdp.bn) + stage_text("ew", sdp.ew) +
@@ -67,6 +68,8 @@ std::string operation_text(const PoolLayer& pool) {
 std::string operation_text(const CdpLayer& layer) {
     return layer.cdp->sum_squares ? fmt::format("lrn {}", layer.cdp->window) : "cdp table";
 }
+
+std::string operation_text(const RubikLayer& rubik) { return net::to_string(rubik); }
 
 std::string operation_text(const HostLayer& host) {
     return "host " + compiler::to_string(host.opcode, host.attributes);

@@ -65,6 +65,10 @@ struct Convolution {
     /// Run-time weights instead, of a 1 x 1 kernel and one group: a tensor with a position for each kernel.
     std::optional<TensorId> weight_tensor{};
     std::shared_ptr<const Pruning> pruning{};  ///< may be null
+    /// A 3 x 3 convolution in Winograd mode: `kernel` and `weights` are those of the 4 x 4 transform. The output's
+    /// sides are as limits.h says, and the input's channels are whole atoms.
+    bool winograd = false;
+    std::uint32_t winograd_shift = 0;
 };
 
 /// SDP, fed by a convolution of `inputs[0]` or by that tensor itself.
@@ -87,10 +91,12 @@ struct CdpLayer {
     std::shared_ptr<const arch::Cdp> cdp{};
 };
 
+using RubikLayer = net::Rubik;
+
 /// A float operator in firmware, which converts the feature data among its inputs and output.
 using HostLayer = net::Host;
 
-using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, HostLayer>;
+using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, RubikLayer, HostLayer>;
 
 struct Layer {
     std::string name{};

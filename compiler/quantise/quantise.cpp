@@ -50,6 +50,7 @@ program::Operation lower_operation(const LayerContext& context) {
     if (const auto* pool = std::get_if<net::Pool>(&operation)) return lower_pool(context, *pool);
     if (const auto* table = std::get_if<net::Table>(&operation)) return lower_table(context, *table);
     if (const auto* lrn = std::get_if<net::Lrn>(&operation)) return lower_lrn(context, *lrn);
+    if (const auto* rubik = std::get_if<net::Rubik>(&operation)) return *rubik;
     return std::get<net::Host>(operation);
 }
 

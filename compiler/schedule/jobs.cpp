@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dlavp/compiler/schedule/rubik.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
 
 namespace dlavp::compiler::schedule {
@@ -35,6 +36,7 @@ arch::Sdp sdp_descriptor(const Target& target, const Step& step) {
             .output_precision = target.precision,
             .input = step.conv() ? on_the_fly : tidy(target, step.input),
             .output = step.pool ? on_the_fly : tidy(target, step.output),
+            .winograd = step.is_winograd(),
             .bs = stage_descriptor(step.sdp->bs, step.operands[0]),
             .bn = stage_descriptor(step.sdp->bn, step.operands[1]),
             .ew = stage_descriptor(step.sdp->ew, step.operands[2]),
@@ -100,16 +102,17 @@ arch::Convolution conv_descriptor(const Target& target, const Step& step, const 
                            .fetch_pad_value = source.pad_value,
                            .output = step.unpooled,
                            .clip_shift = source.clip_shift};
+    if (source.winograd) set_winograd_mode(conv, source.winograd_shift);
     const arch::Cube& input = conv.input;
     conv.line_packed = input.line_stride == input.size.width * target.config.memory_atom;
     conv.surface_packed = input.surface_stride == input.line_stride * input.size.height;
 
     place_weights(target, step, store, conv);
     conv.buffer.entries_per_slice = arch::entries_per_slice(target.config, conv);
-    if (conv.line_packed && !step.image) {
+    if (conv.line_packed && !step.image && !conv.winograd) {
         conv.buffer.fetch_grain = std::clamp(most_grain_atoms / input.size.width, 1U, input.size.height);
     }
-    conv.buffer.release_slices = input.size.height;
+    conv.buffer.release_slices = arch::input_slices(conv);
     return conv;
 }
 
@@ -117,6 +120,7 @@ arch::Pipeline pipeline_of(const Step& step) {
     using arch::Pipeline;
     if (step.conv()) return step.pool ? Pipeline::conv_sdp_pdp : Pipeline::conv_sdp;
     if (step.sdp) return step.pool ? Pipeline::sdp_pdp : Pipeline::sdp;
+    if (step.rubik) return Pipeline::rubik;
     return step.pool ? Pipeline::pdp : Pipeline::cdp;
 }
 
@@ -126,6 +130,7 @@ arch::Job job_of(const Target& target, const Step& step, const WeightStore& weig
     if (step.sdp) job.sdp = sdp_descriptor(target, step);
     if (step.pool) job.pdp = pdp_descriptor(target, step);
     if (step.cdp) job.cdp = cdp_descriptor(target, step);
+    if (step.rubik) job.rubik = rubik_descriptor(target, step);
     return job;
 }
 
@@ -147,8 +152,8 @@ void append_tiles(const Target& target, const Piece& piece, const WeightStore& w
         const std::uint32_t place = tiling.keeps_weights ? inner : outer;
         const std::uint32_t kernel = (tiling.keeps_weights ? outer : inner) * tiling.kernels;
         const Box box{{kernel, std::min(tiling.kernels, all.channels - kernel)},
-                      even_share(all.height, tiling.line_parts, place / tiling.column_parts),
-                      even_share(all.width, tiling.column_parts, place % tiling.column_parts)};
+                      side_share(piece.step, all.height, tiling.line_parts, place / tiling.column_parts),
+                      side_share(piece.step, all.width, tiling.column_parts, place % tiling.column_parts)};
         const Step step = part(target, piece.step, box);
         tiles.push_back({step, job_of(target, step, weights)});
         if (!step.conv()) continue;
@@ -191,6 +196,10 @@ void relocate(arch::Job& job, const Locator& locate) {
     if (job.pipeline == arch::Pipeline::cdp) {
         move(job.cdp.input.at);
         move(job.cdp.output.at);
+    }
+    if (job.pipeline == arch::Pipeline::rubik) {
+        move(job.rubik.input.at);
+        move(job.rubik.output.at);
     }
 }
 

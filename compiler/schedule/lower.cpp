@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "dlavp/compiler/schedule/plan.h"
+#include "dlavp/compiler/schedule/rubik.h"
 #include "dlavp/compiler/schedule/views.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
 #include "dlavp/support/error.h"
@@ -153,6 +154,12 @@ private:
         Step step = layer_step(layer);
         step.cdp = cdp.cdp.get();
         add_step(std::move(step));
+    }
+
+    void add_layer(const program::Layer& layer, const program::RubikLayer& rubik) {
+        Step step = layer_step(layer);
+        step.rubik = &rubik;
+        for (Step& job : rubik_steps(target_, step)) add_step(std::move(job));
     }
 
     void add_layer(const program::Layer& layer, const program::HostLayer& /*host*/) {

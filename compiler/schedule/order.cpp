@@ -12,10 +12,11 @@ namespace {
 constexpr std::size_t lookback = 24;
 
 /// The engine that finishes a job. Each finishes its jobs in order.
-enum Finisher : std::uint8_t { sdp_finishes, pdp_finishes, cdp_finishes, finisher_count };
+enum Finisher : std::uint8_t { sdp_finishes, pdp_finishes, cdp_finishes, rubik_finishes, finisher_count };
 
 Finisher finisher_of(const arch::Job& job) {
     if (job.has_pdp()) return pdp_finishes;
+    if (job.pipeline == arch::Pipeline::rubik) return rubik_finishes;
     return job.has_sdp() ? sdp_finishes : cdp_finishes;
 }
 

@@ -59,7 +59,8 @@ std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const
         const Step& step = plan.steps[index];
         const BufferId id = buffer_of(step.output.at);
         if (step.host || plan.buffers[id].use != Buffer::Use::activation || uses[id] != 2) continue;
-        if (plan.steps[last_user[id]].input == step.output) readers[index] = last_user[id];
+        const Step& reader = plan.steps[last_user[id]];
+        if (reader.input == step.output && step.cuts_freely() && reader.cuts_freely()) readers[index] = last_user[id];
     }
     return readers;
 }

@@ -10,7 +10,7 @@
 namespace dlavp::compiler::schedule {
 
 /// For each step, the only step that reads its output, if that takes all of it as its input, and nothing else uses
-/// the buffer.
+/// the buffer. Both can be cut freely.
 std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const Plan& plan);
 
 /// The ways to store a model input as pixels. There are none unless plain convolutions alone read it, and whole.

@@ -29,6 +29,10 @@ double mac_cycles(const Target& target, const Step& step, arch::Size output, std
     const arch::Pair kernel = step.conv()->kernel;
     const std::uint32_t group = target.group_kernels();
     const double groups = divide_up(output.channels, group);
+    if (step.is_winograd()) {
+        // An atomic operation gives 2 x 2 positions.
+        return groups * divide_up(band, arch::winograd_block_channels) * static_cast<double>(output.positions()) / 4;
+    }
     if (!step.image) {
         const double passes = divide_up(band, target.config.atomic_c) * kernel.x * kernel.y;
         return groups * passes * static_cast<double>(std::max<std::uint64_t>(output.positions(), group));

@@ -37,10 +37,10 @@ std::vector<Step> shares_of(const Target& target, const Step& step, bool by_kern
     const std::uint32_t unit = by_kernels ? target.group_kernels() : 1;
     const std::uint32_t extent = by_kernels ? size.channels : size.height;
     const std::uint32_t units = arch::divide_up(extent, unit);
-    const std::uint32_t parts = std::min(target.cores, units);
+    const std::uint32_t parts = std::min(target.cores, by_kernels ? units : most_side_parts(step, units));
     std::vector<Step> shares;
     for (std::uint32_t core = 0; core < parts; ++core) {
-        const Span share = even_share(units, parts, core);
+        const Span share = by_kernels ? even_share(units, parts, core) : side_share(step, units, parts, core);
         Box box = whole(size);
         Span& cut = by_kernels ? box.channels : box.lines;
         cut = {share.first * unit, std::min(share.end() * unit, extent) - share.first * unit};
@@ -230,7 +230,7 @@ std::vector<std::vector<Step>> Space::sharings(const Step& step, std::uint32_t c
     if (step.host) return {{step}};
     std::vector<std::pair<double, std::vector<Step>>> ways{{least_cycles(step), {step}}};
     for (const bool by_kernels : {false, true}) {
-        const bool mixes_channels = step.cdp && step.cdp->sum_squares;
+        const bool mixes_channels = step.rubik || (step.cdp && step.cdp->sum_squares);
         if (cores == 1 || (by_kernels && mixes_channels)) continue;
         std::vector<Step> shares = shares_of(target_, step, by_kernels);
         auto slowest = static_cast<double>(target_.surroundings(Memory::fast, shares.size()).host_programming);

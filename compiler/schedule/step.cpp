@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "dlavp/compiler/program/limits.h"
+
 namespace dlavp::compiler::schedule {
 namespace {
 
@@ -52,7 +54,8 @@ Slides pool_slides(const Step& step) {
 Slides conv_slides(const Step& step) {
     const program::Convolution* conv = step.conv();
     if (!conv) return make_slides({}, {}, {}, {}, step.input.size);
-    return make_slides(conv->kernel, step.conv_stride, conv->dilation, step.conv_padding, step.input.size);
+    const arch::Pair window = conv->winograd ? arch::Pair{3, 3} : conv->kernel;
+    return make_slides(window, step.conv_stride, conv->dilation, step.conv_padding, step.input.size);
 }
 
 /// Turns a box of outputs into the box of inputs that they read, and gives the padding around that.
@@ -128,7 +131,20 @@ std::uint64_t kept_weights(const Step& step, Span kernels) {
     return std::uint64_t{kernels.count} * (step.all_channels / conv.groups) * conv.kernel.x * conv.kernel.y;
 }
 
+std::uint32_t most_side_parts(const Step& step, std::uint32_t extent) {
+    if (step.rubik) return 1;
+    return step.is_winograd() ? extent / program::least_winograd_side : extent;
+}
+
+Span side_share(const Step& step, std::uint32_t extent, std::uint32_t parts, std::uint32_t index) {
+    const std::uint32_t grain = step.is_winograd() ? program::winograd_grain : 1;
+    const Span grains = even_share(extent / grain, parts, index);
+    return {grains.first * grain, grains.count * grain};
+}
+
 Step part(const Target& target, const Step& step, const Box& box) {
+    assert(!step.rubik || box.size() == step.output.size);
+    if (step.rubik) return step;
     Step cut = step;
     cut.output = crop(target, step.output, box);
     cut.within = {{step.within.channels.first + box.channels.first, box.channels.count},
@@ -205,7 +221,7 @@ std::uint64_t shape_key(const Target& target, const Step& step) {
         add_window(hash, conv->kernel, step.conv_stride, step.conv_padding);
         hash.add(conv->dilation.x, conv->dilation.y, conv->groups, step.all_kernels, step.all_channels);
         hash.add(conv->groups > 1 ? step.within.channels.first / target.lanes() : 0, step.run_time_weights.has_value());
-        hash.add(step.image ? step.image->y_extension : 0);
+        hash.add(step.image ? step.image->y_extension : 0, conv->winograd);
         hash.add(step.compressed ? kept_weights(step, step.within.channels) : 0);
     }
     for (std::size_t i = 0; step.sdp && i < step.operands.size(); ++i) {
@@ -215,6 +231,7 @@ std::uint64_t shape_key(const Target& target, const Step& step) {
         add_cube(hash, step.operands[i]);
     }
     if (step.pool) add_window(hash, step.pool->kernel, step.pool->stride, step.pool_padding);
+    if (step.rubik) hash.add(step.rubik->mode, step.rubik->cell.x, step.rubik->cell.y);
     if (step.cdp) hash.add(step.cdp->sum_squares, step.cdp->window);
     return hash.value();
 }

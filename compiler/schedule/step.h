@@ -52,6 +52,7 @@ struct Step {
     const program::SdpLayer* sdp = nullptr;
     const arch::Pdp* pool = nullptr;
     const arch::Cdp* cdp = nullptr;
+    const program::RubikLayer* rubik = nullptr;
     std::shared_ptr<const std::vector<loadable::HostStep>> host{};
 
     arch::Cube input{};
@@ -85,6 +86,9 @@ struct Step {
     std::uint32_t core = 0;
 
     const program::Convolution* conv() const { return sdp && sdp->convolution ? &*sdp->convolution : nullptr; }
+    bool is_winograd() const { return conv() && conv()->winograd; }
+    /// Whether any box of its output can be a part.
+    bool cuts_freely() const { return !rubik && !is_winograd(); }
     std::array<const program::Stage*, 3> stages() const { return {&sdp->bs, &sdp->bn, &sdp->ew}; }
 };
 
@@ -94,6 +98,10 @@ Span channel_band(const Target& target, const Step& step, Span kernels);
 
 /// How many weights of some kernels of a convolution remain when they are compressed.
 std::uint64_t kept_weights(const Step& step, Span kernels);
+
+/// The most parts that the lines or columns of a step's output can be cut into, and one of some such parts.
+std::uint32_t most_side_parts(const Step& step, std::uint32_t extent);
+Span side_share(const Step& step, std::uint32_t extent, std::uint32_t parts, std::uint32_t index);
 
 /// The work for a box of the step's output. An image cannot be cut into columns.
 Step part(const Target& target, const Step& step, const Box& box);

@@ -16,6 +16,7 @@ constexpr std::size_t most_tilings = 24;
 constexpr std::uint32_t longest_job_side = program::most_job_channels;
 constexpr std::uint32_t most_job_slices = 4096;
 constexpr std::uint32_t most_slice_entries = 4096;
+constexpr std::uint32_t most_winograd_entries = 1024;
 
 /// Numbers of parts from `least` to `extent`, each about a fifth more than the one before.
 std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least) {
@@ -27,6 +28,14 @@ std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least
         }
     }
     counts.push_back(extent);
+    return counts;
+}
+
+/// Those that a step's lines or columns allow.
+std::vector<std::uint32_t> side_part_counts(const Step& step, std::uint32_t extent, std::uint32_t least) {
+    if (!step.is_winograd()) return part_counts(extent, least);
+    std::vector<std::uint32_t> counts = part_counts(extent / program::winograd_grain, least);
+    std::erase_if(counts, [&](std::uint32_t parts) { return parts > most_side_parts(step, extent); });
     return counts;
 }
 
@@ -72,7 +81,8 @@ bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts
 std::vector<Tiling> plain_tilings(const Target& target, const Step& step) {
     const arch::Pair least = fewest_parts(step);
     std::vector<Tiling> found;
-    for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, step.output.size.height); lines *= 2) {
+    for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, most_side_parts(step, step.output.size.height));
+         lines *= 2) {
         const std::uint32_t most =
             needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
         Tiling tiling{std::min(step.output.size.channels, most), lines, least.x};
@@ -89,8 +99,8 @@ public:
     std::vector<Tiling> run() {
         const arch::Pair least = fewest_parts(step_);
         if (step_.image && least.x > 1) return {};
-        const auto columns = step_.image ? std::vector{1U} : part_counts(step_.output.size.width, least.x);
-        const auto lines = part_counts(step_.output.size.height, least.y);
+        const auto columns = step_.image ? std::vector{1U} : side_part_counts(step_, step_.output.size.width, least.x);
+        const auto lines = side_part_counts(step_, step_.output.size.height, least.y);
         for (const std::uint32_t kernels : block_sizes()) {
             if (!choose_block(kernels)) continue;
             for (const std::uint32_t across : columns) {
@@ -154,14 +164,17 @@ private:
         const std::uint32_t kernels = conv_.weights.kernels;
         if (kernels > target_.lanes() && needs_single_atoms(target_, step_, parts)) return;
         const arch::Size all = step_.output.size;
-        conv_.input.size =
-            largest_input(step_, {arch::divide_up(all.width, parts.x), arch::divide_up(all.height, parts.y), kernels});
+        conv_.output = {side_share(step_, all.width, parts.x, 0).count, side_share(step_, all.height, parts.y, 0).count,
+                        kernels};
+        conv_.input.size = largest_input(step_, conv_.output);
         conv_.input.size.channels = conv_.weights.kernel.channels;
+        if (step_.is_winograd()) set_winograd_mode(conv_, 0);
         const std::uint32_t entries = arch::entries_per_slice(config, conv_);
-        if (conv_.input.size.height > most_job_slices || entries > most_slice_entries) return;
+        const std::uint32_t slices = arch::input_slices(conv_);
+        if (slices > most_job_slices || entries > (conv_.winograd ? most_winograd_entries : most_slice_entries)) return;
 
         const Tiling tiling{kernels, parts.y, parts.x};
-        const std::uint64_t tile_bytes = std::uint64_t{entries} * conv_.input.size.height * config.cbuf_entry_bytes();
+        const std::uint64_t tile_bytes = std::uint64_t{entries} * slices * config.cbuf_entry_bytes();
         const bool one_input = tiling.tiles() == 1 && (step_.conv()->groups == 1 || kernels == all.channels);
         const int with_two = one_input ? 0 : add_banked(tiling, arch::banks_for_bytes(config, 2 * tile_bytes), true, 0);
         add_banked(tiling, arch::banks_for_bytes(config, tile_bytes), false, with_two);
@@ -209,6 +222,15 @@ private:
 };
 
 }  // namespace
+
+void set_winograd_mode(arch::Convolution& conv, std::uint32_t shift) {
+    conv.winograd = true;
+    conv.winograd_shift = shift;
+    // CDMA pads the input, to two lines and columns more than the windows reach.
+    conv.extended_input = {conv.output.width + 4, conv.output.height + 4, conv.input.size.channels};
+    conv.padding.right = conv.extended_input.width - conv.input.size.width - conv.padding.left;
+    conv.padding.bottom = conv.extended_input.height - conv.input.size.height - conv.padding.top;
+}
 
 std::vector<Tiling> tilings_of(const Target& target, const Step& step) {
     std::vector<Tiling> found = step.conv() ? ConvolutionTilings(target, step).run() : plain_tilings(target, step);

@@ -23,6 +23,9 @@ struct Tiling {
     std::uint32_t tiles() const { return line_parts * column_parts; }
 };
 
+/// Changes the descriptor of a 3 x 3 convolution that has its cubes and padding.
+void set_winograd_mode(arch::Convolution& conv, std::uint32_t shift);
+
 /// The legal tilings that are worth pricing, the most promising first. Empty if there is none.
 std::vector<Tiling> tilings_of(const Target& target, const Step& step);
 

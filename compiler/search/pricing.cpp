@@ -220,7 +220,7 @@ Bounds bounds_of(const schedule::Space& space) {
         if (!conv) continue;
         const std::uint32_t group_channels = step.all_channels / conv->groups;
         const double weights = static_cast<double>(step.all_kernels) * group_channels * conv->kernel.x * conv->kernel.y;
-        macs += weights * static_cast<double>(step.output.size.positions());
+        macs += weights * static_cast<double>(step.output.size.positions()) / (conv->winograd ? 2 * 2 : 1);
         if (conv->weights) bytes += weights * element;
     }
     for (const program::Port& port : space.program().inputs) {

@@ -33,6 +33,10 @@ void add_compile_keys(std::vector<Key>& keys) {
                      "compile.ranges", {"least_error", "percentile", "min_max"},
                      "how calibration chooses each tensor's range (least_error)",
                      [](Scenario & s) -> auto& { return s.compile.ranges; }),
+                 choice_key(
+                     "compile.winograd", {"off", "fp16", "all"},
+                     "precisions in which nv_full may use Winograd mode; in int8 it costs accuracy (fp16)",
+                     [](Scenario & s) -> auto& { return s.compile.winograd; }),
                  {"compile.budget", form::integer, "layers that the search may price (600, and 4 for each layer)",
                   [](Scenario& s, const Entry& e) { s.compile.search_budget = e.word(1, 10'000'000); }},
                  {"compile.cores", form::integer, "cores that share one inference (all if there is one sample, else 1)",

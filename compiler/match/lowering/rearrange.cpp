@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/reference/reference.h"
 
 namespace dlavp::compiler::matching {
@@ -119,6 +120,17 @@ private:
     Factors new_positions_;
 };
 
+/// Roughly the layers that it takes to move factors between channels and positions piece by piece.
+std::int64_t pieces_to_move(const Factors& factors) {
+    std::int64_t spread = 1;
+    std::int64_t gathered = 0;
+    for (const Factor& factor : factors) {
+        if (factor.is_channel && !factor.becomes_channel) spread *= factor.extent;
+        if (!factor.is_channel && factor.becomes_channel) gathered += factor.extent;
+    }
+    return spread + gathered;
+}
+
 bool repeats(const Factor& factor) { return factor.stride == 0; }
 
 /// The channel of the operand's own cube that each channel of the result repeats.
@@ -138,6 +150,13 @@ ClassId broadcast_constant(Terms& terms, const Tensor& constant, const Shape& sh
 }  // namespace
 
 std::optional<ClassId> rearrange(Terms& terms, ClassId cube, const Factors& factors) {
+    Factors swapped = factors;
+    for (Factor& factor : swapped) factor.is_channel = !factor.is_channel;
+    const std::int64_t rubik_layers = ceil_div(terms.size(cube).channels, terms.target().channel_atom()) + 2;
+    if (pieces_to_move(swapped) + rubik_layers < pieces_to_move(factors)) {
+        const std::optional<ClassId> start = swap_channels_and_positions(terms, cube);
+        if (const auto moved = start ? Rearrangement(terms, *start, swapped).run() : std::nullopt) return moved;
+    }
     return Rearrangement(terms, cube, factors).run();
 }
 

@@ -1,8 +1,10 @@
 // Convolutions and transposed convolutions, of any size. See oversize.cpp for those beyond the hardware's limits.
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/windows.h"
@@ -85,6 +87,65 @@ ClassId convolve_by_phases(const Site& site, const Tensor& kernels, ClassId cube
     return box(terms, terms.fold(weave(terms, std::move(columns), height * phase.width), height), {}, output);
 }
 
+/// The taps of every phase, within one window that covers them all.
+struct SharedWindow {
+    std::int64_t start = 0;
+    std::vector<std::vector<std::int64_t>> taps{};
+};
+
+SharedWindow shared_window(const PlaneWindow& window, const Direction& direction) {
+    std::vector<PhaseTaps> phases;
+    for (std::int64_t phase = 0; phase < window.stride.*direction.step; ++phase) {
+        phases.push_back(phase_taps(window, direction, phase));
+    }
+    SharedWindow shared{.start = std::ranges::min(phases, {}, &PhaseTaps::start).start};
+    std::size_t length = 0;
+    for (const PhaseTaps& phase : phases) {
+        std::vector<std::int64_t>& taps = shared.taps.emplace_back(u32(phase.start - shared.start), Select::zeros);
+        taps.insert(taps.end(), phase.taps.begin(), phase.taps.end());
+        length = std::max(length, taps.size());
+    }
+    for (std::vector<std::int64_t>& taps : shared.taps) taps.resize(length, Select::zeros);
+    return shared;
+}
+
+/// The kernels of each phase start on an atom. Those in the gaps repeat real ones, so they widen no range.
+ClassId convolve_all_phases(const Site& site, const Tensor& kernels, ClassId cube) {
+    Terms& terms = site.terms;
+    const PlaneWindow window = plane_window(site);
+    const arch::Size output = sample_size(site.shape());
+    std::vector<std::int64_t> block = index_range(0, net::whole_atoms(output.channels, terms.target().channel_atom()));
+    for (std::int64_t& kernel : block) kernel %= output.channels;
+    const SharedWindow x = shared_window(window, across);
+    const SharedWindow y = shared_window(window, down);
+    Tensor stacked{{0, kernels.shape[1], std::ssize(y.taps[0]), std::ssize(x.taps[0])}, {}};
+    for (const std::vector<std::int64_t>& rows : y.taps) {
+        for (const std::vector<std::int64_t>& columns : x.taps) {
+            const Tensor phase = gathered(gathered(gathered(kernels, 2, rows), 3, columns), 0, block);
+            stacked.values.insert(stacked.values.end(), phase.values.begin(), phase.values.end());
+            stacked.shape[0] += phase.shape[0];
+        }
+    }
+    const arch::Size phases{u32(ceil_div(output.width, window.stride.x)), u32(ceil_div(output.height, window.stride.y)),
+                            u32(stacked.shape[0])};
+    cube = convolve(terms, cube, {.weights = share(std::move(stacked))}, {y.start, x.start, phases});
+    if (site.operands().size() > 2) {
+        const std::vector<float>& own = site.terms.constant(site.operand(2))->values->values;
+        std::vector<float> bias(phases.channels);
+        for (std::size_t c = 0; c < bias.size(); ++c) bias[c] = own[u32(block[c % block.size()])];
+        cube = scale_and_shift(terms, cube, {}, std::move(bias));
+    }
+    return box(terms, fill_cells(terms, cube, net::Rubik::Mode::contract, window.stride, output.channels), {}, output);
+}
+
+bool phases_can_share_a_layer(const Site& site) {
+    if (site.shape().size() > 4 || site.attributes().groups != 1) return false;
+    const PlaneWindow window = plane_window(site);
+    return window.stride != arch::Pair{} && window.dilation == arch::Pair{} &&
+           can_contract(site.terms.target(), window.stride, u32(site.shape()[1]));
+}
+
+template <ClassId (*convolve_sample)(const Site&, const Tensor&, ClassId)>
 Built transposed_convolution(Site& site) {
     if (!has_constant_weights(site)) return site.refuse(limit::constant_weights, "one of them is computed");
     if (site.shape().size() > 4) return site.refuse(limit::two_axes, "its result is " + dlavp::to_string(site.shape()));
@@ -97,7 +158,7 @@ Built transposed_convolution(Site& site) {
     Tensor kernels = transposed(weights.values.data(),
                                 {groups, channels, weights.shape[1], stride_of(weights.shape, 1)}, {0, 2, 1, 3});
     kernels.shape = {site.shape()[1], channels, window.kernel.y, window.kernel.x};
-    return for_each_sample(site, [&](ClassId cube) { return convolve_by_phases(site, kernels, cube); });
+    return for_each_sample(site, [&](ClassId cube) { return convolve_sample(site, kernels, cube); });
 }
 
 constexpr Rule convolutions[] = {
@@ -109,7 +170,13 @@ constexpr Rule convolutions[] = {
      .sort = Rule::Sort::semantic,
      .summary = "A transposed convolution is an ordinary one for each phase of its stride, interleaved.",
      .match = "(conv_transpose)",
-     .build = transposed_convolution},
+     .build = transposed_convolution<convolve_by_phases>},
+    {.name = "transposed-convolution-in-rubik",
+     .sort = Rule::Sort::semantic,
+     .summary = "Or one convolution has the kernels of all phases, and RUBIK contracts its channels.",
+     .match = "(conv_transpose)",
+     .when = phases_can_share_a_layer,
+     .build = transposed_convolution<convolve_all_phases>},
 };
 
 }  // namespace

@@ -79,6 +79,7 @@ std::span<const Rule> resampling_rules();
 std::span<const Rule> selection_rules();
 std::span<const Rule> border_rules();
 std::span<const Rule> oversize_rules();
+std::span<const Rule> interleaving_rules();
 std::span<const Rule> fusion_rules();
 
 /// In the order that they are tried.

@@ -70,7 +70,8 @@ Facts Terms::derive_facts(const Term& term, const std::vector<ClassId>& operands
     Facts derived;
     if (!term.is_cube) return derived;
     const auto* border = term.get<Border>();
-    if (only_rearranges(term) || term.get<net::Pool>() != nullptr || (border != nullptr && border->value == 0)) {
+    const bool keeps_codes = term.get<net::Pool>() != nullptr || term.get<net::Rubik>() != nullptr;
+    if (only_rearranges(term) || keeps_codes || (border != nullptr && border->value == 0)) {
         derived.non_negative = true;
         derived.grid = facts(operands[0]).grid;
         for (const ClassId operand : operands) {

@@ -20,9 +20,12 @@ struct LayerContext {
     const Encoding& input() const { return encodings[layer.inputs.front()]; }
     const Encoding& operand() const { return encodings[layer.inputs.back()]; }
     const Encoding& output() const { return encodings[layer.output]; }
+    const TensorStatistics& seen() const { return statistics[layer.output]; }
 };
 
 program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp);
+/// Sets the element-wise stage and the converter. In what enters them, 1 stands for `unit` in channel 0.
+void lower_tail_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer);
 program::SdpLayer lower_sdp_to_fp16(const LayerContext& context, const net::Sdp& sdp);
 program::PoolLayer lower_pool(const LayerContext& context, const net::Pool& pool);
 program::CdpLayer lower_table(const LayerContext& context, const net::Table& table);

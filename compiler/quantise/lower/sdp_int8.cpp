@@ -2,29 +2,11 @@
 
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/quantise/lower/stages.h"
-#include "dlavp/compiler/quantise/lower/tables.h"
 #include "dlavp/compiler/quantise/lower/weights.h"
 #include "dlavp/compiler/quantise/scales/sharing.h"
 
 namespace dlavp::compiler {
 namespace {
-
-Operands fixed_point(const std::vector<double>& values, bool by_channel, int left_shift, int shift) {
-    Operands operands{.by_channel = by_channel, .shift = shift};
-    for (const double value : values) operands.values.push_back(to_int16(std::ldexp(value, left_shift)));
-    return operands;
-}
-
-double largest_size(const std::vector<double>& values) {
-    double largest = 0;
-    for (const double value : values) largest = std::max(largest, std::abs(value));
-    return largest;
-}
-
-Operands addend_operands(const std::vector<double>& addends, bool by_channel) {
-    const int shift = addend_shift(largest_size(addends));
-    return fixed_point(addends, by_channel, -shift, shift);
-}
 
 /// BS brings each channel to a working unit, with some bits of fraction. BN combines and activates in that unit, and
 /// the converter rounds to the output's codes. A run-time addend can only be shifted left, so it sets the unit.
@@ -46,18 +28,31 @@ public:
         } else {
             add_then_multiply(lines, weighted);
         }
-        if (sdp_.combine != net::Combine::none) set_combination(result_.bn, context_, sdp_, fraction_bits_);
+        if (sdp_.combine != net::Combine::none) {
+            set_combination(result_.bn, context_, head_combination(context_, sdp_),
+                            adds_ || compares_ ? fraction_bits_ : 0);
+        }
         activate_and_convert();
         return result_;
     }
 
 private:
-    Range table_range() const { return context_.statistics[context_.layer.output].table_input; }
+    static double step_over(const Range& range) { return std::max(range.reach(), 1e-20F) / INT8_MAX; }
 
     /// The precision that the result needs before its activation.
     double step(std::size_t channel) const {
-        return sdp_.activation.table ? std::max(table_range().reach(), 1e-20F) / INT8_MAX
-                                     : context_.output().scale_of(channel);
+        const Encoding& output = context_.output();
+        if (!sdp_.tail)
+            return sdp_.activation.table ? step_over(context_.seen().table_input) : output.scale_of(channel);
+        // Beside a much larger operand, a finer unit would only take that beyond its converter's reach.
+        const double least = tail_operand_scale() / 256;
+        return std::max(step_over(context_.seen().tail_input), least) * output.scale_of(channel) / output.scale;
+    }
+
+    /// Of an operand that the tail must bring to the working unit, or else 0.
+    double tail_operand_scale() const {
+        if (!net::meets_in_alu(sdp_.tail_combine())) return 0;
+        return context_.encodings[context_.layer.inputs[sdp_.tail_slot()]].scale;
     }
 
     /// What 1 stands for after the combination.
@@ -93,7 +88,11 @@ private:
     /// Chooses the bits of fraction, as many as leave the 32 bits between the stages room for 256 times the range.
     Operands multipliers(const std::vector<double>& factors) {
         const int shift = factor_shift(largest_size(factors));
-        const int room = 15 - std::ilogb(std::max(step(0) / unit(0), 1.0));
+        int room = 15 - std::ilogb(std::max(step(0) / unit(0), 1.0));
+        if (tail_operand_scale() > 0) {
+            const double ratio = context_.encodings[context_.layer.inputs[sdp_.tail_slot()]].scale_of(0) / unit(0);
+            room = std::min(room, factor_shift(ratio));
+        }
         fraction_bits_ = std::clamp(room, 0, shift);
         return fixed_point(factors, by_channel_, shift, shift - fraction_bits_);
     }
@@ -125,17 +124,17 @@ private:
                 factors[c] = std::copysign(std::max(std::abs(factors[c]), least), factors[c]);
             }
         }
-        Operands factor_operands = multipliers(factors);
+        Operands factor = multipliers(factors);
         std::vector<double> addends;
         for (std::size_t c = 0; c < lines.size(); ++c) {
-            std::int16_t& multiplier = factor_operands.values[c];
+            std::int16_t& multiplier = factor.values[c];
             if (multiplier == 0) multiplier = 1;
-            factors[c] = std::ldexp(multiplier, -factor_operands.shift - fraction_bits_);
+            factors[c] = std::ldexp(multiplier, -factor.shift - fraction_bits_);
             addends.push_back(lines[c].addend / factors[c]);
         }
         const Operands addend = addend_operands(addends, by_channel_);
         set_alu(result_.bs, arch::AluOp::sum, addend);
-        set_multiplier(result_.bs, factor_operands);
+        set_multiplier(result_.bs, factor);
         if (!by_channel_) lost_addend_ = lines[0].addend - factors[0] * std::ldexp(addend.values[0], addend.shift);
     }
 
@@ -143,21 +142,15 @@ private:
         const net::Activation& activation = sdp_.activation;
         const Encoding& output = context_.output();
         const double fine_unit = std::ldexp(unit(0), -fraction_bits_);
-        if (activation.table) {
-            constexpr double entries_per_code = 64;
-            const auto function = [&](double x) {
-                return (*activation.table)(x * fine_unit) / output.scale * entries_per_code;
-            };
-            set_table(result_,
-                      integer_tables({function, table_range().low / fine_unit, table_range().high / fine_unit}));
-            result_.converter = output_converter(1 / entries_per_code, output.zero_point);
-            return;
-        }
+        if (activation.table) return set_integer_table(result_, context_, *activation.table, fine_unit);
         if (!activation.slopes.empty()) {
             const std::vector<double> slopes(activation.slopes.begin(), activation.slopes.end());
-            const int shift = factor_shift(largest_size(slopes));
-            set_multiplier(result_.bn, fixed_point(slopes, slopes.size() > 1, shift, shift));
+            set_multiplier(result_.bn, factor_operands(slopes, slopes.size() > 1));
             result_.bn.setup.prelu = true;
+        }
+        if (sdp_.tail) {
+            if (activation.lowest == 0) set_relu(result_);
+            return lower_tail_to_int8(context_, sdp_, fine_unit, result_);
         }
         if (limits_in_bn(context_.network, context_.layer)) {
             set_alu(result_.bn, arch::AluOp::min, addend_operands({activation.highest / fine_unit}, false));

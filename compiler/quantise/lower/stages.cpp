@@ -1,5 +1,12 @@
 #include "dlavp/compiler/quantise/lower/stages.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/lower/tables.h"
+#include "dlavp/compiler/quantise/lower/winograd.h"
+
 namespace dlavp::compiler {
 namespace {
 
@@ -11,6 +18,28 @@ arch::SdpUnit unit_of(const Operands& operands) {
 }
 
 }  // namespace
+
+Operands fixed_point(const std::vector<double>& values, bool by_channel, int left_shift, int shift) {
+    Operands operands{.by_channel = by_channel, .shift = shift};
+    for (const double value : values) operands.values.push_back(to_int16(std::ldexp(value, left_shift)));
+    return operands;
+}
+
+double largest_size(const std::vector<double>& values) {
+    double largest = 0;
+    for (const double value : values) largest = std::max(largest, std::abs(value));
+    return largest;
+}
+
+Operands addend_operands(const std::vector<double>& addends, bool by_channel) {
+    const int shift = addend_shift(largest_size(addends));
+    return fixed_point(addends, by_channel, -shift, shift);
+}
+
+Operands factor_operands(const std::vector<double>& factors, bool by_channel) {
+    const int shift = factor_shift(largest_size(factors));
+    return fixed_point(factors, by_channel, shift, shift);
+}
 
 void set_alu(program::Stage& stage, arch::AluOp op, const Operands& operands) {
     stage.setup.enabled = true;
@@ -35,21 +64,21 @@ void set_multiplier(program::Stage& stage, const Operands& operands) {
     stage.operands = std::move(stream);
 }
 
-void set_combination(program::Stage& stage, const LayerContext& context, const net::Sdp& sdp, int shift) {
-    const bool multiplies = sdp.combine == net::Combine::multiply;
-    stage.tensor = context.layer.inputs.back();
+void set_combination(program::Stage& stage, const LayerContext& context, const Combination& with, int shift) {
+    const bool multiplies = with.how == net::Combine::multiply;
+    stage.tensor = with.operand;
     stage.setup.enabled = true;
     stage.setup.stream = {.enabled = true,
                           .use = multiplies ? arch::OperandUse::mul : arch::OperandUse::alu,
                           .operand_bytes = arch::element_bytes(context.precision),
-                          .per_element = !sdp.operand_per_channel};
+                          .per_element = !with.per_channel};
     if (multiplies) {
-        stage.setup.mul = {.enabled = true, .from_memory = true};
+        stage.setup.mul = {.enabled = true, .from_memory = true, .shift = static_cast<std::uint32_t>(shift)};
         return;
     }
     stage.setup.alu = {.enabled = true, .from_memory = true, .shift = static_cast<std::uint32_t>(shift)};
-    if (sdp.combine == net::Combine::min) stage.setup.alu_op = arch::AluOp::min;
-    if (sdp.combine == net::Combine::max) stage.setup.alu_op = arch::AluOp::max;
+    if (with.how == net::Combine::min) stage.setup.alu_op = arch::AluOp::min;
+    if (with.how == net::Combine::max) stage.setup.alu_op = arch::AluOp::max;
 }
 
 void set_relu(program::SdpLayer& layer) {
@@ -64,6 +93,16 @@ void set_table(program::SdpLayer& layer, const arch::Lut& lut) {
     layer.lut = std::make_shared<const arch::Lut>(lut);
 }
 
+void set_integer_table(program::SdpLayer& layer, const LayerContext& context, const net::ScalarFunction& table,
+                       double unit) {
+    constexpr double entries_per_code = 64;
+    const Encoding& output = context.output();
+    const Range range = context.seen().table_input;
+    const auto function = [&](double x) { return table(x * unit) / output.scale * entries_per_code; };
+    set_table(layer, integer_tables({function, range.low / unit, range.high / unit}));
+    layer.converter = output_converter(1 / entries_per_code, output.zero_point);
+}
+
 program::Convolution convolution_frame(const LayerContext& context, const net::Convolution& convolution) {
     program::Convolution frame{.kernel = convolution.kernel,
                                .stride = convolution.stride,
@@ -71,7 +110,14 @@ program::Convolution convolution_frame(const LayerContext& context, const net::C
                                .padding = convolution.padding,
                                .groups = convolution.groups};
     if (!convolution.weights) frame.weight_tensor = context.layer.inputs[1];
-    if (convolution.weights) frame.pruning = program::pruning_of(convolution.weights->values, context.channels());
+    if (convolution.weights && !convolution.winograd) {
+        frame.pruning = program::pruning_of(convolution.weights->values, context.channels());
+    }
+    if (convolution.winograd) {
+        frame.kernel = winograd_kernel;
+        frame.winograd = true;
+        frame.winograd_shift = context.is_int8() ? winograd_int8_shift : 0;
+    }
     return frame;
 }
 

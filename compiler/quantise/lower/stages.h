@@ -15,15 +15,36 @@ struct Operands {
     int shift = 0;
 };
 
+Operands fixed_point(const std::vector<double>& values, bool by_channel, int left_shift, int shift);
+/// With the shift that keeps most of their bits: to the left for addends, and to the right for factors.
+Operands addend_operands(const std::vector<double>& addends, bool by_channel);
+Operands factor_operands(const std::vector<double>& factors, bool by_channel);
+double largest_size(const std::vector<double>& values);
+
 /// A stage's ALU must be set before its multiplier.
 void set_alu(program::Stage& stage, arch::AluOp op, const Operands& operands);
 void set_multiplier(program::Stage& stage, const Operands& operands);
 
-/// Combines with the layer's last input. `shift` applies to an ALU's operand.
-void set_combination(program::Stage& stage, const LayerContext& context, const net::Sdp& sdp, int shift);
+struct Combination {
+    net::Combine how = net::Combine::add;
+    net::TensorId operand = 0;
+    bool per_channel = false;
+};
+inline Combination head_combination(const LayerContext& context, const net::Sdp& sdp) {
+    return {sdp.combine, context.layer.inputs.back(), sdp.operand_per_channel};
+}
+inline Combination tail_combination(const LayerContext& context, const net::Sdp& sdp) {
+    return {sdp.tail->combine, context.layer.inputs[sdp.tail_slot()], sdp.tail->operand_per_channel};
+}
+
+/// `shift` applies to an ALU's operand, or to a multiplier's product.
+void set_combination(program::Stage& stage, const LayerContext& context, const Combination& with, int shift);
 
 void set_relu(program::SdpLayer& layer);
 void set_table(program::SdpLayer& layer, const arch::Lut& lut);
+/// The table and the converter, for integers of which 1 stands for `unit`.
+void set_integer_table(program::SdpLayer& layer, const LayerContext& context, const net::ScalarFunction& table,
+                       double unit);
 
 /// All but the constant weights and the pad value.
 program::Convolution convolution_frame(const LayerContext& context, const net::Convolution& convolution);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/lower/winograd.h"
 
 namespace dlavp::compiler {
 namespace {
@@ -73,10 +74,11 @@ class WeightRounder {
 public:
     WeightRounder(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines)
         : convolution_(convolution),
+          weights_(array_weights(convolution, winograd_int8_shift)),
           input_(context.input()),
           lines_(lines),
-          taps_(std::size_t{convolution.kernel.x} * convolution.kernel.y),
-          kernel_(convolution.weights->values.size() / lines.size()),
+          taps_(static_cast<std::size_t>(weights_->shape[2] * weights_->shape[3])),
+          kernel_(weights_->values.size() / lines.size()),
           codes_(kernel_.size()),
           variances_(convolution.groups) {
         const std::vector<ChannelStatistics>& channels = context.statistics[context.layer.inputs[0]].channels;
@@ -95,7 +97,7 @@ public:
         double largest = 0;
         for (const KernelPlan& plan : plans) largest = std::max(largest, plan.step_for(shift));
         const double unit = std::ldexp(1.0, -factor_shift(largest));
-        Bytes bytes(convolution_.weights->values.size());
+        Bytes bytes(weights_->values.size());
         for (std::size_t k = 0; k < lines_.size(); ++k) {
             // Rounding a small multiplier down would clip the largest weight.
             const double multiplier = plans[k].step_for(shift) / unit;
@@ -110,10 +112,18 @@ private:
 
     /// Sets `kernel_` to the weights that take input codes to the line's result.
     void load(std::size_t k) {
-        const float* weights = &convolution_.weights->values[k * kernel_.size()];
+        const float* weights = &weights_->values[k * kernel_.size()];
         const float* scales = &scales_[group_of(k) * kernel_.size()];
         const auto factor = static_cast<float>(lines_[k].factor * input_.scale);
         for (std::size_t i = 0; i < kernel_.size(); ++i) kernel_[i] = weights[i] * scales[i] * factor;
+    }
+
+    /// What a kernel makes of an input that is 1 everywhere.
+    double level_gain(const std::vector<float>& kernel) const {
+        if (!convolution_.winograd) return std::accumulate(kernel.begin(), kernel.end(), 0.0);
+        double sum = 0;
+        for (std::size_t i = winograd_level_tap; i < kernel.size(); i += taps_) sum += kernel[i];
+        return sum;
     }
 
     KernelPlan plan(std::size_t k) {
@@ -121,13 +131,14 @@ private:
         const double first_scale = input_.scale_of(group_of(k) * kernel_.size() / taps_);
         const std::vector<float>& kept = convolution_.weight_scales;
         return {.step = kept.empty() ? best_step(kernel_) : std::abs(kept[k] * lines_[k].factor * first_scale),
-                .addend = lines_[k].addend - input_.zero_point * std::accumulate(kernel_.begin(), kernel_.end(), 0.0),
+                .addend = lines_[k].addend - input_.zero_point * level_gain(kernel_),
                 .input_variance = variances_[group_of(k)]};
     }
 
     /// Neighbouring inputs are alike, so the errors of one channel's taps should cancel: while their sum is more than
     /// half a step, the tap that was rounded furthest that way goes the other way. Returns the sum that is left.
     float balance_taps(const float* exact, float* codes) const {
+        if (convolution_.winograd) return codes[winograd_level_tap] - exact[winograd_level_tap];
         float total = 0;
         for (std::size_t tap = 0; tap < taps_; ++tap) total += codes[tap] - exact[tap];
         while (std::abs(total) > 0.5F) {
@@ -156,16 +167,14 @@ private:
         double mean_error = 0;
         for (std::size_t c = 0; c < channels; ++c)
             mean_error += means[c] * balance_taps(&kernel_[c * taps_], &codes_[c * taps_]);
-        std::int64_t sum = 0;
         for (std::size_t i = 0; i < codes_.size(); ++i) {
-            const auto code = static_cast<std::int32_t>(codes_[i]);
-            bytes[i] = static_cast<std::uint8_t>(code);
-            sum += code;
+            bytes[i] = static_cast<std::uint8_t>(static_cast<std::int32_t>(codes_[i]));
         }
-        lines_[k] = {step, lines_[k].addend - step * (static_cast<double>(input_.zero_point * sum) + mean_error)};
+        lines_[k] = {step, lines_[k].addend - step * (input_.zero_point * level_gain(codes_) + mean_error)};
     }
 
     const net::Convolution& convolution_;
+    std::shared_ptr<const Tensor> weights_;
     const Encoding& input_;
     std::vector<ChannelLine>& lines_;
     std::size_t taps_ = 1;

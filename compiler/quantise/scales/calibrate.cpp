@@ -81,7 +81,10 @@ std::vector<TensorStatistics> measure_sample(const net::Network& network, std::v
     const auto on_table_input = [&](net::TensorId id, const Tensor& tensor) {
         statistics[id].table_input = measure(tensor.values, statistics[id].all_finite).range;
     };
-    net::run_network(network, std::move(inputs), {on_tensor, on_table_input});
+    const auto on_tail_input = [&](net::TensorId id, const Tensor& tensor) {
+        statistics[id].tail_input = measure(tensor.values, statistics[id].all_finite).range;
+    };
+    net::run_network(network, std::move(inputs), {on_tensor, on_table_input, on_tail_input});
     return statistics;
 }
 
@@ -90,6 +93,7 @@ void add_sample(TensorStatistics& total, const TensorStatistics& sample, std::si
     if (count == 0) total = sample;
     total.all_finite = total.all_finite && sample.all_finite;
     total.table_input.widen(sample.table_input);
+    total.tail_input.widen(sample.tail_input);
     for (std::size_t c = 0; c < total.channels.size(); ++c) {
         ChannelStatistics& channel = total.channels[c];
         channel.range.widen(sample.channels[c].range);
@@ -126,7 +130,7 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
     const Sharing sharing = find_sharing(network);
     for (const net::Layer& layer : network.layers) {
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
-        const bool has_table = sdp != nullptr ? sdp->activation.table.has_value()
+        const bool has_table = sdp != nullptr ? sdp->last_activation().table.has_value()
                                               : std::holds_alternative<net::Table>(layer.operation) ||
                                                     std::holds_alternative<net::Lrn>(layer.operation);
         const bool lacks_scale =
@@ -223,6 +227,17 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
             [&](const TensorStatistics& seen) { return int8 && seen.range().reach() == 0; });
     warn_of("gives values beyond fp16's largest, 65504, which are clipped; use int8",
             [&](const TensorStatistics& seen) { return !int8 && seen.range().reach() > largest_half; });
+    // Winograd mode adds up four inputs before it multiplies.
+    const auto overflowing = std::ranges::find_if(network.layers, [&](const net::Layer& layer) {
+        const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        return !int8 && sdp != nullptr && sdp->convolution && sdp->convolution->winograd &&
+               4 * statistics[layer.inputs[0]].range().reach() > largest_half;
+    });
+    if (overflowing != network.layers.end()) {
+        warnings.push_back(fmt::format(
+            "layer '{}' reads values whose sums may be clipped in Winograd mode; set compile.winograd to off",
+            overflowing->name));
+    }
     return warnings;
 }
 

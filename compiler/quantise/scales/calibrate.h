@@ -22,6 +22,7 @@ struct TensorStatistics {
     std::vector<ChannelStatistics> channels{};
     /// What entered the table of the SDP layer that wrote the tensor.
     Range table_input{-16, 16};
+    Range tail_input{-16, 16};  ///< and its tail
     /// Infinities and not-a-numbers are left out of everything else.
     bool all_finite = true;
 

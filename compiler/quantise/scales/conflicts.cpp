@@ -87,10 +87,10 @@ void separate_narrow_clips(net::Network& network) {
     rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
         if (sdp == nullptr) return {std::move(layer)};
-        const net::Activation clip = sdp->activation;
+        const net::Activation clip = sdp->last_activation();
         const ScaleGroup& group = sharing.group_of(layer.output);
         const float slack = group.grid ? group.grid->scale : 0;
-        const bool low_end_done = clip.lowest == 0 || clip.lowest <= group.bounds.low + slack;
+        const bool low_end_done = (clip.lowest == 0 && !sdp->tail) || clip.lowest <= group.bounds.low + slack;
         const bool high_end_done = clip.highest >= group.bounds.high - slack || limits_in_bn(network, layer);
         if (low_end_done && high_end_done) return {std::move(layer)};
         std::vector<net::Layer> layers = with_own_output(network, layer);

@@ -79,13 +79,16 @@ void narrow_ranges(const net::Network& network, const QuantiseOptions& options, 
 }
 
 /// SDP adds in units of the operand, which must not be so fine that the other term overflows.
-void coarsen_tiny_operands(const net::Network& network, const Sharing& sharing, std::vector<net::Grid>& grids) {
+void coarsen_tiny_operands(const net::Network& network, const Sharing& sharing,
+                           const std::vector<TensorStatistics>& statistics, std::vector<net::Grid>& grids) {
     constexpr float finest_ratio = 1.0F / 4096;
     const auto scale = [&](net::TensorId id) -> float& { return grids[sharing.group_numbers[id]].scale; };
     for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
         const auto* sdp = std::get_if<net::Sdp>(&layer->operation);
-        if (sdp == nullptr || sdp->combine == net::Combine::none || sdp->combine == net::Combine::multiply) continue;
-        scale(layer->inputs.back()) = std::max(scale(layer->inputs.back()), scale(layer->output) * finest_ratio);
+        if (sdp == nullptr || !net::meets_in_alu(sdp->combine)) continue;
+        float step = sdp->tail ? statistics[layer->output].tail_input.reach() / INT8_MAX : scale(layer->output);
+        if (net::meets_in_alu(sdp->tail_combine())) step = std::max(step, scale(layer->inputs[sdp->tail_slot()]));
+        scale(layer->inputs.back()) = std::max(scale(layer->inputs.back()), step * finest_ratio);
     }
 }
 
@@ -116,7 +119,7 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
         const bool keeps = group.grid && (!group.symmetric || group.grid->zero_point == 0);
         grids.push_back(keeps ? *group.grid : grid_covering(ranges[number], group.symmetric));
     }
-    coarsen_tiny_operands(network, sharing, grids);
+    coarsen_tiny_operands(network, sharing, statistics, grids);
 
     std::vector<Encoding> encodings(network.tensors.size());
     for (net::TensorId id = 0; id < encodings.size(); ++id) {

@@ -97,12 +97,14 @@ private:
     void constrain(const net::Layer& layer) {
         if (net::is_layout(layer.operation)) return;
         if (std::holds_alternative<net::Pool>(layer.operation)) return tie(layer.inputs[0], layer.output);
+        if (const auto* rubik = std::get_if<net::Rubik>(&layer.operation)) return follow_rubik(layer, *rubik);
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
         if (sdp == nullptr || (sdp->convolution && !sdp->convolution->weights)) {
             for (const net::TensorId input : layer.inputs) fix(input);
             return fix(layer.output);
         }
         if (sdp->activation.table || limits_in_bn(network_, layer)) fix(layer.output);
+        if (sdp->tail) constrain_tail(layer, *sdp);
         if (sdp->combine == net::Combine::multiply) {
             fix(layer.inputs.back());
         } else if (sdp->combine != net::Combine::none) {
@@ -119,6 +121,27 @@ private:
         } else {
             tie(layer.inputs[0], layer.output);
         }
+    }
+
+    void follow_rubik(const net::Layer& layer, const net::Rubik& rubik) {
+        if (rubik.mode == net::Rubik::Mode::transpose) {
+            fix(layer.inputs[0]);
+            return fix(layer.output);
+        }
+        const std::size_t block = net::whole_atoms(channels(layer.output), network_.channel_atom);
+        for (std::size_t c = 0; c < channels(layer.inputs[0]); ++c) {
+            if (c % block >= channels(layer.output)) continue;
+            lanes_.unite(slot(layer.inputs[0], c), slot(layer.output, c % block));
+        }
+    }
+
+    /// What enters a tail has the output's gains. After a factor, the output's range says nothing about its room.
+    void constrain_tail(const net::Layer& layer, const net::Sdp& sdp) {
+        const net::Tail& tail = *sdp.tail;
+        const bool multiplies = tail.combine == net::Combine::multiply;
+        if (multiplies || tail.activation.table || !tail.scale.empty() || !tail.bias.empty()) fix(layer.output);
+        if (multiplies) fix(layer.inputs[sdp.tail_slot()]);
+        if (net::meets_in_alu(tail.combine)) tie(layer.inputs[sdp.tail_slot()], layer.output);
     }
 
     /// A gain shrinks the channel's weights, which then lose the precision that it wins. The sum of both errors is

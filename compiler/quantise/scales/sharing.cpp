@@ -44,7 +44,7 @@ void share_across_copies(const net::Network& network, Sharing& sharing, Partitio
 Range clip_of(const net::Layer* producer) {
     const auto* sdp = producer == nullptr ? nullptr : std::get_if<net::Sdp>(&producer->operation);
     const net::Activation none;
-    const net::Activation& activation = sdp == nullptr ? none : sdp->activation;
+    const net::Activation& activation = sdp == nullptr ? none : sdp->last_activation();
     return {activation.lowest, activation.highest};
 }
 
@@ -125,7 +125,7 @@ std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net
     std::vector<std::size_t> slots;
     if (sdp->convolution && !sdp->convolution->weights) slots = {0, 1};
     const bool compares = sdp->combine == net::Combine::min || sdp->combine == net::Combine::max;
-    if (sdp->combine == net::Combine::multiply || (compares && !sdp->activation.is_identity())) {
+    if (sdp->combine == net::Combine::multiply || (compares && (!sdp->activation.is_identity() || sdp->tail))) {
         slots.push_back(layer.inputs.size() - 1);
     }
     return slots;
@@ -136,7 +136,7 @@ std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& net
     if (sdp == nullptr || layer.inputs.size() != 1 || !sdp->scale.empty() || !sdp->bias.empty()) return {};
     const net::TensorInfo& input = network.tensors[layer.inputs[0]];
     const net::TensorInfo& output = network.tensors[layer.output];
-    if (!sdp->activation.is_identity() || (output.grid && output.grid != input.grid)) return {};
+    if (!sdp->activation.is_identity() || sdp->tail || (output.grid && output.grid != input.grid)) return {};
     std::vector<std::int64_t> sources(output.size.channels, -1);
     if (!sdp->convolution) {
         std::iota(sources.begin(), sources.end(), 0);
@@ -165,8 +165,9 @@ Sharing find_sharing(const net::Network& network) {
     for (TensorId tensor = 0; tensor < count; ++tensor) partition.unite(tensor, sharing.placements[tensor].root);
     for (const net::Layer& layer : network.layers) {
         sharing.producers[layer.output] = &layer;
-        sharing.derived[layer.output] =
-            net::is_layout(layer.operation) || std::holds_alternative<net::Pool>(layer.operation);
+        sharing.derived[layer.output] = net::is_layout(layer.operation) ||
+                                        std::holds_alternative<net::Pool>(layer.operation) ||
+                                        std::holds_alternative<net::Rubik>(layer.operation);
         if (sharing.derived[layer.output]) partition.unite(layer.inputs[0], layer.output);
     }
     share_across_copies(network, sharing, partition);

@@ -97,6 +97,7 @@ std::string engine_of(const net::Operation& operation) {
         return sdp->convolution ? "MAC array" : sdp->activation.table ? "SDP's table" : "SDP";
     }
     if (std::holds_alternative<net::Pool>(operation)) return "PDP";
+    if (std::holds_alternative<net::Rubik>(operation)) return "RUBIK";
     return std::holds_alternative<net::Host>(operation) ? "host" : "CDP";
 }
 

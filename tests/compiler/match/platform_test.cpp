@@ -6,16 +6,13 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "dlavp/compiler/driver/compile.h"
-#include "dlavp/compiler/reference/reference.h"
-#include "dlavp/models/nvdla/arch/config_rules.h"
 #include "dlavp/platform/data/array_file.h"
-#include "dlavp/platform/simulation/simulation.h"
 #include "dlavp/support/csv.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/tests/harness/program.h"
 #include "dlavp/tests/harness/reference_data.h"
 #include "dlavp/tests/harness/temporary_folder.h"
+#include "on_platform.h"
 #include "random_graph.h"
 
 namespace dlavp::compiler {
@@ -37,33 +34,6 @@ double cosine_of(const std::vector<float>& a, const std::vector<float>& b) {
         return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
     };
     return dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
-}
-
-/// Any hardware that can be built, with buffers that tend to be small.
-arch::Config random_config(unsigned seed) {
-    std::mt19937 random(seed);
-    if (random() % 8 == 0) return arch::nv_full;
-    for (arch::Config config;;) {
-        for (const arch::Parameter& parameter : arch::parameters) {
-            const std::uint32_t value = parameter.is_flag() ? random() % 2 : parameter.least << (random() % 4);
-            config.*parameter.member = std::min(value, parameter.most);
-        }
-        if (arch::broken_rule(config) == nullptr) return config;
-    }
-}
-
-/// The relative error of the platform's output. SystemC allows one call in a process.
-double error_on_platform(const Graph& graph, const arch::Config& config, const CompileOptions& options) {
-    std::vector<Tensor> inputs = testing::random_inputs(graph);
-    CompileResult compiled = compile(graph, config, options, {1, [&](std::size_t) { return inputs; }});
-    const loadable::Loadable loadable = loadable::read(std::move(compiled.loadable), "random", config);
-    Tensor output;
-    const platform::Workload workload{
-        .loadable = &loadable,
-        .inputs = [&](std::uint64_t) { return platform::SampleData{.tensors = inputs}; },
-        .outputs = [&](std::uint64_t, const platform::SampleData& data) { output = data.tensors.at(0); }};
-    platform::simulate({.config = config}, std::span(&workload, 1));
-    return testing::relative_error(output, run_reference(graph, inputs).at(0));
 }
 
 }  // namespace
@@ -92,11 +62,11 @@ TEST_CASE("random graphs agree with the float reference on random hardware", "[s
     const std::size_t count = wanted != nullptr ? std::stoul(wanted) : 30;
     const auto run = [](std::size_t index) {
         const auto seed = static_cast<unsigned>(index);
-        const arch::Config config = random_config(seed);
+        const arch::Config config = testing::random_config(seed);
         CompileOptions options{.search =
                                    seed % 4 == 0 ? CompileOptions::Search::standard : CompileOptions::Search::off};
         if (config.full != 0 && seed % 2 == 0) options.precision = CompileOptions::Precision::fp16;
-        return to_message(error_on_platform(testing::RandomGraph(seed, 5).graph, config, options));
+        return to_message(testing::run_on_platform(testing::RandomGraph(seed, 5).graph, config, options).error);
     };
     run_in_children(count, {}, run, [](std::size_t seed, const ChildOutcome& outcome) {
         INFO("seed " << seed << "\n" << to_string(testing::RandomGraph(static_cast<unsigned>(seed), 5).graph));

@@ -95,6 +95,14 @@ const RuleExample examples[] = {
     {"pad-beforehand", [](Sketch& s) { return s.conv(s.input({1, 2, 50}), 3, {.kernel = {3, 1, 1}, .dilation = {20, 1, 1}, .pad_begin = {40, 0, 0}}); }},
     {"split-channels", [](Sketch& s) { return s.conv(s.input({1, 60, 4, 4}), 9, square(3)); }, small_buffer},
     {"split-groups", [](Sketch& s) { return s.conv(s.input({1, 60, 4, 4}), 10, square(3), 2); }, small_buffer},
+    {"transposed-convolution-in-rubik", [](Sketch& s) {
+        return s.op(Op::conv_transpose, {s.input(), s.constant({8, 3, 4, 4}), s.constant({3})}, {.window = square(4, 3, 1)}); }, arch::nv_full},
+    {"interleave-in-rubik", [](Sketch& s) { return s.resize(features(s, 3), 2, Interpolation::linear); }, arch::nv_full},
+    {"repeat-once", [](Sketch& s) { return s.resize(features(s, 40), 3, Interpolation::nearest); }, arch::nv_full},
+    {"map-before-contracting", [](Sketch& s) {
+        const auto y = s.op(Op::conv_transpose, {s.input(), s.constant({8, 3, 2, 2})}, {.window = square(2, 2)});
+        return s.op(Op::prelu, {y, s.constant({3, 1, 1})}); }, arch::nv_full},
+    {"change-layout", [](Sketch& s) { return s.conv(s.reshape(s.transpose(features(s, 40), {0, 2, 3, 1}), {1, 42, 5, 8}), 4); }, arch::nv_full},
     {"fold-once", [](Sketch& s) { return s.conv(s.reshape(s.relu(s.resize(features(s, 3), 2, Interpolation::nearest)), {1, 3, 14, 12}), 2, square(2)); }},
     {"map-before-fold", [](Sketch& s) { return s.relu(s.resize(features(s, 3), 2, Interpolation::nearest)); }},
     {"map-before-join", [](Sketch& s) { return s.op(Op::mul, {s.op(Op::concat, {features(s), features(s)}, {.axis = 3}), s.constant({12, 1, 1})}); }},

@@ -1,3 +1,4 @@
+#include <array>
 #include <catch2/catch.hpp>
 #include <set>
 
@@ -112,7 +113,9 @@ TEST_CASE("rules give equal values wherever they meet in random graphs", "[slow]
     for (unsigned seed = 0; seed < 40; ++seed) {
         const testing::RandomGraph random(seed, 6);
         INFO("seed " << seed << "\n" << to_string(random.graph));
-        check_equalities(random.graph, Search(random.graph, {seed % 2 == 0 ? arch::nv_small : arch::nv_large}));
+        check_equalities(
+            random.graph,
+            Search(random.graph, {std::array{arch::nv_small, arch::nv_large, arch::nv_full}.at(seed % 3)}));
     }
 }
 

@@ -37,11 +37,22 @@ std::vector<AtomicOperation> atomic_operations(const ConvolutionTask& task, cons
     return operations;
 }
 
-/// FloatAccumulator's result for a sum that the vector kernel has kept: ties round away from zero.
-std::int32_t to_fp32_bits(double sum) {
-    constexpr std::uint64_t unit = 1 << (53 - 24);
-    const std::uint64_t rounded = (std::bit_cast<std::uint64_t>(sum) + unit / 2) & ~(unit - 1);
-    return std::bit_cast<std::int32_t>(static_cast<float>(std::bit_cast<double>(rounded)));
+/// See simd::BoothWeights. A digit is b0 + b1 - 2 * b2, from three neighbouring bits of the significand.
+void recode(Fp16 weight, simd::BoothWeights& recoded, std::uint32_t lane) {
+    if (weight.is_zero()) return;
+    const MacFactor factor = mac_factor(weight);
+    constexpr std::uint32_t even_bits = 0x5555;
+    const std::uint32_t b0 = factor.significand << 1 & even_bits;
+    const std::uint32_t b1 = factor.significand & even_bits;
+    const std::uint32_t b2 = factor.significand >> 1 & even_bits;
+    const std::uint32_t ones = b0 ^ b1;
+    const std::uint32_t twos = ~ones & (b1 ^ b2);
+    const std::uint32_t negatives = (ones | twos) & (factor.negative ? ~b2 : b2);
+    recoded.significands[lane] = factor.negative ? 0 - factor.significand : factor.significand;
+    recoded.digits[lane] = ones | twos << 1;
+    recoded.negatives[0][lane] = negatives;
+    recoded.negatives[1][lane] = (ones | twos) ^ negatives;
+    recoded.exponents[lane] = factor.coarse_exponent + simd::BoothWeights::exponent_offset;
 }
 
 /// The kernels of one output surface.
@@ -52,11 +63,7 @@ public:
           count_(count),
           size_(task.weights.layout.kernel_bytes() / 2),
           weights_(&task.weights.values[first * size_]) {
-        if (!simd_) return;
-        recoded_.resize(size_);
-        for (std::uint32_t k = 0; k < count; ++k) {
-            for (std::size_t i = 0; i < size_; ++i) recode(Fp16::from_bits(weights_[k * size_ + i]), recoded_[i], k);
-        }
+        if (simd_) recoded_ = booth_weights(task, first, count);
     }
 
     /// Stores the sums of one window. `factors` is `window` as CMAC holds it, which only the vector kernel uses.
@@ -76,24 +83,6 @@ public:
     }
 
 private:
-    /// See simd::BoothWeights. A digit is b0 + b1 - 2 * b2, from three neighbouring bits of the significand.
-    static void recode(Fp16 weight, simd::BoothWeights& recoded, std::uint32_t lane) {
-        if (weight.is_zero()) return;
-        const MacFactor factor = mac_factor(weight);
-        constexpr std::uint32_t even_bits = 0x5555;
-        const std::uint32_t b0 = factor.significand << 1 & even_bits;
-        const std::uint32_t b1 = factor.significand & even_bits;
-        const std::uint32_t b2 = factor.significand >> 1 & even_bits;
-        const std::uint32_t ones = b0 ^ b1;
-        const std::uint32_t twos = ~ones & (b1 ^ b2);
-        const std::uint32_t negatives = (ones | twos) & (factor.negative ? ~b2 : b2);
-        recoded.significands[lane] = factor.negative ? 0 - factor.significand : factor.significand;
-        recoded.digits[lane] = ones | twos << 1;
-        recoded.negatives[0][lane] = negatives;
-        recoded.negatives[1][lane] = (ones | twos) ^ negatives;
-        recoded.exponents[lane] = factor.coarse_exponent + simd::BoothWeights::exponent_offset;
-    }
-
     void accumulate_with_vectors(const AtomicOperation& taps, const MacFactor* factors, double* sums) {
         // Finding the non-zero data first keeps the stores' addresses from waiting for the loads.
         std::uint64_t active = 0;
@@ -132,6 +121,26 @@ private:
 
 }  // namespace
 
+std::int32_t to_fp32_bits(double sum) {
+    constexpr std::uint64_t unit = 1 << (53 - 24);
+    const std::uint64_t rounded = (std::bit_cast<std::uint64_t>(sum) + unit / 2) & ~(unit - 1);
+    return std::bit_cast<std::int32_t>(static_cast<float>(std::bit_cast<double>(rounded)));
+}
+
+std::vector<simd::BoothWeights> booth_weights(const ConvolutionTask& task, std::uint32_t first, std::uint32_t count) {
+    std::vector<simd::BoothWeights> recoded(task.weights.layout.kernel_bytes() / 2);
+    const std::int16_t* weight = &task.weights.values[first * recoded.size()];
+    for (std::uint32_t k = 0; k < count; ++k) {
+        for (simd::BoothWeights& lanes : recoded) recode(Fp16::from_bits(*weight++), lanes, k);
+    }
+    return recoded;
+}
+
+bool is_free_of_nans(const ConvolutionTask& task, std::span<const std::int16_t> data) {
+    const auto is_nan = [](std::int16_t bits) { return Fp16::from_bits(bits).is_nan(); };
+    return (task.conv.nan_to_zero || task.weights.specials.nan == 0) && std::none_of(data.begin(), data.end(), is_nan);
+}
+
 AlignedProducts multiply_floats(std::span<const Fp16> weights, std::span<const Fp16> data) {
     AlignedProducts aligned;
     for (const std::span<const Fp16> factors : {weights, data}) {
@@ -157,9 +166,7 @@ void convolve_floats(const ConvolutionTask& task, const PaddedShape& shape, std:
     const arch::Convolution& conv = task.conv;
     assert(atom_channels(task.context.config, conv.precision) == simd::float_kernels);
     const std::vector<AtomicOperation> operations = atomic_operations(task, shape);
-    const auto is_nan = [](std::int16_t bits) { return Fp16::from_bits(bits).is_nan(); };
-    const bool vectors =
-        (conv.nan_to_zero || task.weights.specials.nan == 0) && std::none_of(padded.begin(), padded.end(), is_nan);
+    const bool vectors = is_free_of_nans(task, padded);
     std::vector<MacFactor> factors(padded.size());
     for (std::size_t i = 0; i < padded.size(); ++i) factors[i] = mac_factor(Fp16::from_bits(padded[i]));
     for_each_output_surface(task, [&](std::uint32_t first, std::uint32_t count, std::span<std::int32_t> sums) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/datapath/arithmetic/fp16_mac.h"
@@ -28,6 +29,12 @@ struct AlignedProducts {
 };
 
 AlignedProducts multiply_floats(std::span<const Fp16> weights, std::span<const Fp16> data);
+
+/// Some fp16 kernels side by side, as the vector kernels take them. Those take no NaNs.
+std::vector<simd::BoothWeights> booth_weights(const ConvolutionTask& task, std::uint32_t first, std::uint32_t count);
+bool is_free_of_nans(const ConvolutionTask& task, std::span<const std::int16_t> data);
+/// FloatAccumulator's result for a sum that the vector kernel has kept: ties round away from zero.
+std::int32_t to_fp32_bits(double sum);
 
 /// Calls fill(first kernel, kernels, zeroed sums) for each output surface, and delivers the sums.
 template <typename Fill>

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "dlavp/models/nvdla/datapath/convolution/methods.h"
 
 // F(2x2, 3x3). Software has transformed the kernels; CSC transforms each 4 x 4 tile of input, and CMAC its products. A
@@ -84,10 +86,15 @@ std::vector<std::int16_t> transformed_tiles(const arch::Convolution& conv, const
 
 using TileResults = std::array<std::int32_t, 4>;
 
+/// `Sum` must hold the products of one position.
+template <typename Sum>
 TileResults integer_tile(const ConvolutionTask& task, const std::int16_t* data, const std::int16_t* weights) {
+    const std::size_t channels = task.conv.weights.kernel.channels;
     Tile<std::int64_t> products{};
     for (std::int64_t& sum : products) {
-        for (std::size_t c = 0; c < task.conv.weights.kernel.channels; ++c) sum += *data++ * *weights++;
+        sum = std::inner_product(data, data + channels, weights, Sum{0});
+        data += channels;
+        weights += channels;
     }
     const std::array<std::int64_t, 4> sums = transform_products(products);
     return {clip_sum(task, sums[0]), clip_sum(task, sums[1]), clip_sum(task, sums[2]), clip_sum(task, sums[3])};
@@ -119,6 +126,22 @@ TileResults float_tile(const ConvolutionTask& task, const std::int16_t* data, co
     return results;
 }
 
+/// `float_tile` for all the kernels of a surface.
+void float_tiles_with_vectors(const ConvolutionTask& task, const std::int16_t* data,
+                              std::span<const simd::BoothWeights> weights, std::span<TileResults> results) {
+    const std::size_t channels = task.conv.weights.kernel.channels;
+    std::vector<MacFactor> factors(weights.size());
+    for (MacFactor& factor : factors) factor = mac_factor(Fp16::from_bits(*data++));
+    std::array<double, std::size_t{4} * simd::float_kernels> sums{};
+    for (std::size_t first = 0; first + cube_channels <= channels; first += cube_channels) {
+        task.context.simd->accumulate_float_tile(&weights[first], &factors[first], channels, sums.data());
+    }
+    for (std::size_t k = 0; k < results.size(); ++k) {
+        for (std::size_t i = 0; i < results[k].size(); ++i)
+            results[k][i] = to_fp32_bits(sums[i * simd::float_kernels + k]);
+    }
+}
+
 }  // namespace
 
 void convolve_winograd(const ConvolutionTask& task, const PaddedShape& shape, std::span<const std::int16_t> padded) {
@@ -127,16 +150,23 @@ void convolve_winograd(const ConvolutionTask& task, const PaddedShape& shape, st
     const std::size_t tile_elements = tile_positions * task.conv.weights.kernel.channels;
     const std::size_t tiles_across = arch::divide_up(output.width, 2);
     const std::size_t lanes = atom_channels(task.context.config, task.conv.precision);
-    const auto multiply = task.conv.precision == arch::Precision::fp16 ? float_tile : integer_tile;
+    const bool floats = task.conv.precision == arch::Precision::fp16;
+    const bool vectors = floats && task.context.simd != nullptr && is_free_of_nans(task, tiles);
+    const auto multiply = floats                                         ? float_tile
+                          : task.conv.precision == arch::Precision::int8 ? integer_tile<std::int32_t>
+                                                                         : integer_tile<std::int64_t>;
     for_each_output_surface(task, [&](std::uint32_t first, std::uint32_t kernels, std::span<std::int32_t> sums) {
+        const auto recoded = vectors ? booth_weights(task, first, kernels) : std::vector<simd::BoothWeights>{};
+        std::vector<TileResults> results(kernels);
         for (std::size_t tile = 0; tile < tiles.size() / tile_elements; ++tile) {
+            const std::int16_t* data = &tiles[tile * tile_elements];
+            if (vectors) float_tiles_with_vectors(task, data, recoded, results);
             for (std::uint32_t k = 0; k < kernels; ++k) {
-                const TileResults results =
-                    multiply(task, &tiles[tile * tile_elements], &task.weights.values[(first + k) * tile_elements]);
-                for (std::size_t i = 0; i < results.size(); ++i) {
+                if (!vectors) results[k] = multiply(task, data, &task.weights.values[(first + k) * tile_elements]);
+                for (std::size_t i = 0; i < results[k].size(); ++i) {
                     const std::size_t y = tile / tiles_across * 2 + i / 2;
                     const std::size_t x = tile % tiles_across * 2 + i % 2;
-                    if (y < output.height && x < output.width) sums[(y * output.width + x) * lanes + k] = results[i];
+                    if (y < output.height && x < output.width) sums[(y * output.width + x) * lanes + k] = results[k][i];
                 }
             }
         }

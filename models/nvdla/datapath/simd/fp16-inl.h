@@ -144,6 +144,14 @@ HWY_INLINE Reals add_as_cacc(Reals a, Reals b) {
     return hn::BitCast(RealTag(), hn::AndNot(hn::Set(BitsTag(), unit - 1), raised));
 }
 
+HWY_INLINE Shorts largest_exponents(std::span<const FloatTerm> terms, std::size_t first, Shorts largest) {
+    for (const FloatTerm& term : terms) {
+        const Shorts exponents = hn::LoadU(ShortTag(), &term.weights->exponents[first]);
+        largest = hn::Max(largest, exponents + set_shorts(term.data.coarse_exponent));
+    }
+    return largest;
+}
+
 /// Adds the terms' aligned products to `totals`.
 HWY_INLINE void add_products(std::span<const FloatTerm> terms, std::size_t first, Shorts largest, Reals* totals) {
     ProductSums products{{hn::Zero(SumTag()), hn::Zero(SumTag())}, hn::Zero(ShortTag())};
@@ -160,28 +168,68 @@ HWY_INLINE void add_products(std::span<const FloatTerm> terms, std::size_t first
     }
 }
 
+/// Adds one atomic operation's results, in the unit that its largest exponents give them.
+HWY_INLINE void add_totals(const Reals* totals, Shorts largest, double* sums) {
+    // A double's exponent field for MacSum's unit.
+    const Shorts fields = hn::ShiftLeft<2>(largest) + set_shorts(1023 - 50 - 4 * BoothWeights::exponent_offset);
+#pragma GCC unroll 4
+    for (std::size_t quarter = 0; quarter < 4; ++quarter) {
+        const hn::Half<WordTag> d;
+        const Words wide = widen(fields, quarter / 2);
+        const auto field = hn::PromoteTo(BitsTag(), quarter % 2 == 0 ? hn::LowerHalf(d, wide) : hn::UpperHalf(d, wide));
+        const Reals unit = hn::BitCast(RealTag(), hn::ShiftLeft<52>(field));
+        double* sum = sums + quarter * real_lanes;
+        hn::StoreU(add_as_cacc(hn::LoadU(RealTag(), sum), totals[quarter] * unit), RealTag(), sum);
+    }
+}
+
 inline void accumulate_floats(std::span<const FloatTerm> terms, double* sums) {
     for (std::size_t first = 0; first < float_kernels; first += short_lanes) {
-        Shorts largest = set_shorts(BoothWeights::exponent_offset);
-        for (const FloatTerm& term : terms) {
-            const Shorts exponents = hn::LoadU(ShortTag(), &term.weights->exponents[first]);
-            largest = hn::Max(largest, exponents + set_shorts(term.data.coarse_exponent));
-        }
+        const Shorts largest = largest_exponents(terms, first, set_shorts(BoothWeights::exponent_offset));
         Reals totals[4] = {hn::Zero(RealTag()), hn::Zero(RealTag()), hn::Zero(RealTag()), hn::Zero(RealTag())};
         for (std::size_t done = 0; done < terms.size(); done += terms_in_a_word) {
             add_products(terms.subspan(done, std::min(terms_in_a_word, terms.size() - done)), first, largest, totals);
         }
-        // A double's exponent field for MacSum's unit.
-        const Shorts fields = hn::ShiftLeft<2>(largest) + set_shorts(1023 - 50 - 4 * BoothWeights::exponent_offset);
-#pragma GCC unroll 4
-        for (std::size_t quarter = 0; quarter < 4; ++quarter) {
-            const hn::Half<WordTag> d;
-            const Words wide = widen(fields, quarter / 2);
-            const auto field = hn::PromoteTo(BitsTag(), quarter % 2 == 0 ? hn::LowerHalf(d, wide) : hn::UpperHalf(d, wide));
-            const Reals unit = hn::BitCast(RealTag(), hn::ShiftLeft<52>(field));
-            double* sum = sums + first + quarter * real_lanes;
-            hn::StoreU(add_as_cacc(hn::LoadU(RealTag(), sum), totals[quarter] * unit), RealTag(), sum);
+        add_totals(totals, largest, sums + first);
+    }
+}
+
+inline void accumulate_float_tile(const BoothWeights* weights, const MacFactor* data, std::size_t stride,
+                                  double* sums) {
+    constexpr std::size_t positions = 16;
+    constexpr std::size_t channels = 4;
+    FloatTerm terms[positions][channels];
+    std::size_t counts[positions] = {};
+    for (std::size_t position = 0; position < positions; ++position) {
+        for (std::size_t i = position * stride; i < position * stride + channels; ++i) {
+            terms[position][counts[position]] = {&weights[i], data[i]};
+            counts[position] += data[i].significand != 0 ? 1 : 0;
         }
+    }
+    for (std::size_t first = 0; first < float_kernels; first += short_lanes) {
+        Shorts largest = set_shorts(BoothWeights::exponent_offset);
+        for (std::size_t position = 0; position < positions; ++position) {
+            largest = largest_exponents({terms[position], counts[position]}, first, largest);
+        }
+        Reals m[positions][4];
+        for (std::size_t position = 0; position < positions; ++position) {
+            for (Reals& quarter : m[position]) quarter = hn::Zero(RealTag());
+            add_products({terms[position], counts[position]}, first, largest, m[position]);
+        }
+        // A^T m A, which is exact in doubles.
+        Reals outputs[4][4];
+        for (std::size_t q = 0; q < 4; ++q) {
+            Reals rows[2][4];
+            for (std::size_t x = 0; x < 4; ++x) {
+                rows[0][x] = m[x][q] + m[4 + x][q] + m[8 + x][q];
+                rows[1][x] = m[4 + x][q] - m[8 + x][q] - m[12 + x][q];
+            }
+            for (std::size_t y = 0; y < 2; ++y) {
+                outputs[2 * y][q] = rows[y][0] + rows[y][1] + rows[y][2];
+                outputs[2 * y + 1][q] = rows[y][1] - rows[y][2] - rows[y][3];
+            }
+        }
+        for (std::size_t i = 0; i < 4; ++i) add_totals(outputs[i], largest, sums + i * float_kernels + first);
     }
 }
 

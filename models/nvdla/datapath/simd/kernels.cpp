@@ -26,8 +26,9 @@ const KernelTable* kernel_table() {
 #if HWY_TARGET == HWY_AVX2
         .transform_tiles = int8::transform_tiles, .filter_block = int8::filter_block,
 #endif
-        .accumulate_floats = fp16::accumulate_floats, .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes,
-        .pool_extremes = pdp::extremes, .pool_sums = pdp::sums, .multiply_in_registers = int8::multiply_in_registers
+        .accumulate_floats = fp16::accumulate_floats, .accumulate_float_tile = fp16::accumulate_float_tile,
+        .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes, .pool_extremes = pdp::extremes,
+        .pool_sums = pdp::sums, .multiply_in_registers = int8::multiply_in_registers
     };
     return &table;
 #endif

@@ -125,6 +125,10 @@ struct KernelTable {
     void (*filter_block)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
     /// Adds one atomic operation without NaNs to the sums of `float_kernels` kernels, rounded as CACC rounds them.
     void (*accumulate_floats)(std::span<const FloatTerm> terms, double* sums) = nullptr;
+    /// The same in Winograd mode, for a tile's 16 positions of 4 channels, which lie `stride` apart. `sums` has those
+    /// of each of the 2 x 2 outputs in turn.
+    void (*accumulate_float_tile)(const BoothWeights* weights, const MacFactor* data, std::size_t stride,
+                                  double* sums) = nullptr;
     void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;
     void (*sdp_from_bytes)(const SdpSurface& surface, const std::uint8_t* input) = nullptr;
     void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* output) = nullptr;

@@ -66,6 +66,16 @@ TEST_CASE("vector int8 convolution equals plain on every instruction set") {
     require_same_on_every_target(arch::Pipeline::conv_sdp_pdp, arch::Precision::int8, 21);
 }
 
+TEST_CASE("vector fp16 Winograd convolution equals plain on every instruction set") {
+    for (std::uint32_t seed = 0; seed < 8; ++seed) {
+        RandomLayer layer(arch::nv_full, arch::Precision::fp16, seed);
+        arch::Job job = layer.winograd();
+        job.conv.nan_to_zero = true;
+        CAPTURE(seed);
+        require_same_result(arch::nv_full, layer.memory, job);
+    }
+}
+
 TEST_CASE("minimal filtering equals plain convolution") { require_same_for_3x3(3); }
 
 TEST_CASE("the deepest layers do not overflow the vector kernels' sums", "[slow]") {

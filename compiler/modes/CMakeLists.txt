@@ -1,0 +1,1 @@
+dlavp_library(modes USES network schedule PRIVATE_USES quantise search)

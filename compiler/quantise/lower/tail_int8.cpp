@@ -1,0 +1,71 @@
+// SDP's element-wise stage in int8. Its converters bring a run-time operand to the unit of what enters the stage.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "dlavp/compiler/quantise/lower/numbers.h"
+#include "dlavp/compiler/quantise/lower/stages.h"
+
+namespace dlavp::compiler {
+namespace {
+
+void convert_operand(arch::SdpUnit& unit, std::int32_t offset, double factor) {
+    const int shift = factor_shift(factor);
+    unit.convert = true;
+    unit.converter = {offset, to_int16(std::ldexp(factor, shift)), static_cast<std::uint32_t>(shift)};
+}
+
+/// Returns the unit of the result.
+double combine_in_tail(const LayerContext& context, const Combination& with, double unit, program::Stage& stage) {
+    // An operand has eight bits, which the product gives back.
+    constexpr int product_shift = 8;
+    const Encoding& operand = context.encodings[with.operand];
+    if (with.how == net::Combine::multiply) {
+        set_combination(stage, context, with, product_shift);
+        convert_operand(stage.setup.mul, operand.zero_point, 1);
+        return std::ldexp(unit * operand.scale, product_shift);
+    }
+    set_combination(stage, context, with, 0);
+    convert_operand(stage.setup.alu, operand.zero_point, operand.scale_of(0) / unit);
+    return unit;
+}
+
+/// Returns the unit of the result, which is 1/1024 of the step that it needs.
+double scale_in_tail(const LayerContext& context, const net::Tail& tail, double unit, program::Stage& stage) {
+    const double step = tail.activation.table ? std::max(context.seen().table_input.reach(), 1e-20F) / INT8_MAX
+                                              : context.output().scale;
+    std::vector<double> factors(tail.scale.begin(), tail.scale.end());
+    std::vector<double> addends(tail.bias.begin(), tail.bias.end());
+    factors.resize(context.channels(), 1);
+    addends.resize(context.channels(), 0);
+    // Unless a factor, or an addend with its converter, would then be too large.
+    const double result_unit = std::max(
+        {step / 1024, unit * largest_size(factors) / INT16_MAX, std::ldexp(largest_size(addends) / INT16_MAX, -13)});
+    for (double& factor : factors) factor *= unit / result_unit;
+    for (double& addend : addends) addend /= result_unit;
+    Operands shifted = addend_operands(addends, true);
+    const int shift = std::exchange(shifted.shift, 0);
+    set_alu(stage, arch::AluOp::sum, shifted);
+    convert_operand(stage.setup.alu, 0, std::ldexp(1.0, shift));
+    set_multiplier(stage, factor_operands(factors, true));
+    return result_unit;
+}
+
+}  // namespace
+
+void lower_tail_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer) {
+    const net::Tail& tail = *sdp.tail;
+    if (tail.combine != net::Combine::none) {
+        unit = combine_in_tail(context, tail_combination(context, sdp), unit, layer.ew);
+    } else if (!tail.scale.empty() || !tail.bias.empty()) {
+        unit = scale_in_tail(context, tail, unit, layer.ew);
+    } else if (const std::vector<float>& slopes = tail.activation.slopes; !slopes.empty()) {
+        set_multiplier(layer.ew, factor_operands({slopes.begin(), slopes.end()}, slopes.size() > 1));
+        layer.ew.setup.prelu = true;
+    }
+    if (tail.activation.table) return set_integer_table(layer, context, *tail.activation.table, unit);
+    layer.converter = output_converter(unit / context.output().scale_of(0), context.output().zero_point);
+}
+
+}  // namespace dlavp::compiler
