@@ -41,4 +41,4 @@ configure_file(cmake/dlavpConfig.cmake.in dlavpConfig.cmake @ONLY)
 write_basic_package_version_file(dlavpConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT dlavp NAMESPACE dlavp:: FILE dlavpTargets.cmake DESTINATION "${package_folder}" COMPONENT development)
 install(FILES "${PROJECT_BINARY_DIR}/dlavpConfig.cmake" "${PROJECT_BINARY_DIR}/dlavpConfigVersion.cmake"
-    DESTINATION "${package_folder}" COMPONENT development)
+    cmake/SystemC.cmake DESTINATION "${package_folder}" COMPONENT development)

@@ -1,7 +1,6 @@
 #include "dlavp/support/files.h"
 
 #include <iconv.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -9,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "dlavp/support/draft_file.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp {
@@ -31,6 +31,14 @@ std::string from_utf16(const std::string& path, std::string source) {
     if (in_left != 0) refuse(path, "the file starts as UTF-16 but does not go on so; save it as UTF-8");
     text.resize(text.size() - out_left);
     return text;
+}
+
+void write_device(const std::string& path, std::span<const std::uint8_t> content) {
+    const File file(std::fopen(path.c_str(), "wb"));
+    const bool written =
+        file && (content.empty() || std::fwrite(content.data(), 1, content.size(), file.get()) == content.size()) &&
+        std::fflush(file.get()) == 0;
+    if (!written) refuse(path, "cannot write the file: {}", std::strerror(errno));
 }
 
 }  // namespace
@@ -74,16 +82,11 @@ void write_file(const std::string& path, std::span<const std::uint8_t> content) 
     std::error_code ignored;  // opening the file reports the same cause
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
     // A device such as /dev/null must be written, not replaced.
-    const bool in_place = std::filesystem::is_other(std::filesystem::status(path, ignored));
-    const std::string draft = in_place ? path : fmt::format("{}.{}.partial", path, getpid());
-    const File file(std::fopen(draft.c_str(), "wb"));
-    const bool written =
-        file && (content.empty() || std::fwrite(content.data(), 1, content.size(), file.get()) == content.size()) &&
-        std::fflush(file.get()) == 0;
-    if (written && (in_place || std::rename(draft.c_str(), path.c_str()) == 0)) return;
-    const std::string cause = std::strerror(errno);
-    if (!in_place) std::remove(draft.c_str());
-    refuse(path, "cannot write the file: {}", cause);
+    if (std::filesystem::is_other(std::filesystem::status(path, ignored))) return write_device(path, content);
+    if (path.empty()) refuse("dlavp", "cannot write a file without a name");
+    const DraftFile draft(path);
+    draft.write_at(0, content.data(), content.size());
+    draft.publish();
 }
 
 void write_file(const std::string& path, std::string_view content) {

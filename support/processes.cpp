@@ -28,6 +28,8 @@ ChildOutcome attempt(const std::function<std::string()>& work) {
         return {Kind::input_error, error.what()};
     } catch (const SimulationFault& fault) {
         return {Kind::simulation_fault, fault.what()};
+    } catch (const std::bad_alloc&) {
+        return {Kind::input_error, out_of_memory};
     } catch (const std::exception& error) {
         return {Kind::crashed, error.what()};
     }
@@ -39,9 +41,10 @@ public:
     Child(std::size_t index, unsigned seconds, const std::function<std::string()>& work) : index_(index) {
         std::array<int, 2> ends{};
         std::fflush(nullptr);  // or the child would print our buffered output again
+        const pid_t parent = getpid();
         if (pipe(ends.data()) == 0) id_ = fork();
         if (id_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-        if (id_ == 0) serve(ends[1], seconds, work);
+        if (id_ == 0) serve(parent, ends[1], seconds, work);
         close(ends[1]);
         pipe_ = ends[0];
     }
@@ -82,8 +85,10 @@ public:
     }
 
 private:
-    [[noreturn]] static void serve(int descriptor, unsigned seconds, const std::function<std::string()>& work) {
+    [[noreturn]] static void serve(pid_t parent, int descriptor, unsigned seconds,
+                                   const std::function<std::string()>& work) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) _exit(1);  // it died before we could ask to follow
         alarm(seconds);
         const ChildOutcome outcome = attempt(work);
         std::FILE* answer = fdopen(descriptor, "wb");

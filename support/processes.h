@@ -9,6 +9,8 @@
 
 namespace dlavp {
 
+inline constexpr const char* out_of_memory = "dlavp: error: out of memory; try a smaller network or fewer --jobs";
+
 /// How work in a child process ended.
 struct ChildOutcome {
     enum class Kind : char { returned, input_error, simulation_fault, crashed, timed_out };

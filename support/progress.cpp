@@ -12,6 +12,9 @@
 namespace dlavp {
 namespace {
 
+// Spaces wipe the line, so that no terminal, NO_COLOR or not, is sent an escape code.
+constexpr std::string_view blank_line = "\r                                                                  \r";
+
 void to_terminal(std::string_view text) {
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
@@ -45,11 +48,12 @@ void ProgressBar::show(std::string_view label, std::size_t done, std::size_t tot
     const std::int64_t tick = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(50);
     if (shared_ == nullptr || shared_->drawn_at.exchange(tick) == tick) return;
     const std::size_t filled = std::min(width, width * done / std::max<std::size_t>(total, 1));
-    to_terminal(fmt::format("\r{:<12} [{:<{}}] {}/{}\033[K", label, std::string(filled, '='), width, done, total));
+    const std::string line = fmt::format("{:<12} [{:<{}}] {}/{}", label, std::string(filled, '='), width, done, total);
+    to_terminal(fmt::format("\r{0:<{1}.{1}}", line, blank_line.size() - 2));
 }
 
 void clear_progress() {
-    if (isatty(STDERR_FILENO) != 0) to_terminal("\r\033[K");
+    if (isatty(STDERR_FILENO) != 0) to_terminal(blank_line);
 }
 
 }  // namespace dlavp

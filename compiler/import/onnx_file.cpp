@@ -16,6 +16,7 @@ namespace {
 /// Opsets 22 to 24 only add element types to the operators that are supported.
 constexpr std::int64_t newest_opset = 24;
 constexpr std::int64_t most_weights = std::int64_t{1} << 29;
+constexpr std::size_t most_nodes = 250'000;
 
 bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -53,6 +54,11 @@ public:
     Body read_body(const onnx::GraphProto& proto) {
         if (proto.sparse_initializer_size() > 0)
             refuse(model_.path, "sparse weights are not supported; make them dense");
+        nodes_ += proto.node_size();
+        if (nodes_ > most_nodes) {
+            refuse(model_.path, "the model exceeds the limit of {} nodes; simplify it, or export a part of it",
+                   with_commas(most_nodes));
+        }
         Body body;
         for (const auto& tensor : proto.initializer())
             body.constants[tensor.name()] = read_literal(tensor, tensor.name());
@@ -102,6 +108,7 @@ private:
     }
 
     Model& model_;
+    std::size_t nodes_ = 0;
 };
 
 }  // namespace

@@ -1,1 +1,1 @@
-dlavp_library(bus USES support PkgConfig::SYSTEMC)
+dlavp_library(bus USES support dlavp::systemc)

@@ -154,6 +154,10 @@ void Host::sleep() {
             has_lines ? sc_core::wait(timeout, changes) : sc_core::wait(timeout);
         }
         clock.wait_until(bus::now());
+        if (bus::now() > longest_simulation) {
+            throw SimulationFault(fmt::format("runaway firmware: it sleeps at {} after {} simulated seconds, the limit",
+                                              position(), with_commas(longest_simulation / bus::second)));
+        }
     }
 }
 

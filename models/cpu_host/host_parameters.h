@@ -6,6 +6,9 @@
 
 namespace dlavp::cpu_host {
 
+/// 115 days. Picoseconds in 64 bits would wrap after 213.
+inline constexpr bus::Time longest_simulation = 10'000'000 * bus::second;
+
 struct HostParameters {
     bus::Clock clock{};
     bool ideal = false;                                ///< Only accesses to devices on the bus take time,

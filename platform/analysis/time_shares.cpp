@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,7 @@ struct Activity {
     double communicating = 0;
 };
 
-std::uint64_t stalled(const LayerSpan& layer, std::initializer_list<Stall> causes) {
+std::uint64_t stalled(const LayerSpan& layer, std::span<const Stall> causes) {
     std::uint64_t cycles = 0;
     for (const Stall cause : causes) cycles += layer.stalls[static_cast<std::size_t>(cause)];
     return cycles;
@@ -26,10 +27,7 @@ std::uint64_t stalled(const LayerSpan& layer, std::initializer_list<Stall> cause
 
 Activity activity_of(const LayerSpan& layer, std::uint32_t beat_bytes) {
     const std::uint64_t active = active_cycles(layer);
-    const std::uint64_t waiting =
-        layer.pipeline == arch::Pipeline::bdma
-            ? active
-            : stalled(layer, {Stall::input_fetch, Stall::weight_fetch, Stall::operand_fetch, Stall::write_back});
+    const std::uint64_t waiting = layer.pipeline == arch::Pipeline::bdma ? active : stalled(layer, memory_stalls);
     // Each port has a channel for reads and one for writes, which work side by side.
     const std::uint64_t beats =
         std::max({layer.dram_read_bytes, layer.dram_write_bytes, layer.sram_read_bytes, layer.sram_write_bytes}) /
@@ -52,7 +50,7 @@ std::vector<Activity> activities_of(const Inference& inference, std::uint32_t be
 }  // namespace
 
 std::uint64_t active_cycles(const LayerSpan& layer) {
-    return layer.end - layer.start - stalled(layer, {Stall::host, Stall::earlier_layer});
+    return layer.end - layer.start - stalled(layer, std::array{Stall::host, Stall::earlier_layer});
 }
 
 TimeShares share_out_time(const Inference& inference, std::uint32_t beat_bytes) {

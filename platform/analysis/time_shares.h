@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "dlavp/platform/simulation/measurements.h"
@@ -13,6 +14,10 @@ struct TimeShares {
     std::uint64_t both = 0;
     std::uint64_t idle = 0;  ///< only the firmware was at work
 };
+
+/// The stalls in which a layer waits for memory.
+inline constexpr std::array memory_stalls{timing::Stall::input_fetch, timing::Stall::weight_fetch,
+                                          timing::Stall::operand_fetch, timing::Stall::write_back};
 
 /// A layer's cycles without those in which it waited to begin, for the host or for the layer before.
 std::uint64_t active_cycles(const LayerSpan& layer);

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <memory>
 
-#include "dlavp/platform/analysis/estimates.h"
 #include "dlavp/platform/cli/completion.h"
 #include "dlavp/platform/compare/compare.h"
 #include "dlavp/platform/inspect/inspect.h"
@@ -16,6 +15,7 @@
 #include "dlavp/platform/workbench/commands.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
+#include "dlavp/support/processes.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -26,7 +26,7 @@ enum ExitStatus { bad_input = 2, system_fault = 3, our_fault = 70 };
 class CommandLine {
 public:
     CommandLine() {
-        program_.set_version_flag("--version", std::string("dlavp ") + dlavp_version());
+        add_version(program_);
         program_.require_subcommand(1);
         program_.footer(
             "Exit status: 0 success, 1 a check failed, 2 bad input, 3 the simulated system faulted.\n"
@@ -41,8 +41,7 @@ public:
         add_comparisons();
         add_authoring();
         add_validate();
-        add("completion", "Print a completion script for bash", "source <(dlavp completion)",
-            [this] { return print(completion_script(program_)); });
+        add_completion();
     }
 
     int run(int count, const char* const* arguments) {
@@ -57,9 +56,8 @@ public:
     }
 
 private:
-    static int print(const std::string& text) {
-        fmt::print("{}", text);
-        return 0;
+    static void add_version(CLI::App& command) {
+        command.set_version_flag("--version", std::string("dlavp ") + dlavp_version());
     }
 
     void check_command(const std::string& name) const {
@@ -71,7 +69,9 @@ private:
 
     CLI::App& add(const char* name, const char* purpose, const char* examples, std::function<int()> action) {
         actions_[name] = std::move(action);
-        return *program_.add_subcommand(name, purpose)->footer("Examples:\n  " + join(split(examples, '\n'), "\n  "));
+        CLI::App& command = *program_.add_subcommand(name, purpose);
+        add_version(command);
+        return *command.footer("Examples:\n  " + join(split(examples, '\n'), "\n  "));
     }
 
     /// Returns the command, and the arguments that its options should fill in.
@@ -79,7 +79,15 @@ private:
     std::pair<CLI::App&, Arguments&> add(const char* name, const char* purpose, const char* examples,
                                          int (*command)(const Arguments&)) {
         const auto arguments = std::make_shared<Arguments>();
-        return {add(name, purpose, examples, [=] { return command(*arguments); }), *arguments};
+        CLI::App& added = add(name, purpose, examples, [=] { return command(*arguments); });
+        added.add_flag("--json", arguments->json, "Print JSON in place of text");
+        constexpr const char* quiet = "Print no progress, warnings or summary";
+        if constexpr (requires { arguments->quiet; }) {
+            added.add_flag("-q,--quiet", arguments->quiet, quiet);
+        } else {
+            added.add_flag("-q,--quiet", quiet);  // it prints nothing but the answer that was asked for
+        }
+        return {added, *arguments};
     }
 
     static void add_run_options(CLI::App& command, RunArguments& arguments) {
@@ -89,8 +97,6 @@ private:
             ->allow_extra_args(false);
         command.add_option("-j,--jobs", arguments.jobs, "Processes and threads; changes no result (all processors)")
             ->check(CLI::Range(1, 1024));
-        command.add_flag("--json", arguments.json, "Print JSON in place of tables");
-        command.add_flag("-q,--quiet", arguments.quiet, "Print only errors and failures");
     }
 
     static void add_scenario_options(CLI::App& command, RunArguments& arguments, const char* default_out) {
@@ -163,7 +169,6 @@ private:
         auto* rtl =
             command.add_option("--rtl", arguments.plugin, "Run the layers on an RTL plug-in")->type_name("FILE");
         command.add_flag("--lockstep", arguments.lockstep, "Run them on the model too, and compare")->needs(rtl);
-        command.add_flag("--json", arguments.json, "Print JSON in place of the summary");
     }
 
     void add_studies() {
@@ -207,23 +212,21 @@ private:
         history.add_option("HISTORY", trend.database, "A file that 'regress --history' wrote")->required();
         history.add_option("--field", trend.field, "A field of the result")->capture_default_str();
         history.add_option("-o,--out", trend.page, "Also write the plots as an HTML page")->type_name("FILE");
-        history.add_flag("--json", trend.json, "Print every run as JSON");
         auto [diff, pair] =
             add("diff", "Compare two results", "dlavp diff small/result.json large/result.json", diff_command);
         diff.add_option("BEFORE", pair.before, "A result.json, or its folder")->required();
         diff.add_option("AFTER", pair.after, "Another")->required();
-        diff.add_flag("--json", pair.json, "Print JSON in place of tables");
     }
 
     void add_authoring() {
         auto [init, arguments] = add("init", "Write a first scenario for a model", "dlavp init net.onnx", init_command);
         init.add_option("MODEL", arguments.model, "An ONNX model")->required();
         init.add_option("-o,--out", arguments.out, "The scenario to write (the model's name)")->type_name("FILE");
-        add("keys", "List the keys of a scenario", "dlavp keys | grep dram", [] { return print(scenario_key_list()); });
+        add("keys", "List the keys of a scenario", "dlavp keys | grep dram", keys_command);
         add("schema", "Print a JSON Schema of scenarios, for editors", "dlavp schema > scenario.schema.json",
-            [] { return print(scenario_schema()); });
+            schema_command);
         add("technology", "Print the figures behind power and area, as a file to edit", "dlavp technology > 7nm.yaml",
-            [] { return print(technology_text()); });
+            technology_command);
     }
 
     void add_validate() {
@@ -237,7 +240,19 @@ private:
             ->check(CLI::Range(1, 1 << 20));
         command.add_option("-j,--jobs", arguments.jobs, "Processes; changes no result (all processors)")
             ->check(CLI::Range(1, 1024));
-        command.add_flag("--json", arguments.json, "Print JSON, with every row, in place of tables");
+    }
+
+    void add_completion() {
+        const auto shell = std::make_shared<std::string>("bash");
+        const auto print = [this, shell] {
+            fmt::print("{}", completion_script(program_, *shell));
+            return 0;
+        };
+        add("completion", "Print a completion script for a shell",
+            "source <(dlavp completion bash)\ndlavp completion fish | source", print)
+            .add_option("SHELL", *shell, "The shell")
+            ->capture_default_str()
+            ->check(CLI::IsMember({"bash", "zsh", "fish"}));
     }
 
     CLI::App program_{"A virtual platform for the NVDLA accelerator: the RTL's bytes and the RTL's cycles.", "dlavp"};
@@ -262,7 +277,7 @@ int run_command_line(int count, const char* const* arguments) {
     } catch (const SimulationFault& fault) {
         return report_failure(system_fault, fault.what());
     } catch (const std::bad_alloc&) {
-        return report_failure(bad_input, "dlavp: error: out of memory; try a smaller network or fewer --jobs");
+        return report_failure(bad_input, out_of_memory);
     } catch (const std::exception& error) {
         return report_failure(our_fault, std::string("dlavp: internal error: ") + error.what());
     }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <string_view>
 
@@ -62,12 +63,14 @@ ArrayHeader parse_npy(const std::string& path, std::span<const std::uint8_t> fil
     const std::string_view entry = npy_entry(path, dictionary, "descr");
     const std::string_view type = entry.substr(0, entry.find(','));  // as '<f4', with its quotes
     const std::vector<std::string_view> numeric{"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
-    if (type.size() != 5 || std::ranges::find(numeric, type.substr(2, 2)) == numeric.end()) {
+    // NumPy stores a long double as this machine has it.
+    const bool extended = type == "'<f16'" && sizeof(long double) == 16;
+    if (!extended && (type.size() != 5 || std::ranges::find(numeric, type.substr(2, 2)) == numeric.end())) {
         refuse(path, "elements of type {} are not plain numbers; convert with astype('float32')", type.substr(0, 20));
     }
     return {.shape = npy_shape(path, npy_entry(path, dictionary, "shape")),
             .kind = type[2],
-            .element_bytes = static_cast<unsigned>(type[3] - '0'),
+            .element_bytes = extended ? 16 : static_cast<unsigned>(type[3] - '0'),
             .big_endian = type[1] == '>',
             .column_major = npy_entry(path, dictionary, "fortran_order").starts_with("True"),
             .data_offset = start + length};
@@ -111,7 +114,13 @@ ArrayHeader parse_array_header(const std::string& path, std::span<const std::uin
 
 double array_element(const ArrayHeader& header, std::span<const std::uint8_t> file, std::size_t position) {
     const unsigned bytes = header.element_bytes;
-    const std::uint64_t bits = load_unsigned(&file[header.data_offset + position * bytes], bytes, header.big_endian);
+    const std::uint8_t* element = &file[header.data_offset + position * bytes];
+    if (bytes > sizeof(double)) {
+        long double value = 0;
+        std::memcpy(&value, element, sizeof value);
+        return static_cast<double>(value);
+    }
+    const std::uint64_t bits = load_unsigned(element, bytes, header.big_endian);
     if (header.kind == 'i') {
         const unsigned unused = 64 - 8 * bytes;
         return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);

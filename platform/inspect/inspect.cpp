@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "dlavp/firmware/operators/operators.h"
 #include "dlavp/platform/inspect/layer_text.h"
 #include "dlavp/platform/inspect/timeline.h"
 #include "dlavp/support/table.h"
@@ -15,11 +14,6 @@ namespace {
 
 using loadable::Loadable;
 using loadable::Program;
-
-const char* type_text(loadable::ElementType type) {
-    constexpr const char* names[] = {"int8", "int16", "fp16", "fp32"};
-    return names[static_cast<std::size_t>(type)];
-}
 
 std::string target_text(const arch::Config& config) {
     if (const char* name = arch::preset_name(config)) return name;
@@ -83,11 +77,10 @@ std::string tensors_text(const Loadable& loadable) {
 }
 
 std::string memory_text(const Program& program) {
-    constexpr const char* uses[] = {"constant", "scratch", "input", "output"};
     Table table({"memory", "in", "use", "bytes"});
     for (const loadable::Region& region : program.regions) {
-        table.add({place_text(region.at), region.at.ram == arch::Ram::sram ? "SRAM" : "DRAM",
-                   uses[static_cast<std::size_t>(region.use)], std::to_string(region.size)});
+        table.add({place_text(region.at), region.at.ram == arch::Ram::sram ? "SRAM" : "DRAM", use_text(region.use),
+                   std::to_string(region.size)});
     }
     return table.text();
 }
@@ -119,7 +112,6 @@ std::string floats_text(const loadable::FloatTensor& tensor) {
 
 std::string steps_text(const std::vector<loadable::HostStep>& steps) {
     using Kind = loadable::StepKind;
-    constexpr const char* kinds[] = {"unpack", "pack", "", "power", "softmax"};
     Table table({"step", "operation", "inputs", "output", "ONNX nodes"});
     for (const loadable::HostStep& step : steps) {
         std::vector<std::string> inputs;
@@ -128,10 +120,7 @@ std::string steps_text(const std::vector<loadable::HostStep>& steps) {
         const std::string output = step.kind > Kind::call    ? view_text(step.result)
                                    : step.kind == Kind::pack ? view_text(step.view)
                                                              : floats_text(step.output);
-        table.add(
-            {step.name,
-             step.kind == Kind::call ? operators::name_of(step.opcode) : kinds[static_cast<std::size_t>(step.kind)],
-             join(inputs, ", "), output, join(step.nodes, " ")});
+        table.add({step.name, operation_text(step), join(inputs, ", "), output, join(step.nodes, " ")});
     }
     return table.text();
 }
@@ -153,7 +142,7 @@ std::string describe_loadable(const Loadable& loadable) {
 
 int inspect_command(const InspectArguments& arguments) {
     const Loadable loadable = loadable::read(read_file(arguments.loadable), arguments.loadable, arch::nv_full);
-    fmt::print("{}", describe_loadable(loadable));
+    fmt::print("{}", arguments.json ? loadable_json(loadable) : describe_loadable(loadable));
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "dlavp/firmware/loadable/host/layers.h"
+#include "dlavp/firmware/operators/operators.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -116,6 +117,22 @@ bool stage_exceeds(const arch::SdpStage& stage) {
 std::string place_text(arch::Location at) {
     const std::string memory = fmt::format("m{}", loadable::region_of(at));
     return loadable::offset_of(at) == 0 ? memory : fmt::format("{}+{:#x}", memory, loadable::offset_of(at));
+}
+
+const char* type_text(loadable::ElementType type) {
+    constexpr const char* names[] = {"int8", "int16", "fp16", "fp32"};
+    return names[static_cast<std::size_t>(type)];
+}
+
+const char* use_text(loadable::Region::Use use) {
+    constexpr const char* names[] = {"constant", "scratch", "input", "output"};
+    return names[static_cast<std::size_t>(use)];
+}
+
+const char* operation_text(const loadable::HostStep& step) {
+    constexpr const char* kinds[] = {"unpack", "pack", "", "power", "softmax"};
+    return step.kind == loadable::StepKind::call ? operators::name_of(step.opcode)
+                                                 : kinds[static_cast<std::size_t>(step.kind)];
 }
 
 LayerText layer_text(const arch::Job& job) {

@@ -75,10 +75,15 @@ int replay_command(const ReplayArguments& arguments) {
                                        {.config = config,
                                         .latency = arguments.latency,
                                         .cosimulation = {.plugin = arguments.plugin, .lockstep = arguments.lockstep}});
-    for (const std::string& warning : result.warnings)
-        fmt::print(stderr, "{}: warning: {}\n", arguments.trace, warning);
+    for (const std::string& warning : result.warnings) {
+        if (!arguments.quiet) fmt::print(stderr, "{}: warning: {}\n", arguments.trace, warning);
+    }
     for (const std::string& failure : result.failures) fmt::print(stderr, "{}\n", failure);
-    (arguments.json ? print_replay_json : print_replay_summary)(result);
+    if (arguments.json) {
+        print_replay_json(result);
+    } else if (!arguments.quiet) {
+        print_replay_summary(result);
+    }
     return result.passed() ? 0 : 1;
 }
 

@@ -14,6 +14,7 @@ struct ReplayArguments {
     std::string plugin{};  ///< RTL that runs the layers that it has the engines for
     bool lockstep = false;
     bool json = false;
+    bool quiet = false;
 };
 
 /// `dlavp replay`. Returns the exit status: 0, or 1 if a check failed.

@@ -2,10 +2,12 @@
 
 #include <cmath>
 
+#include "dlavp/models/cpu_host/host_parameters.h"
 #include "dlavp/platform/result/describe.h"
 #include "dlavp/platform/simulation/message.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
+#include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
@@ -26,6 +28,13 @@ struct Slice {
 /// enough to keep them all busy, so a few samples are then repeated.
 std::size_t timed_samples(const Scenario& scenario, const ReadyWorkload& workload) {
     if (scenario.system.mode == Mode::functional) return 0;
+    constexpr std::uint64_t most_seconds = cpu_host::longest_simulation / bus::second;
+    if (workload.spec.rate > 0 && static_cast<double>(workload.samples) > workload.spec.rate * most_seconds) {
+        scenario.refuse(workload.spec.key + ".rate",
+                        fmt::format("{} frames at this rate exceed the limit of {} simulated seconds",
+                                    with_commas(workload.samples), with_commas(most_seconds)),
+                        "raise the rate, or set 'limit'");
+    }
     if (workload.spec.rate > 0 || scenario.workloads.size() > 1) return workload.samples;
     const std::size_t steady = 1 + timed_samples_per_core * workload.spec.cores.size();
     const bool spread =

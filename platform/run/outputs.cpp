@@ -1,73 +1,31 @@
 #include "dlavp/platform/run/outputs.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
+#include <fmt/core.h>
 
 #include "dlavp/platform/data/array_header.h"
 #include "dlavp/support/digest.h"
-#include "dlavp/support/error.h"
+#include "dlavp/support/draft_file.h"
 
 namespace dlavp::platform {
 
-/// A header, then rows of one length, in a draft that is removed unless it is published.
-class Outputs::File {
+/// A header, then rows of one length.
+class Outputs::File : public DraftFile {
 public:
     File(const std::string& folder, const std::string& name, const std::string& header)
-        : path_(folder.empty() ? "" : folder + "/" + name), header_bytes_(header.size()) {
-        if (folder.empty()) {
-            draft_ = std::filesystem::temp_directory_path() / "dlavp-XXXXXX";
-            descriptor_ = mkstemp(draft_.data());
-        } else {
-            draft_ = folder + "/." + name + ".draft";
-            descriptor_ = open(draft_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        }
-        if (descriptor_ < 0) fail();
+        : DraftFile(folder.empty() ? "" : folder + "/" + name), header_bytes_(header.size()) {
         write_at(0, header.data(), header.size());
     }
-    ~File() {
-        close(descriptor_);
-        unlink(draft_.c_str());
-    }
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-
-    const std::string& draft() const { return draft_; }
 
     void write_row(std::size_t row, const void* data, std::size_t bytes) const {
         write_at(header_bytes_ + row * bytes, data, bytes);
     }
 
     void read_row(std::size_t row, void* data, std::size_t bytes) const {
-        if (pread(descriptor_, data, bytes, header_bytes_ + row * bytes) != static_cast<ssize_t>(bytes)) fail();
-    }
-
-    const std::string& publish() const {
-        if (!path_.empty() && rename(draft_.c_str(), path_.c_str()) != 0) fail();
-        return path_;
+        read_at(header_bytes_ + row * bytes, data, bytes);
     }
 
 private:
-    [[noreturn]] void fail() const {
-        refuse(path_.empty() ? draft_ : path_, "cannot write the file: {}", std::strerror(errno));
-    }
-
-    void write_at(std::size_t offset, const void* data, std::size_t bytes) const {
-        for (std::size_t done = 0; done < bytes;) {
-            const ssize_t count =
-                pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done, offset + done);
-            if (count <= 0) fail();
-            done += count;
-        }
-    }
-
-    std::string path_;
-    std::string draft_;
     std::size_t header_bytes_;
-    int descriptor_ = -1;
 };
 
 Outputs::Outputs(const std::string& folder, const loadable::Program& program, std::size_t samples, bool raw) {
@@ -101,7 +59,7 @@ std::vector<float> Outputs::read(std::size_t output, std::size_t sample) const {
 
 std::string Outputs::digest() const {
     Digest digest;
-    for (const auto& file : raw_.empty() ? arrays_ : raw_) digest.add_file(file->draft());
+    for (const auto& file : raw_.empty() ? arrays_ : raw_) digest.add_file(file->readable_path());
     return digest.finish();
 }
 

@@ -43,7 +43,9 @@ void Settings::merge_file(const std::string& path, int depth) {
     }
     if (const auto base = std::ranges::find(document.items, "extends", &Node::key); base != document.items.end()) {
         const Setting extends{"extends", *base};
-        if (depth == longest_extends_chain) extends.refuse("these files extend each other in a circle");
+        if (depth == longest_extends_chain) {
+            extends.refuse(fmt::format("these files extend each other in a circle, or more than {} times", depth));
+        }
         merge_file(extends.path(), depth + 1);
         document.items.erase(base);
     }

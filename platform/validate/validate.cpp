@@ -13,7 +13,7 @@ namespace dlavp::platform {
 
 std::vector<Comparison> compare_with_rtl(const ValidateArguments& arguments) {
     std::vector<Comparison> rows = read_rtl_measurements(arguments.table);
-    const ProgressBar progress(true, "replaying", rows.size());
+    const ProgressBar progress(!arguments.quiet, "replaying", rows.size());
     const auto replay_row = [&](std::size_t index) {
         const Comparison& row = rows[index];
         const ReplayOptions options{
@@ -37,7 +37,8 @@ std::vector<Comparison> compare_with_rtl(const ValidateArguments& arguments) {
 int validate_command(const ValidateArguments& arguments) {
     const std::vector<Comparison> rows = compare_with_rtl(arguments);
     if (!arguments.plot.empty()) write_file(arguments.plot, validation_plot(rows));
-    fmt::print("{}", arguments.json ? validation_json(rows) : validation_text(rows));
+    if (arguments.json || !arguments.quiet)
+        fmt::print("{}", arguments.json ? validation_json(rows) : validation_text(rows));
 
     const std::vector<std::string> missed = summarise_errors(rows).all.missed_targets();
     std::fflush(stdout);

@@ -10,6 +10,7 @@ struct ValidateArguments {
     std::uint32_t chunk_bytes = 0;
     unsigned jobs = 1;
     bool json = false;
+    bool quiet = false;
 };
 
 /// Replays each row of the table on the model.

@@ -34,6 +34,7 @@ struct HistoryArguments {
     std::string field = "cycles.total";
     std::string page{};
     bool json = false;
+    bool quiet = false;
 };
 int history_command(const HistoryArguments& arguments);
 
@@ -47,10 +48,17 @@ int diff_command(const DiffArguments& arguments);
 struct InitArguments {
     std::string model{};
     std::string out{};
+    bool json = false;
+    bool quiet = false;
 };
 int init_command(const InitArguments& arguments);
 
-std::string scenario_schema();
-std::string scenario_key_list();
+/// For the commands that print what dlavp itself knows.
+struct ListArguments {
+    bool json = false;
+};
+int keys_command(const ListArguments& arguments);
+int schema_command(const ListArguments& arguments);
+int technology_command(const ListArguments& arguments);
 
 }  // namespace dlavp::platform

@@ -163,8 +163,6 @@ private:
 }  // namespace
 }  // namespace dlavp::platform
 
-extern "C" int sc_main(int, char**) { return EXIT_FAILURE; }
-
 int main(int count, char** arguments) try {
     if (count != 3) throw std::runtime_error("usage: dlavp_bench PROGRAM MODELS_FOLDER");
     const dlavp::platform::Bench bench(arguments[1], arguments[2]);

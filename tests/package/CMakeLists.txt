@@ -14,3 +14,12 @@ add_test(NAME "package: the core works in another platform"
         --test-command own_platform)
 set_tests_properties("package: the libraries install" PROPERTIES FIXTURES_SETUP package LABELS package)
 set_tests_properties("package: the core works in another platform" PROPERTIES FIXTURES_REQUIRED package LABELS package)
+
+# Only configured, because building the models a second time takes minutes.
+set(absent ONNX Protobuf SQLite3 yaml-cpp nlohmann_json CLI11 Catch2)
+list(TRANSFORM absent REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
+add_test(NAME "package: a project that fetches the models needs none of the program's dependencies"
+    COMMAND "${CMAKE_COMMAND}" --fresh -G "${CMAKE_GENERATOR}" --no-warn-unused-cli ${absent}
+        -S "${PROJECT_SOURCE_DIR}/examples/own_platform" -B "${CMAKE_CURRENT_BINARY_DIR}/fetching"
+        "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DSystemCLanguage_DIR=${SystemCLanguage_DIR}"
+        -DDLAVP_GIT_URL=unused "-DFETCHCONTENT_SOURCE_DIR_DLAVP=${PROJECT_SOURCE_DIR}")

@@ -58,7 +58,11 @@ mode: timing                  # cycles alone, which needs no data; 'full' adds o
 #   cycles.total: {{max: 1000000}}
 )",
                                 yaml_string(model), lines));
-    fmt::print("wrote {0}; next: dlavp run {0}\n", out);
+    if (arguments.json) {
+        fmt::print("{}", json_text({{"version", result_version}, {"scenario", out}}));
+    } else if (!arguments.quiet) {
+        fmt::print("wrote {0}; next: dlavp run {0}\n", out);
+    }
     return 0;
 }
 

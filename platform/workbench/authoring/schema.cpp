@@ -44,7 +44,7 @@ Json& member_schema(Json& parent, const std::string& part) {
 
 }  // namespace
 
-std::string scenario_schema() {
+int schema_command(const ListArguments&) {
     Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "A dlavp scenario"}};
     member_schema(schema, "extends") = {{"description", "a scenario that this one starts from"}, {"type", "string"}};
     for (const Key& key : scenario_keys()) {
@@ -56,16 +56,8 @@ std::string scenario_schema() {
                          {"type", {"array", "null"}},
                          {"items", {{"$ref", "#/properties/workload"}}}};
     member_schema(schema, "workloads") = workloads;
-    return json_text(schema);
-}
-
-std::string scenario_key_list() {
-    std::string text = "Defaults are in brackets. # is a place in a list, and * any name.\n\n";
-    for (const Key& key : scenario_keys()) {
-        const std::string choices = key.form.choices.empty() ? "" : join(key.form.choices, " | ") + ": ";
-        text += fmt::format("{:<36} {}{}\n", key.pattern, choices, key.meaning);
-    }
-    return text;
+    fmt::print("{}", json_text(schema));
+    return 0;
 }
 
 }  // namespace dlavp::platform

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/analysis/time_shares.h"
 #include "dlavp/platform/result/summary.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/workbench/commands.h"
 #include "dlavp/platform/workbench/explain/reliefs.h"
-#include "dlavp/support/error.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
 #include "dlavp/support/text.h"
@@ -51,8 +51,8 @@ Finding estimate_wider_ports(const Json& result) {
         for (const char* name : {"dram_read_bytes", "dram_write_bytes", "sram_read_bytes", "sram_write_bytes"}) {
             bytes = std::max(bytes, number_at(layer, name));
         }
-        for (const char* cause : {"input_fetch", "weight_fetch", "operand_fetch", "write_back"})
-            waits += number_at(layer.at("stalls"), cause);
+        for (const timing::Stall cause : memory_stalls)
+            waits += number_at(layer.at("stalls"), timing::stall_names[static_cast<std::size_t>(cause)]);
         finding.saved +=
             std::clamp(bytes / number_at(result, "platform.port_bytes") - number_at(layer, "active") / 2, 0.0, waits);
     }
@@ -63,24 +63,28 @@ Finding estimate_wider_ports(const Json& result) {
 std::vector<Finding> try_reliefs(const Scenario& scenario, const Json& base, const RunArguments& arguments,
                                  FileCache& cache) {
     const std::vector<Relief> reliefs = reliefs_of(scenario.system);
-    std::vector<Finding> findings(reliefs.size());
-    const ProgressBar bar(!arguments.quiet, "trying", reliefs.size());
+    std::vector<Finding> findings;
+    std::vector<std::size_t> possible;
+    for (const Relief& relief : reliefs) {
+        const std::string obstacle = obstacle_to(scenario, relief);
+        if (obstacle.empty()) possible.push_back(findings.size());
+        const bool widens = relief.system.config.memory_atom != scenario.system.config.memory_atom;
+        findings.push_back(widens && !obstacle.empty() ? estimate_wider_ports(base)
+                                                       : Finding{relief.resource, relief.change, 0, obstacle});
+    }
+    const ProgressBar bar(!arguments.quiet, "trying", possible.size());
     const auto run_relieved = [&](std::size_t i) {
-        if (const std::string obstacle = obstacle_to(scenario, reliefs[i]); !obstacle.empty())
-            throw InputError(obstacle);
         Scenario relieved = scenario;
-        relieved.system = reliefs[i].system;
+        relieved.system = reliefs[possible[i]].system;
         return to_message(
             number_at(run_scenario(relieved, "", {.detail = Detail::totals}, cache).result, "cycles.total"));
     };
-    run_in_children(reliefs.size(), {arguments.jobs}, run_relieved, [&](std::size_t i, const ChildOutcome& outcome) {
-        findings[i] = {reliefs[i].resource, reliefs[i].change};
+    run_in_children(possible.size(), {arguments.jobs}, run_relieved, [&](std::size_t i, const ChildOutcome& outcome) {
+        Finding& finding = findings[possible[i]];
         if (outcome.kind == ChildOutcome::Kind::returned) {
-            findings[i].saved = number_at(base, "cycles.total") - from_message<double>(outcome.text);
-        } else if (reliefs[i].system.config.memory_atom != scenario.system.config.memory_atom) {
-            findings[i] = estimate_wider_ports(base);
+            finding.saved = number_at(base, "cycles.total") - from_message<double>(outcome.text);
         } else {
-            findings[i].obstacle = split(outcome.text, '\n').front();
+            finding.obstacle = split(outcome.text, '\n').front();
         }
         bar.advance();
     });

@@ -90,7 +90,8 @@ int history_command(const HistoryArguments& arguments) {
     std::string sections;
     for (const auto& [scenario, trend] : trends) {
         const Table table = trend_table(trend, arguments.field);
-        if (!arguments.json) fmt::print("{}\n{}\n", printable(scenario), table.text());
+        if (!arguments.json && (!arguments.quiet || arguments.page.empty()))
+            fmt::print("{}\n{}\n", printable(scenario), table.text());
         sections +=
             html_section(scenario, "Red marks a run that failed.", trend_chart(trend, arguments.field) + table.html());
     }

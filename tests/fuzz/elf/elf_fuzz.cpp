@@ -1,8 +1,6 @@
 #include "dlavp/models/cpu_host/elf_image.h"
 #include "dlavp/support/error.h"
 
-extern "C" int sc_main(int, char**) { return 1; }
-
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     try {
         const auto image = dlavp::cpu_host::ElfImage::parse({data, size}, "app.elf");

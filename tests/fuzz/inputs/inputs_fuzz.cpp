@@ -8,8 +8,6 @@
 #include "dlavp/platform/scenario/scenario.h"
 #include "dlavp/support/error.h"
 
-extern "C" int sc_main(int, char**) { return 1; }
-
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace dlavp::platform;
     static const std::string stem = std::filesystem::temp_directory_path() / fmt::format("dlavp-fuzz-{}", getpid());

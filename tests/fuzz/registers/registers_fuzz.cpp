@@ -78,8 +78,6 @@ private:
 }  // namespace
 }  // namespace dlavp::core
 
-extern "C" int sc_main(int, char**) { return 0; }
-
 /// A byte that picks the preset, then accesses: a 16-bit word address, with its top bit set to read, and a 32-bit
 /// value.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

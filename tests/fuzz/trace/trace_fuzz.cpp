@@ -14,8 +14,6 @@ void may_refuse(Parse parse) {
 
 }  // namespace
 
-extern "C" int sc_main(int, char**) { return 0; }
-
 /// Both trace languages and both formats of their data files. Reference traces make good seeds.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace dlavp;

@@ -27,6 +27,11 @@ public:
         write("timing.yaml", "extends: full.yaml\nmode: timing\nworkload: {inputs: null, calibration: null}\n");
     }
 
+    /// Three small loadables, each with a scenario of its name, and their baseline, history and result.
+    void add_released_files() const {
+        std::filesystem::copy(testing::source_path("tests/platform/cli/stored/0.1.0"), path());
+    }
+
     void write_array(const std::string& name, const Shape& shape) const {
         std::vector<float> values(element_count(shape));
         for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i * i % 1009) / 1009;

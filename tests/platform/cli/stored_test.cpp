@@ -7,7 +7,7 @@ namespace {
 
 class Released : public Project {
 public:
-    Released() { std::filesystem::copy(testing::source_path("tests/platform/cli/stored/0.1.0"), path()); }
+    Released() { add_released_files(); }
 };
 
 TEST_CASE_METHOD(Released, "released loadables give the outputs of their released baseline") {

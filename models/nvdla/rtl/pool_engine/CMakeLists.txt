@@ -1,3 +1,7 @@
+if(NOT DLAVP_PROGRAM)
+    return()
+endif()
+
 find_package(verilator QUIET)
 if(NOT verilator_FOUND OR DLAVP_SANITIZE)
     add_custom_target(pool_engine COMMAND "${CMAKE_COMMAND}" -E echo "This build has no Verilator, so no pool_engine.so")
