@@ -35,11 +35,32 @@ void GraphBuilder::spend(std::int64_t elements, std::uint64_t instructions) {
     }
 }
 
+/// Exporters often spell a number as a tensor full of it. As a number it can join a function of one tensor.
+std::vector<ValueId> GraphBuilder::with_plain_numbers(Opcode opcode, std::vector<ValueId> operands) {
+    const operators::Family family = operators::family_of(opcode);
+    if (family != operators::Family::binary && family != operators::Family::select) return operands;
+    for (ValueId& operand : operands) {
+        const Tensor* tensor = known(operand);
+        if (tensor == nullptr || tensor->values.size() < 2) continue;
+        const auto covers = [&](ValueId other) {
+            const Shape whole = shape(other);
+            const auto fits = [](std::int64_t part, std::int64_t extent) { return part == 1 || part == extent; };
+            return known(other) == nullptr && whole.size() >= tensor->shape.size() &&
+                   std::equal(tensor->shape.rbegin(), tensor->shape.rend(), whole.rbegin(), fits);
+        };
+        const auto is_first = [&](float value) { return value == tensor->values[0]; };
+        if (std::ranges::any_of(operands, covers) && std::ranges::all_of(tensor->values, is_first))
+            operand = scalar(tensor->values[0]);
+    }
+    return operands;
+}
+
 ValueId GraphBuilder::emit(Opcode opcode, const std::vector<ValueId>& operands, const Attributes& attributes) {
     std::vector<const Tensor*> tensors;
     std::vector<Shape> shapes;
     for (const ValueId operand : operands) {
-        if (known(operand) == nullptr) return graph_.add_node(opcode, operands, attributes, graph_.origins.size() - 1);
+        if (known(operand) == nullptr)
+            return graph_.add_node(opcode, with_plain_numbers(opcode, operands), attributes, graph_.origins.size() - 1);
         tensors.push_back(known(operand));
         shapes.push_back(shape(operand));
     }

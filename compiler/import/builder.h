@@ -64,6 +64,7 @@ public:
     ValueId stored_numbers(const Symbol& symbol);
 
 private:
+    std::vector<ValueId> with_plain_numbers(Opcode opcode, std::vector<ValueId> operands);
     void spend(std::int64_t elements, std::uint64_t instructions);
 
     const onnx_file::Model& model_;

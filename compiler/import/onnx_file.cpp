@@ -97,6 +97,7 @@ private:
             Attribute attribute{.integers = {entry.ints().begin(), entry.ints().end()},
                                 .floats = {entry.floats().begin(), entry.floats().end()},
                                 .text = entry.s()};
+            for (const std::string& word : entry.strings()) attribute.text.append(word).push_back(' ');
             // Writers that follow proto3 leave a zero out.
             if (entry.has_i() || entry.type() == onnx::AttributeProto::INT) attribute.integers = {entry.i()};
             if (entry.has_f() || entry.type() == onnx::AttributeProto::FLOAT) attribute.floats = {entry.f()};

@@ -28,7 +28,7 @@ struct Body;
 struct Attribute {
     std::vector<std::int64_t> integers{};
     std::vector<float> floats{};
-    std::string text{};
+    std::string text{};  ///< In a list, a space follows each text.
     Literal literal{};
     std::shared_ptr<const Body> body{};
 };

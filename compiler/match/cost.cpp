@@ -75,14 +75,17 @@ double conversion_cycles(const Shape& shape) {
     return cycles_per_conversion * static_cast<double>(element_count(shape));
 }
 
-/// PDP's output has its input's scale. An average of many values of either sign would use little of that range, and a
-/// quantised model may give it a much finer grid.
-bool average_is_precise(const Terms& terms, const net::Pool& pool, const Facts& input) {
+/// PDP's output has its input's scale. An average of many values of either sign would use little of that range, and so
+/// would that of a wide layer, whose channels each fire in few places. A quantised model may give it a finer grid.
+bool average_is_precise(const Terms& terms, const net::Pool& pool, ClassId source) {
     constexpr std::uint32_t most_signed_taps = 4;
-    constexpr std::uint32_t most_quantised_taps = 16;
+    constexpr std::uint32_t most_sparse_taps = 16;
+    constexpr std::uint32_t sparse_channels = 256;
     const std::uint32_t taps = pool.kernel.x * pool.kernel.y;
+    const Facts& input = terms.facts(source);
+    const bool needs_own_scale = input.grid || terms.size(source).channels >= sparse_channels;
     return terms.target().precision == arch::Precision::fp16 || taps <= most_signed_taps ||
-           (input.non_negative && (!input.grid || taps <= most_quantised_taps));
+           (input.non_negative && (!needs_own_scale || taps <= most_sparse_taps));
 }
 
 /// The parts of a Concat share a scale, so those of a quantised model that do not must be copied.
@@ -108,7 +111,7 @@ bool can_run(const Terms& terms, NodeId layer) {
     const ClassId input = terms.graph().operand(layer, 0);
     if (const auto* pool = terms.term(layer).get<net::Pool>()) {
         return program::broken_limit(pool->kernel, pool->stride, pool->padding) == nullptr &&
-               (pool->method != arch::PoolMethod::average || average_is_precise(terms, *pool, terms.facts(input)));
+               (pool->method != arch::PoolMethod::average || average_is_precise(terms, *pool, input));
     }
     const auto* sdp = terms.term(layer).get<net::Sdp>();
     if (sdp == nullptr || !sdp->convolution) return true;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "dlavp/compiler/match/divisors.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/wide_ranges.h"
 #include "dlavp/firmware/operators/operators.h"
@@ -31,7 +32,8 @@ Search::Search(const Graph& graph, const Target& target, const SearchOptions& op
       rules_(all_rules()),
       saturation_(terms_.graph(), make_rewrites(), options.limits),
       prospects_(survey(graph, options.rewrite)),
-      wide_(target.precision == arch::Precision::int8 ? find_wide_ranges(graph)
+      safe_divisors_(find_safe_divisors(graph)),
+      wide_(target.precision == arch::Precision::int8 ? find_wide_ranges(graph, safe_divisors_)
                                                       : std::vector<bool>(graph.values.size())),
       classes_(graph.values.size()) {
     for (std::size_t index = 0; index < graph.inputs.size(); ++index) add_input(index);
@@ -154,6 +156,7 @@ void Search::settle(ClassId id, ValueId value) {
     const std::vector<OriginId> origins = terms_.origins(id);
     terms_.facts(id).integral = graph_.values[value].integral;
     terms_.facts(id).too_wide = wide_[value];
+    terms_.facts(id).safe_divisor = safe_divisors_[value];
     terms_.facts(id).preferred = prospects_[value].layout;
     terms_.facts(id).is_from_graph = true;
     saturate();
@@ -184,6 +187,11 @@ std::string Search::host_reason(NodeId id) const {
         const char* name = operators::name_of(op->opcode);
         if (std::ranges::count(matched_kinds_, kind_of(terms_.term(id))) == 0) {
             return fmt::format("{}, but none computes {}", limit::no_engine, name);
+        }
+        if (op->opcode == Opcode::div && options_.rewrite) {
+            const ClassId divisor = terms_.graph().operand(id, 1);
+            if (terms_.constant(divisor) == nullptr && !terms_.facts(divisor).safe_divisor)
+                return fmt::format("{}, but this one may come near 0", limit::safe_divisor);
         }
         if (is_elementwise(op->opcode) && terms_.graph().members(id).size() <= 2 && options_.rewrite) {
             return fmt::format("{}, but none computes {} of several tensors", limit::no_engine, name);

@@ -52,6 +52,7 @@ private:
     std::vector<egraph::Kind> matched_kinds_;
     egraph::Saturation saturation_;
     std::vector<Prospect> prospects_;
+    std::vector<bool> safe_divisors_;
     std::vector<bool> wide_;
     std::vector<std::optional<ClassId>> classes_;
     std::set<NodeId> graph_terms_;

@@ -36,6 +36,21 @@ Translator arithmetic(Opcode opcode) {
     return {[=](Site& site) { give_arithmetic(site, opcode); }};
 }
 
+void translate_pow(Site& site) {
+    const std::vector<ValueId> operands = two_operands(site);
+    const Tensor* exponent = site.build.known(operands[1]);
+    const bool squares =
+        exponent != nullptr && exponent->values == std::vector{2.0F} && std::ssize(exponent->shape) <= site.rank();
+    if (!squares) return give_arithmetic(site, Opcode::pow);
+    site.give(site.build.emit(Opcode::mul, {operands[0], operands[0]}));
+}
+
+void translate_swish(Site& site) {
+    const ValueId x = site.input(0);
+    const ValueId gate = site.build.emit(Opcode::sigmoid, {site.build.scale(x, site.number("alpha", 1))});
+    site.give(site.build.emit(Opcode::mul, {x, gate}));
+}
+
 Translator comparison(Opcode opcode, bool swapped = false) {
     return {[=](Site& site) {
         std::vector<ValueId> operands = two_operands(site);
@@ -145,6 +160,7 @@ Translators function_translators() {
         {"Softplus", unary(Opcode::softplus)},
         {"Softsign", unary(Opcode::softsign)},
         {"Sqrt", unary(Opcode::sqrt)},
+        {"Swish", {translate_swish}},
         {"Tan", unary(Opcode::tan)},
         {"Tanh", unary(Opcode::tanh)},
         {"ThresholdedRelu", unary(Opcode::thresholded_relu, {"alpha", 1})},
@@ -176,7 +192,7 @@ Translators elementwise_translators() {
         {"Mul", arithmetic(Opcode::mul)},
         {"Or", arithmetic(Opcode::logical_or)},
         {"PRelu", {translate_prelu}},
-        {"Pow", arithmetic(Opcode::pow)},
+        {"Pow", {translate_pow}},
         {"Sub", arithmetic(Opcode::sub)},
         {"Sum", variadic(Opcode::add)},
         {"Where",

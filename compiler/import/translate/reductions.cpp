@@ -114,6 +114,16 @@ void translate_layer_norm(Site& site) {
     site.give(build.emit(Opcode::reciprocal, {build.emit(Opcode::sqrt, {guarded})}), {}, 2);
 }
 
+void translate_rms_norm(Site& site) {
+    GraphBuilder& build = site.build;
+    const ValueId x = site.input(0);
+    const ValueId power = build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {x, x})},
+                                     {.axes = axes_from(site.axis(-1), site.rank())});
+    const ValueId guarded = build.emit(Opcode::add, {power, build.scalar(site.number("epsilon", 1e-5F))});
+    const ValueId unit = build.emit(Opcode::div, {x, build.emit(Opcode::sqrt, {guarded})});
+    site.give(build.emit(Opcode::mul, {unit, site.input(1)}));
+}
+
 void translate_mean_variance_norm(Site& site) {
     const std::uint32_t axes = axis_mask(site.integers("axes", {0, 2, 3}), site.rank());
     site.give(site.build.emit(Opcode::standardise, {site.input(0)}, {.alpha = 1e-18F, .axes = axes}));
@@ -173,6 +183,7 @@ Translators reduction_translators() {
         {"LogSoftmax", softmax_like(Opcode::log_softmax)},
         {"LpNormalization", {translate_lp_norm}},
         {"MeanVarianceNormalization", {translate_mean_variance_norm}},
+        {"RMSNormalization", {translate_rms_norm}},
         {"ReduceL1", reduction(Opcode::reduce_sum, Opcode::abs)},
         {"ReduceL2", reduction(Opcode::reduce_sum, Opcode::mul, Opcode::sqrt)},
         {"ReduceLogSum", reduction(Opcode::reduce_sum, Opcode::identity, Opcode::log)},

@@ -28,6 +28,7 @@ Translators resize_translators();
 Translators reduction_translators();
 Translators quantised_translators();
 Translators einsum_translators();
+Translators recurrent_translators();
 
 // The float operators that the quantised ones wrap. They take their attributes from the site.
 ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias);

@@ -164,6 +164,25 @@ void translate_max_pool(Site& site) {
     if (site.wants_output(1)) site.give(positions_of_maxima(site), onnx_file::Type::integer, 1);
 }
 
+void translate_max_unpool(Site& site) {
+    GraphBuilder& build = site.build;
+    Shape shape = site.shape();
+    const std::size_t axes = spatial_axes(shape).size();
+    const Window window = explicit_window(site, axes, {});
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+        shape[axis + 2] = (shape[axis + 2] - 1) * window.stride[axis] + window.kernel[axis] - window.pad_begin[axis] -
+                          window.pad_end[axis];
+    }
+    const ValueId zeros =
+        build.emit(Opcode::expand, {build.scalar(0)}, {.shape = to_extents({to_extents(shape).count()})});
+    const auto flat = [&](std::size_t input) {
+        return build.reshape(site.input(input), {element_count(site.shape())});
+    };
+    const ValueId result = build.reshape(build.emit(Opcode::scatter_elements, {zeros, flat(1), flat(0)}), shape);
+    if (!site.has_input(2)) return site.give(result);
+    site.give(build.emit(Opcode::pad, {result}, {.shape = to_extents(site.known_integers(2))}));
+}
+
 }  // namespace
 
 ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias) {
@@ -223,6 +242,7 @@ Translators window_translators() {
         {"LpPool", {translate_lp_pool}},
         {"MatMul", {[](Site& site) { site.give(translate_matmul(site, site.input(0), site.input(1))); }}},
         {"MaxPool", {translate_max_pool, true}},
+        {"MaxUnpool", {translate_max_unpool}},
     };
 }
 

@@ -72,7 +72,7 @@ Built stream_through_sdp(Site& site) {
         cube = by_channel ? with_channel_values(site, main, how, *by_channel)
                           : with_operand(site, main, how, other, false);
     } else if (site.opcode() == Opcode::div) {
-        return site.refuse(limit::constant_parameters, "its divisor is computed");
+        return std::nullopt;
     } else {
         cube = with_operand(site, main, how, other, inverts);
     }
@@ -121,6 +121,36 @@ Built prelu_in_parts(Site& site) {
     const ClassId negative = terms.add_operator(Opcode::clip, {site.operand(0)}, up_to_zero);
     const ClassId scaled = terms.add_operator(Opcode::mul, {negative, site.operand(1)});
     return terms.add_operator(Opcode::add, {terms.add_operator(Opcode::relu, {site.operand(0)}), scaled});
+}
+
+/// The operands of a class's member with one of two opcodes; none if there is no such member.
+std::vector<ClassId> operands_of(const Terms& terms, ClassId id, Opcode opcode, Opcode alike,
+                                 std::vector<OriginId>& origins) {
+    for (const NodeId member : terms.graph().members(id)) {
+        const auto* op = terms.term(member).get<Operator>();
+        if (op == nullptr || (op->opcode != opcode && op->opcode != alike)) continue;
+        origins.insert(origins.end(), terms.origins(member).begin(), terms.origins(member).end());
+        return terms.operands(member);
+    }
+    return {};
+}
+
+/// where(0 < x, x, slope * x), or where(x < 0, slope * x, x)
+Built choice_as_prelu(Site& site) {
+    Terms& terms = site.terms;
+    std::vector<OriginId> origins = terms.origins(site.nodes.root);
+    const std::vector<ClassId> sides =
+        operands_of(terms, site.operand(0), Opcode::less, Opcode::less_or_equal, origins);
+    for (std::size_t zero = 0; zero < sides.size(); ++zero) {
+        const Constant* bound = terms.constant(sides[zero]);
+        const ClassId x = sides[1 - zero];
+        if (bound == nullptr || bound->values->values != std::vector{0.0F} || site.operand(1 + zero) != x) continue;
+        std::vector<ClassId> factors = operands_of(terms, site.operand(2 - zero), Opcode::mul, Opcode::mul, origins);
+        if (std::erase(factors, x) != 1 || terms.shape(x) != site.shape()) continue;
+        terms.attribute_to(origins);
+        return terms.add_operator(Opcode::prelu, {x, factors[0]});
+    }
+    return std::nullopt;
 }
 
 Built batch_norm_in_sdp(Site& site) {
@@ -197,6 +227,11 @@ constexpr Rule arithmetic[] = {
      .match = "(prelu (load))",
      .when = can_stream<0>,
      .build = prelu_in_parts},
+    {.name = "choice-as-prelu",
+     .sort = Rule::Sort::semantic,
+     .summary = "Choosing between x and slope * x by the sign of x is PRelu.",
+     .match = "(where)",
+     .build = choice_as_prelu},
     {.name = "batch-norm-in-sdp",
      .summary = "Batch normalisation is a scale and a bias for each channel.",
      .match = "(batch_norm)",

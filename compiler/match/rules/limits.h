@@ -6,10 +6,12 @@ namespace dlavp::compiler::matching::limit {
 inline constexpr const char* no_engine = "an operator needs an engine that can compute it";
 inline constexpr const char* exact = "indices, counts and truth values stay exact, so on the host";
 inline constexpr const char* one_scale =
-    "an int8 tensor has one scale, which would wipe out probabilities beside pixels, or scores under a large mask";
-inline constexpr const char* two_axes = "a convolution moves along at most two axes";
+    "an int8 tensor has one scale, which would wipe out probabilities beside pixels, scores under a large mask, or "
+    "small variances";
+inline constexpr const char* safe_divisor = "a computed divisor stays above 0.25 whatever the data, as 1 + x * x does";
+inline constexpr const char* two_axes = "a transposed convolution moves along at most two axes";
 inline constexpr const char* constant_weights = "a convolution's weights and bias are constants";
-inline constexpr const char* constant_parameters = "statistics, slopes, divisors, exponents and indices are constants";
+inline constexpr const char* constant_parameters = "statistics, slopes, exponents and indices are constants";
 inline constexpr const char* finite = "constants on the accelerator are finite";
 inline constexpr const char* lrn_window = "LRN sums 3, 5, 7 or 9 channels";
 inline constexpr const char* pool_taps = "a dilated maximum's windows are at most 32 long, and touch the input";
@@ -17,7 +19,7 @@ inline constexpr const char* pieces = "moving data takes at most 1,024 layers a 
 inline constexpr const char* cheaper =
     "the accelerator takes a node when its layers are legal and estimated to be faster";
 
-inline constexpr const char* all[] = {no_engine, exact,      one_scale, two_axes, constant_weights, constant_parameters,
-                                      finite,    lrn_window, pool_taps, pieces,   cheaper};
+inline constexpr const char* all[] = {no_engine,           exact,  one_scale,  safe_divisor, two_axes, constant_weights,
+                                      constant_parameters, finite, lrn_window, pool_taps,    pieces,   cheaper};
 
 }  // namespace dlavp::compiler::matching::limit

@@ -70,6 +70,8 @@ std::span<const Rule> conversion_rules();
 std::span<const Rule> contraction_rules();
 std::span<const Rule> function_rules();
 std::span<const Rule> arithmetic_rules();
+std::span<const Rule> division_rules();
+std::span<const Rule> volume_rules();
 std::span<const Rule> convolution_rules();
 std::span<const Rule> product_rules();
 std::span<const Rule> pooling_rules();

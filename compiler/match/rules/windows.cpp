@@ -28,7 +28,7 @@ arch::Size sample_size(const Shape& shape) {
 Built for_each_sample(Site& site, const std::function<ClassId(ClassId)>& compute) {
     Terms& terms = site.terms;
     const Shape& shape = terms.shape(site.operand());
-    if (shape.size() > 4) return site.refuse(limit::two_axes, "its tensor is " + dlavp::to_string(shape));
+    if (shape.size() > 4) return std::nullopt;
     if (shape[0] > most_pieces)
         return site.refuse(limit::pieces, "its batch has " + std::to_string(shape[0]) + " samples");
     const arch::Size sample = sample_size(shape);

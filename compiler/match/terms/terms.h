@@ -31,6 +31,7 @@ struct Facts {
     Readers readers = Readers::one;
     bool integral = false;              ///< Tensor: must stay exact, so is never a cube.
     bool too_wide = false;              ///< Tensor: one scale cannot hold it, so it is never a cube either.
+    bool safe_divisor = false;          ///< Tensor: it stays well above 0.
     std::optional<Layout> preferred{};  ///< Tensor: what its readers want.
     bool is_from_graph = false;         ///< Tensor: the model computes it, and not only a rewrite.
     bool non_negative = false;          ///< Cube.

@@ -56,6 +56,34 @@ TEST_CASE("a faulty model is refused with the place and the cause") {
     CHECK_THROWS_WITH(model(x, 99), Contains("opset 99"));
 }
 
+TEST_CASE("a recurrent layer runs both ways, each with its own activation, up to a limit") {
+    const auto layer = [](std::int64_t steps) {
+        return model(input("x", {steps, 1, 1}) + weight("w", {2, 1, 1}, "1, 1") + weight("r", {2, 1, 1}, "2, 1") +
+                     node("RNN", "x w r", "y",
+                          text("direction", "bidirectional") +
+                              "attribute {name: 'activations' strings: ['Relu', 'HardSigmoid']}"));
+    };
+    CHECK_THAT(output_for(layer(3).to_graph(), {1, -3, 5}), Catch::Approx(Floats{1, 0.72F, 0, 0.1F, 5, 1}));
+    CHECK_THROWS_WITH(layer(5000).to_graph(), Contains("1 to 4096 steps"));
+}
+
+TEST_CASE("a tensor full of one number is that number, unless it broadcasts the result") {
+    const auto operand_shape = [](const Shape& shape) {
+        const Graph graph = model(input("x", shape) + weight("w", {2}, "3, 3") + node("Max", "x w", "y")).to_graph();
+        return graph.values[graph.nodes.at(0).inputs[1]].shape;
+    };
+    CHECK(operand_shape({4, 2}).empty());
+    CHECK(operand_shape({4, 1}) == Shape{2});
+}
+
+TEST_CASE("RMSNormalization and Swish, which ONNX's node tests predate") {
+    const std::string x = input("x", {1, 2}) + weight("g", {2}, "1, 2");
+    CHECK_THAT(output_for(model(x + node("RMSNormalization", "x g", "y"), 23).to_graph(), {1, 7}),
+               Catch::Approx(Floats{0.2F, 2.8F}));
+    CHECK_THAT(output_for(model(x + node("Swish", "x", "y"), 24).to_graph(), {0, 1}),
+               Catch::Approx(Floats{0, 0.731059F}));
+}
+
 TEST_CASE("every truncation of a model is refused") {
     const Bytes whole = read_file(testing::source_path("networks/fashion.onnx"));
     for (std::size_t size = 0; size < whole.size(); size += whole.size() / 7) {

@@ -155,6 +155,43 @@ TEST_CASE("probabilities beside pixels, and scores under a mask, stay in float")
     CHECK_THAT(fallbacks_with(2, -10000).at(0).reason, Catch::Contains("one scale"));
 }
 
+TEST_CASE("a mask that arrives at run time stays in float") {
+    Sketch s;
+    Sketch::Id mask = s.input({1, 1, 1, 7});
+    const bool is_made = GENERATE(true, false);
+    if (is_made) mask = s.op(Opcode::mul, {s.op(Opcode::sub, {s.number(1), mask}), s.number(-3e38F)});
+    const Sketch::Id scores = s.op(Opcode::add, {s.conv(s.input(), 4), mask});
+    const net::Network network =
+        match(s.ending_in(s.op(Opcode::softmax, {scores}, {.axis = 3})), arch::nv_small).network;
+    CHECK(std::ranges::find(network.tensors, s.graph.values[scores].name, &net::TensorInfo::name)->dense);
+    CHECK(std::ranges::find(network.tensors, s.graph.values[mask].name, &net::TensorInfo::name)->dense);
+}
+
+TEST_CASE("a divisor goes through a table only if it cannot come near 0, and a variance stays in float") {
+    const auto fallbacks_with = [](float guard) {
+        Sketch s;
+        const Sketch::Id x = s.conv(s.input(), 8);
+        const Sketch::Id power = s.op(Opcode::reduce_mean, {s.op(Opcode::mul, {x, x})}, {.axes = 0b0010});
+        const Sketch::Id norm = s.op(Opcode::sqrt, {s.op(Opcode::add, {power, s.number(guard)})});
+        return match_checked(s.ending_in(s.op(Opcode::div, {x, norm}))).fallbacks;
+    };
+    CHECK(fallbacks_with(1).empty());
+    const std::vector<HostFallback> fallbacks = fallbacks_with(1e-5F);
+    REQUIRE(fallbacks.size() == 5);
+    CHECK_THAT(fallbacks.front().reason, Catch::Contains("small variances"));
+    CHECK_THAT(fallbacks.back().reason, Catch::EndsWith("may come near 0"));
+}
+
+TEST_CASE("the global average of a wide layer gets a scale of its own") {
+    const auto last_layer = [](std::int64_t channels) {
+        Sketch s;
+        const Sketch::Id x = s.relu(s.conv(s.input(), channels));
+        return work_in(match_checked(s.ending_in(s.op(Opcode::reduce_mean, {x}, {.axes = 0b1100})))).back();
+    };
+    CHECK_THAT(last_layer(64), Catch::StartsWith("average pool"));
+    CHECK_THAT(last_layer(256), Catch::StartsWith("conv"));
+}
+
 TEST_CASE("an input is stored once, and no two ports share a buffer") {
     Sketch s;
     const Sketch::Id x = s.input({9, 9});

@@ -58,7 +58,7 @@ std::vector<OperatorRow> operator_rows(const Shape& map) {
         {"ConvTranspose", "", with_constant(Opcode::conv_transpose, {64, 8, 2, 2}, {.window = square(2, 2)})},
         {"Gemm MatMul MatMulInteger QLinearMatMul Einsum", "", [](Sketch& s, ValueId) { return s.op(Opcode::matmul, {s.input({32, 64}), s.input({64, 16})}); }},
         {"MaxPool GlobalMaxPool", "", alone(Opcode::max_pool, {.window = square(3, 2)})},
-        {"AveragePool GlobalAveragePool", "up to 8 x 8 after a ReLU, or 2 x 2", alone(Opcode::average_pool, {.window = square(2, 2)})},
+        {"AveragePool GlobalAveragePool", "2 x 2; after a ReLU up to 8 x 8, or 4 x 4 from 256 channels on", alone(Opcode::average_pool, {.window = square(2, 2)})},
         {"AveragePool GlobalAveragePool", "any other", alone(Opcode::average_pool, {.window = square(3, 1, 1)})},
         {"ReduceMean ReduceSum", "", alone(Opcode::reduce_sum, {.axes = 0b1100})},
         {"ReduceMax ReduceMin", "over positions", alone(Opcode::reduce_max, {.axes = 0b1100})},
@@ -66,12 +66,14 @@ std::vector<OperatorRow> operator_rows(const Shape& map) {
         {"LRN", "", alone(Opcode::lrn, {.alpha = 1, .beta = 1, .gamma = 1, .count = 5})},
         {"Add Sub Mul Min Max Sum Mean", "", with_input(Opcode::mul, map)},
         {"Div", "by a constant", with_constant(Opcode::div, {64, 1, 1})},
+        {"Div", "by a tensor that stays well above 0", [](Sketch& s, ValueId x) {
+            return s.op(Opcode::div, {x, s.op(Opcode::clip, {s.input(s.shape(x))}, {.alpha = 1, .beta = 9})}); }},
         {"PRelu", "", with_constant(Opcode::prelu, {64, 1, 1})},
         {"Relu LeakyRelu Clip HardSigmoid Abs Neg", "", alone(Opcode::relu)},
-        {"Sigmoid Tanh HardSwish Gelu Mish Elu Selu Celu Softplus Softsign ThresholdedRelu Shrink Erf Exp Log Sqrt Reciprocal "
+        {"Sigmoid Tanh HardSwish Gelu Mish Elu Selu Celu Softplus Softsign Swish ThresholdedRelu Shrink Erf Exp Log Sqrt Reciprocal "
          "Floor Ceil Round Sign Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh", "", alone(Opcode::tanh)},
         {"Pow Div Mod Where", "within a function of one tensor", with_constant(Opcode::pow, {})},
-        {"Pow Div Mod Where", "of several tensors", with_input(Opcode::pow, map)},
+        {"Pow Div Mod Where", "any other of several tensors", with_input(Opcode::pow, map)},
         {"Reshape Flatten Squeeze Unsqueeze Identity Dropout", "", [](Sketch& s, ValueId x) { return s.reshape(x, {1, 64, 64}); }},
         {"Transpose", "to or from channels last", [](Sketch& s, ValueId x) { return s.transpose(x, {0, 2, 3, 1}); }},
         {"Transpose", "rows with columns", [](Sketch& s, ValueId x) { return s.transpose(x, {0, 1, 3, 2}); }},
@@ -85,7 +87,7 @@ std::vector<OperatorRow> operator_rows(const Shape& map) {
         {"Softmax LogSoftmax", "", alone(Opcode::softmax, {.axis = 1})},
         {"InstanceNormalization LayerNormalization GroupNormalization", "", alone(Opcode::standardise, {.axes = 0b1100})},
         {"ReduceProd CumSum", "", alone(Opcode::cumsum)},
-        {"Gather GatherElements GatherND Scatter ScatterElements ScatterND", "at computed indices", with_input(Opcode::gather, {3})},
+        {"Gather GatherElements GatherND Scatter ScatterElements ScatterND MaxUnpool", "at computed indices", with_input(Opcode::gather, {3})},
         {"Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not IsNaN IsInf", "as a result", exact(with_input(Opcode::less, map))},
         {"ArgMax ArgMin Hardmax TopK NonMaxSuppression", "", exact(alone(Opcode::arg_max, {.axis = 1}))},
     };

@@ -22,6 +22,15 @@ Sketch::Id matrix_chain(Sketch& s) {
     return s.op(Op::matmul, {s.op(Op::matmul, {s.constant({30, 4}), s.constant({4, 20})}), s.input({20, 1})});
 }
 
+Sketch::Id spelled_out_lrn(Sketch& s) {
+    const Sketch::Id x = features(s);
+    const Sketch::Id squares = s.reshape(s.op(Op::mul, {x, x}), {1, 1, 12, 6, 7});
+    const Sketch::Id padded = s.op(Op::pad, {squares}, {.shape = to_extents({1, 1, 16, 6, 7}), .start = {0, 0, 2}});
+    const Sketch::Id mean = s.reshape(s.op(Op::average_pool, {padded}, {.window = {.kernel = {5, 1, 1}}}), s.shape(x));
+    const Sketch::Id base = s.op(Op::add, {s.number(2), s.op(Op::mul, {mean, s.number(0.7F)})});
+    return s.op(Op::div, {x, s.op(Op::pow, {base, s.number(0.75F)})});
+}
+
 // clang-format off
 const RuleExample examples[] = {
     {"fold-constants", matrix_chain},
@@ -56,6 +65,15 @@ const RuleExample examples[] = {
     {"prelu-in-parts", [](Sketch& s) { return s.op(Op::prelu, {features(s), s.constant({6, 7})}); }},
     {"batch-norm-in-sdp", [](Sketch& s) {
         return s.op(Op::batch_norm, {features(s), s.constant({12}), s.constant({12}), s.constant({12}), s.constant({12}, 1, 2)}, {.alpha = 0.1F}); }},
+    {"choice-as-prelu", [](Sketch& s) {
+        const auto x = features(s);
+        const auto y = s.op(Op::where, {s.op(Op::less, {s.number(0), x}), x, s.op(Op::mul, {x, s.constant({12, 1, 1})})});
+        return s.op(Op::where, {s.op(Op::less_or_equal, {y, s.number(0)}), s.op(Op::mul, {s.constant({12, 1, 1}), y}), y}); }},
+    {"lrn-from-parts", spelled_out_lrn},
+    {"multiply-by-reciprocal", [](Sketch& s) { return s.op(Op::div, {features(s), s.op(Op::add, {s.op(Op::abs, {features(s, 1)}), s.number(1)})}); }},
+    {"convolution-by-planes", [](Sketch& s) {
+        const operators::Window window{.kernel = {3, 2, 3}, .stride = {2, 1, 2}, .dilation = {2, 1, 1}, .pad_begin = {3, 1, 0}, .pad_end = {1, 0, 2}};
+        return s.conv(s.conv(s.input({2, 6, 7, 4, 5}), 4, window, 2), 3, {.kernel = {1, 3, 1}}); }},
     {"lrn-in-cdp", [](Sketch& s) { return s.op(Op::lrn, {features(s)}, {.alpha = 0.5F, .beta = 0.75F, .gamma = 2, .count = 5}); }},
     {"convolution", [](Sketch& s) { return s.conv(s.input({2, 6, 9, 8}), 4, square(3, 2, 7, 2), 2); }},
     {"transposed-convolution-by-phases", [](Sketch& s) {
