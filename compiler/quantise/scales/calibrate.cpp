@@ -141,14 +141,34 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
     return {};
 }
 
-/// Makes a border, whatever the data are.
-bool is_filler(const net::Network& network, const net::Layer& layer) {
-    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
-    if (sdp == nullptr || layer.inputs.size() != 1) return false;
-    if (network.tensors[layer.inputs[0]].constant) return true;
-    const auto is_zero = [](float weight) { return weight == 0; };
-    return sdp->convolution && sdp->convolution->weights &&
-           std::ranges::all_of(sdp->convolution->weights->values, is_zero);
+/// For each tensor, whether it is the same for any data, as borders and what is computed from them are.
+std::vector<bool> find_fillers(const net::Network& network) {
+    std::vector<bool> fillers(network.tensors.size());
+    for (net::TensorId id = 0; id < fillers.size(); ++id) fillers[id] = network.tensors[id].constant != nullptr;
+    const auto all_zero = [](const std::vector<float>& values) {
+        return !values.empty() && std::ranges::count(values, 0.0F) == std::ssize(values);
+    };
+    for (const net::Layer& layer : network.layers) {
+        const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+        const bool weighted = sdp != nullptr && sdp->convolution && sdp->convolution->weights;
+        const bool ignores_input = sdp != nullptr && layer.inputs.size() == 1 &&
+                                   (all_zero(sdp->scale) || (weighted && all_zero(sdp->convolution->weights->values)));
+        fillers[layer.output] =
+            ignores_input || std::ranges::all_of(layer.inputs, [&](net::TensorId id) { return fillers[id]; });
+    }
+    return fillers;
+}
+
+/// For each tensor, whether all that share its scale held only zeros. One piece of a tensor well may.
+std::vector<bool> find_blanks(const net::Network& network, const std::vector<TensorStatistics>& statistics) {
+    std::vector<bool> blanks(network.tensors.size());
+    const auto is_blank = [&](net::TensorId id) { return statistics[id].range().reach() == 0; };
+    const Sharing sharing = find_sharing(network);
+    for (const ScaleGroup& group : sharing.groups) {
+        const bool blank = std::ranges::all_of(group.tensors, is_blank);
+        for (const net::TensorId id : group.tensors) blanks[id] = blank;
+    }
+    return blanks;
 }
 
 }  // namespace
@@ -213,20 +233,21 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
                         "calibrate on real samples",
                         input.port.name));
     }
+    const std::vector<bool> fillers = find_fillers(network);
+    const std::vector<bool> blanks = find_blanks(network, statistics);
     const auto warn_of = [&](const char* problem, auto applies) {
         const auto has_problem = [&](const net::Layer& layer) {
-            return !network.tensors[layer.output].dense && !is_filler(network, layer) &&
-                   applies(statistics[layer.output]);
+            return !network.tensors[layer.output].dense && !fillers[layer.output] && applies(layer.output);
         };
         const auto first = std::ranges::find_if(network.layers, has_problem);
         if (first != network.layers.end()) warnings.push_back(fmt::format("layer '{}' {}", first->name, problem));
     };
     warn_of("gives infinities or not-a-numbers in calibration, which its range leaves out; check the preprocessing",
-            [](const TensorStatistics& seen) { return !seen.all_finite; });
+            [&](net::TensorId id) { return !statistics[id].all_finite; });
     warn_of("gives only zeros in calibration, so its range is a guess; check the data and their preprocessing",
-            [&](const TensorStatistics& seen) { return int8 && seen.range().reach() == 0; });
+            [&](net::TensorId id) { return int8 && blanks[id]; });
     warn_of("gives values beyond fp16's largest, 65504, which are clipped; use int8",
-            [&](const TensorStatistics& seen) { return !int8 && seen.range().reach() > largest_half; });
+            [&](net::TensorId id) { return !int8 && statistics[id].range().reach() > largest_half; });
     // Winograd mode adds up four inputs before it multiplies.
     const auto overflowing = std::ranges::find_if(network.layers, [&](const net::Layer& layer) {
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);

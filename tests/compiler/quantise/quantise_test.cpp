@@ -331,6 +331,17 @@ TEST_CASE("doubtful calibration data get a warning, and broken weights an error"
     CHECK_THROWS_WITH(bench.quantised(), Catch::Contains("layer 't1' has weights that are infinite or not a number"));
 }
 
+TEST_CASE("zeros that come from a border, or fill only a piece of a tensor, get no warning") {
+    Bench bench;
+    const TensorId x = bench.input(1, 2);
+    const TensorId border = bench.layer(net::Sdp{.scale = std::vector<float>(8, 0)}, {x});
+    const TensorId averaged = bench.layer(net::Sdp{.convolution = bench.convolution()}, {border});
+    const TensorId live = bench.layer(net::Sdp{.combine = Combine::add}, {x, averaged});
+    const TensorId dead = bench.layer(net::Sdp{.scale = std::vector<float>(8, -1), .activation = {.lowest = 0}}, {x});
+    bench.layer(net::Concat{}, {live, dead}, {6, 5, 16});
+    CHECK(bench.quantised().warnings.empty());
+}
+
 TEST_CASE("fp16 conversion is exact where it can be, rounds ties to even and stays finite") {
     int wrong = 0;
     for (std::int16_t bits = 0; bits < 0x7C00; ++bits) wrong += to_half(from_half(bits)) != bits;
