@@ -7,10 +7,10 @@ import timm
 import torch
 
 
-def export(name: str, folder: Path) -> None:
+def export(model: torch.nn.Module, name: str, folder: Path) -> None:
     draft = folder / f"{name}.partial"
     torch.onnx.export(
-        timm.create_model(f"{name}.a1_in1k", pretrained=True).eval(),
+        model.eval(),
         (torch.zeros(1, 3, 224, 224),),
         str(draft),
         input_names=["image"],
@@ -25,10 +25,15 @@ def export(name: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    folder.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("--mobilenet", action="store_true", help="export an untrained MobileNetV2 instead, for timing")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    if arguments.mobilenet:
+        torch.manual_seed(0)
+        export(timm.create_model("mobilenetv2_100"), "mobilenetv2", arguments.folder)
+        return
     for name in ("resnet18", "resnet50"):
-        export(name, folder)
+        export(timm.create_model(f"{name}.a1_in1k", pretrained=True), name, arguments.folder)
 
 
 if __name__ == "__main__":

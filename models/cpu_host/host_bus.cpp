@@ -87,21 +87,20 @@ bool HostBus::access_own_device(DataAccess& access) {
 bool HostBus::access_by_transport(DataAccess& access) {
     bus::ProgramCounterExtension origin;
     origin.program_counter = hart_.registers().pc;
-    bus::Payload payload;
-    bus::prepare(payload, access.write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, access.address, &access.value,
+    bus::prepare(payload_, access.write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, access.address, &access.value,
                  access.bytes);
-    const bus::Attached attached(payload, origin);
+    const bus::Attached attached(payload_, origin);
 
     const bus::Time start = clock_.now();
     sc_core::sc_time delay = bus::delay_until(start);
-    port_.socket->b_transport(payload, delay);
+    port_.socket->b_transport(payload_, delay);
     clock_.wait_until(bus::now() + bus::from_sc_time(delay));
     hart_.charge(parameters_.clock.cycles(clock_.now() - start));
     if (access.write) ++changes_;
     charge_for_polling();
     hart_.close_windows();
     hart_.stop();
-    return payload.is_response_ok();
+    return payload_.is_response_ok();
 }
 
 void HostBus::missed(const Cache::Miss& miss) {
@@ -121,13 +120,12 @@ bus::Time HostBus::move_line(tlm::tlm_command command, std::uint32_t line) {
     std::array<std::uint8_t, Cache::line_bytes> data{};
     if (command == tlm::TLM_WRITE_COMMAND) std::copy_n(memory, data.size(), data.begin());
     bus::TimingOnlyExtension timing_only;
-    bus::Payload payload;
-    bus::prepare(payload, command, line, data.data(), Cache::line_bytes);
-    const bus::Attached attached(payload, timing_only);
+    bus::prepare(payload_, command, line, data.data(), Cache::line_bytes);
+    const bus::Attached attached(payload_, timing_only);
 
     const bus::Time start = std::max(clock_.now(), bus::now());
     sc_core::sc_time delay = bus::delay_until(start);
-    port_.socket->b_transport(payload, delay);
+    port_.socket->b_transport(payload_, delay);
     return bus::now() + bus::from_sc_time(delay) - start;
 }
 

@@ -58,6 +58,7 @@ private:
 
     HostParameters parameters_;
     bus::Initiator port_{"port"};
+    bus::Payload payload_;  ///< Making one for each access would allocate.
     Hart hart_{*this};
     HostClock clock_;
     Devices devices_;

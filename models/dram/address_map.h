@@ -37,12 +37,16 @@ public:
           bank_(bits(spec.banks)),
           rank_(bits(spec.ranks)),
           group_interleave_(spec.group_interleave != 0),
-          hash_(spec.bank_hash != 0 && group_ + bank_ != 0) {}
+          hash_(spec.bank_hash != 0 && group_ + bank_ != 0),
+ column_mask_(std::uint64_t{low(UINT64_MAX, column_)} << (group_interleave_ ? group_ : 0)) {}
 
     std::uint64_t burst_of(std::uint64_t address) const { return address >> burst_; }
 
+    std::uint64_t address_of(std::uint64_t burst) const { return burst << burst_; }
+    std::uint32_t channel_of(std::uint64_t burst) const { return low(burst >> interleave_, channel_); }
+
     Place place(std::uint64_t burst) const {
-        return place(low(burst >> interleave_, channel_),
+        return place(channel_of(burst),
                      burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_));
     }
 
@@ -68,14 +72,25 @@ public:
 
 private:
     std::uint64_t bursts_before(std::uint64_t burst, std::uint32_t channel) const {
-        const std::uint32_t current = low(burst >> interleave_, channel_);
+        const std::uint32_t current = channel_of(burst);
         const std::uint64_t rounds = (burst >> (interleave_ + channel_)) + (channel < current ? 1 : 0);
         return (rounds << interleave_) + (channel == current ? low(burst, interleave_) : 0);
     }
 
-    /// `local` counts the channel's own bursts.
+    /// `local` counts the channel's own bursts. Most lie in the same row as the one before.
     Place place(std::uint32_t channel, std::uint64_t local) const {
-        Place place{.channel = channel};
+        const std::uint64_t row_and_group = local & ~column_mask_;
+        if (row_and_group != latest_) {
+            latest_ = row_and_group;
+            latest_place_ = decode(local);
+        }
+        Place place = latest_place_;
+        place.channel = channel;
+        return place;
+    }
+
+    Place decode(std::uint64_t local) const {
+        Place place;
         const std::uint64_t above = local >> (column_ + group_);
         place.rank = low(above >> bank_, rank_);
         place.row = static_cast<std::uint32_t>(above >> (bank_ + rank_));
@@ -104,6 +119,9 @@ private:
     unsigned rank_;
     bool group_interleave_;
     bool hash_;
+    std::uint64_t column_mask_;
+    mutable std::uint64_t latest_ = 0;
+    mutable Place latest_place_{};
 };
 
 }  // namespace dlavp::dram

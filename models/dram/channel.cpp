@@ -48,6 +48,15 @@ void Channel::write(std::span<const Run> batch, Tick arrival, bool between_reads
     }
 }
 
+/// The visits that lie ahead are few, and the past ones many, so it searches from the end in growing steps.
+inline Channel::Bank::const_iterator Channel::first_after(const Bank& bank, Tick tick) {
+    auto after = bank.end();
+    std::ptrdiff_t step = 1;
+    for (; step <= after - bank.begin() && after[-step].command > tick; step *= 2) after -= step;
+    return std::partition_point(after - std::min(step - 1, after - bank.begin()), after,
+                                [&](const Visit& visit) { return visit.command <= tick; });
+}
+
 inline Channel::Visit Channel::open_row(const Place& place, Tick arrival) {
     const Bank& bank = banks_[place.bank];
     if (!bank.empty() && bank.back().row == place.row && bank.back().command <= arrival &&
@@ -60,8 +69,7 @@ inline Channel::Visit Channel::open_row(const Place& place, Tick arrival) {
 
 Channel::Visit Channel::search_bank(const Place& place, Tick arrival) {
     const Bank& bank = banks_[place.bank];
-    auto next = std::upper_bound(bank.begin(), bank.end(), arrival,
-                                 [](Tick tick, const Visit& visit) { return tick < visit.command; });
+    auto next = first_after(bank, arrival);
     for (Tick now = arrival;; now = std::max(now, (next++)->command)) {
         const Visit* before = next != bank.begin() ? &*std::prev(next) : nullptr;
         const bool open = before != nullptr && before->command >= clock_.last_refresh(now);
@@ -115,8 +123,7 @@ inline void Channel::record(const Place& place, Visit visit, Tick command, Tick 
     visit.closable = std::max(visit.closable, command + recovery);
     Bank& bank = banks_[place.bank];
     if (bank.empty() || bank.back().command <= command) return bank.push_back(visit);
-    const auto later = [](Tick tick, const Visit& other) { return tick < other.command; };
-    bank.insert(std::upper_bound(bank.begin(), bank.end(), command, later), visit);
+    bank.insert(first_after(bank, command), visit);
 }
 
 void Channel::forget_before(Tick tick) {

@@ -54,6 +54,7 @@ private:
         Timeline commands{};
     };
 
+    static Bank::const_iterator first_after(const Bank& bank, Tick tick);
     /// Plans the visit up to the earliest tick at which its bank allows the command.
     Visit open_row(const Place& place, Tick arrival);
     Visit search_bank(const Place& place, Tick arrival);

@@ -56,8 +56,8 @@ bus::Time DramTiming::write_run(Stream& stream, Run run, bus::Time request) {
         lane.batch_bursts += bursts;
         const bool same_row = !lane.batch.empty() && lane.batch.back().place == run.place;
         (same_row ? lane.batch.back() : lane.batch.emplace_back(Run{run.place, 0})).bursts += bursts;
-        request =
-            std::max(request, clock_.time(lane.leaving[(lane.oldest + lane.batch_bursts - 1) % spec_.queue_depth]));
+        const std::uint32_t place = lane.oldest + lane.batch_bursts - 1;
+        request = std::max(request, clock_.time(lane.leaving[place - (place < spec_.queue_depth ? 0 : spec_.queue_depth)]));
 
         // While no read waits for it, a data bus that is still writing takes each burst as it comes.
         const Tick arrival = clock_.tick(request);
@@ -102,30 +102,37 @@ inline Ends DramTiming::move_bursts(Stream& stream, bool write, std::uint64_t fi
 DramTiming::Served DramTiming::serve_by_beat(Stream& stream, const bus::Chunk& chunk) {
     const bus::ChunkShape shape = chunk.shape;
     const std::uint32_t beat_bytes = chunk.beat_bytes();
-    const std::uint32_t window = shape.window != 0 ? std::min(shape.window, chunk.beats()) : chunk.beats();
     const std::uint64_t end = chunk.address + chunk.bytes;
-    answers_.assign(window, 0);
+    // Most chunks are no longer than their window, and need no memory of their answers.
+    const bool windowed = shape.window != 0 && std::uint64_t{shape.window} * beat_bytes < chunk.bytes;
+    if (windowed) answers_.assign(shape.window, 0);
 
     Served served;
     bus::Time request = std::max(chunk.start, stream.last_request) - shape.pace;
     bus::Time answer = stream.last_answer;
+    std::uint64_t merged_until = 0;  // the end of the burst that the last beat ended in
     std::uint32_t slot = 0;
     for (std::uint64_t address = chunk.address; address < end; address += beat_bytes) {
-        request = std::max(request + shape.pace, answers_[slot]);
+        request += shape.pace;
+        if (windowed) request = std::max(request, answers_[slot]);
         answer = std::max(answer + shape.beat_time, request + controller_delay_);
-        const std::uint64_t last = map_.burst_of(std::min(address + beat_bytes, end) - 1);
-        for (std::uint64_t burst = map_.burst_of(address); burst <= last; ++burst) {
-            if (burst == stream.burst) continue;
-            stream.burst = burst;
-            stream.burst_done = chunk.write
-                                    ? write_run(stream, {map_.place(burst)}, std::max(request, stream.burst_done))
-                                    : read_burst(stream, burst, request);
-            answer = std::max(answer, stream.burst_done + controller_delay_);
+        if (address + beat_bytes > merged_until) {
+            const std::uint64_t last = map_.burst_of(std::min(address + beat_bytes, end) - 1);
+            for (std::uint64_t burst = map_.burst_of(address); burst <= last; ++burst) {
+                if (burst == stream.burst) continue;
+                stream.burst = burst;
+                stream.burst_done = chunk.write
+                                        ? write_run(stream, {map_.place(burst)}, std::max(request, stream.burst_done))
+                                        : read_burst(stream, burst, request);
+                answer = std::max(answer, stream.burst_done + controller_delay_);
+            }
+            merged_until = map_.address_of(last + 1);
+            if (address == chunk.address) served.first_answer = answer;
         }
-        if (address == chunk.address) served.first_answer = answer;
         served.summed_latency += answer - request;
+        if (!windowed) continue;
         answers_[slot] = answer + shape.turnaround;
-        slot = slot + 1 == window ? 0 : slot + 1;
+        slot = slot + 1 == shape.window ? 0 : slot + 1;
     }
     stream.last_request = request;
     stream.last_answer = answer;
@@ -136,11 +143,12 @@ std::uint32_t DramTiming::stretch_beats(const bus::Chunk& chunk) const {
     // Other streams wait for a whole stretch, so it holds a data bus for no longer than this.
     constexpr std::uint32_t longest_ticks = 128;
     constexpr std::uint32_t fewest_bursts = 4;
+    if (chunk.bytes < fewest_bursts * spec_.burst_bytes()) return 0;
     const std::uint32_t beat_bytes = chunk.beat_bytes();
     std::uint64_t bytes = longest_ticks / (spec_.burst_length / 2) * spec_.channels * spec_.burst_bytes();
     if (chunk.shape.window != 0) bytes = std::min(bytes, std::uint64_t{chunk.shape.window} * beat_bytes * 2 / 3);
     const bool aligned = std::has_single_bit(beat_bytes) && ((chunk.address | chunk.bytes) & (beat_bytes - 1)) == 0;
-    const bool worthwhile = std::min<std::uint64_t>(bytes, chunk.bytes) >= fewest_bursts * spec_.burst_bytes();
+    const bool worthwhile = bytes >= fewest_bursts * spec_.burst_bytes();
     if (!aligned || !worthwhile || beat_bytes > std::min(bytes, map_.row_set_bytes())) return 0;
     return static_cast<std::uint32_t>(bytes >> std::countr_zero(beat_bytes));
 }
@@ -218,7 +226,7 @@ bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
 bus::Time DramTiming::backlog_at(const bus::Chunk& chunk) {
     // The controller takes requests while its queue has room, and needs them that early to open their rows in time.
     const Tick lead = spec_.t_cl + spec_.queue_depth * spec_.burst_length / 2;
-    const Channel& channel = channels_[map_.place(map_.burst_of(chunk.address)).channel];
+    const Channel& channel = channels_[map_.channel_of(map_.burst_of(chunk.address))];
     const bus::Time free = clock_.time(channel.first_free(clock_.tick(chunk.start) + lead) - lead);
     return free - std::min(free, chunk.start + clock_.duration(1));
 }

@@ -13,7 +13,7 @@ std::uint64_t free_run(std::uint64_t word, std::uint64_t bit, std::uint64_t most
 
 }  // namespace
 
-Tick Timeline::first_free(Tick from) const {
+Tick Timeline::search_free(Tick from) const {
     auto index = static_cast<std::uint64_t>(std::max<Tick>(from - base_, 0));
     while (index / 64 < words_.size()) {
         const std::uint64_t free = ~words_[index / 64] >> index % 64;
@@ -37,7 +37,7 @@ Tick Timeline::fit(Tick from, std::uint32_t length) const {
 }
 
 Tick Timeline::take_scattered(Tick from, std::uint32_t length) {
-    constexpr std::size_t growth = 64;
+    constexpr std::size_t growth = 256;
     Tick end = from;
     for (std::uint64_t left = length; left != 0;) {
         end = first_free(end);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -32,12 +33,17 @@ public:
 
     /// What `take` would return.
     Tick fit(Tick from, std::uint32_t length) const;
-    Tick first_free(Tick from) const;
+    Tick first_free(Tick from) const {
+        const auto index = static_cast<std::uint64_t>(from - base_);
+        const std::uint64_t free = index / 64 < words_.size() ? ~words_[index / 64] >> index % 64 : 0;
+        return free != 0 ? from + std::countr_zero(free) : search_free(from);
+    }
 
     /// Nothing will be taken before `tick` any more.
     void forget_before(Tick tick);
 
 private:
+    Tick search_free(Tick from) const;
     Tick take_scattered(Tick from, std::uint32_t length);
 
     Tick base_ = 0;  ///< Of the first word.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <memory_resource>
+#include <span>
+#include <unordered_map>
 #include <utility>
 
 #include "dlavp/models/nvdla/arch/operation.h"
@@ -46,27 +47,25 @@ private:
 class MemoryHistory {
 public:
     void read(const arch::Region& region, std::size_t operation, Predecessors& found) {
-        for_each_run(region, [&](Runs::iterator run, Runs::iterator end) {
-            while (run != end) {
-                const std::uint64_t start = run->first;
-                Users& users = run->second;
-                found.add(users.writer, operation, Cause::data, (++run)->first - start);
-                users.readers = with_reader(users.readers, operation);
+        for_each_piece(region, [&](Page& page, std::size_t first, std::size_t end) {
+            for (std::size_t run = first; run < end; ++run) {
+                found.add(page[run].writer, operation, Cause::data, page[run + 1].start - page[run].start);
+                page[run].readers = with_reader(page[run].readers, operation);
             }
         });
     }
 
     void write(const arch::Region& region, std::size_t operation, Predecessors& found) {
-        for_each_run(region, [&](Runs::iterator first, Runs::iterator end) {
-            const auto overwrite = [&](const Users& users) {
-                if (users.readers == nobody) found.add(users.writer, operation, Cause::buffer);
-                for (std::size_t link = users.readers; link != nobody; link = readers_[link].earlier) {
+        for_each_piece(region, [&](Page& page, std::size_t first, std::size_t end) {
+            for (const Run& run : std::span(page).subspan(first, end - first)) {
+                if (run.readers == nobody) found.add(run.writer, operation, Cause::buffer);
+                for (std::size_t link = run.readers; link != nobody; link = readers_[link].earlier) {
                     if (std::exchange(readers_[link].last_overwriter, operation) == operation) break;
                     found.add(readers_[link].operation, operation, Cause::buffer);
                 }
-            };
-            overwrite(std::exchange(first->second, {operation}));
-            for (auto run = std::next(first); run != end; run = runs_.erase(run)) overwrite(run->second);
+            }
+            page[first] = {page[first].start, operation};
+            page.erase(page.begin() + first + 1, page.begin() + end);
         });
     }
 
@@ -77,11 +76,14 @@ private:
         std::size_t earlier = nobody;
         std::size_t last_overwriter = nobody;  ///< has its edges from this reader and the earlier ones
     };
-    struct Users {
+    struct Run {
+        std::uint64_t start = 0;  ///< in its page
         std::size_t writer = nobody;
         std::size_t readers = nobody;
     };
-    using Runs = std::pmr::map<std::uint64_t, Users>;
+    /// By start. The last only marks the page's end. Pages keep the lists short where narrow tiles cut memory finely.
+    using Page = std::vector<Run>;
+    static constexpr std::uint64_t page_bytes = 2048;
 
     std::size_t with_reader(std::size_t list, std::size_t operation) {
         if (list != nobody && readers_[list].operation == operation) return list;
@@ -91,41 +93,50 @@ private:
         return readers_.size() - 1;
     }
 
-    /// The run that starts at `address`. It usually lies a step or two beyond `near`.
-    Runs::iterator split_at(std::uint64_t address, Runs::iterator near) {
-        constexpr int most_steps = 4;
-        for (int step = 0; step < most_steps && near->first <= address; ++step) {
-            if (near->first == address) return near;
-            const auto next = std::next(near);
-            if (next->first > address) return runs_.emplace_hint(next, address, near->second);
-            near = next;
+    /// The place of the run that starts at `offset`, which is not before the run at `from`.
+    static std::size_t split_at(Page& page, std::size_t from, std::uint64_t offset) {
+        while (page[from].start < offset) ++from;
+        if (page[from].start > offset) {
+            const Run rest{offset, page[from - 1].writer, page[from - 1].readers};
+            page.insert(page.begin() + from, rest);
         }
-        const auto after = runs_.upper_bound(address);
-        const auto holder = std::prev(after);
-        return holder->first == address ? holder : runs_.emplace_hint(after, address, holder->second);
+        return from;
     }
 
+    /// Calls `visit(page, first, end)` for the runs that make up each line's part of each page.
     template <typename Visit>
-    void for_each_run(arch::Region region, const Visit& visit) {
+    void for_each_piece(arch::Region region, const Visit& visit) {
         if (region.bytes() == 0) return;
         if (region.line_stride == region.line_bytes) region.line_bytes *= std::exchange(region.lines, 1);
         if (region.lines == 1 && region.surface_stride == region.line_bytes) {
             region.line_bytes *= std::exchange(region.surfaces, 1);
         }
-        auto end = runs_.begin();
+        Page* page = nullptr;
+        std::uint64_t previous = 0;  // the end of the last piece
+        std::size_t first = 0;
+        const auto visit_line = [&](std::uint64_t at, std::uint64_t line_end) {
+            for (; at < line_end; at = previous) {
+                const std::uint64_t base = at - at % page_bytes;
+                if (page == nullptr || at < previous || previous <= base) {
+                    page = &pages_[base];
+                    if (page->empty()) *page = {{0}, {page_bytes}};
+                    first = 0;
+                }
+                previous = std::min(line_end, base + page_bytes);
+                first = split_at(*page, first, at - base);
+                visit(*page, first, split_at(*page, first, previous - base));
+            }
+        };
         for (std::uint64_t surface = 0; surface < region.surfaces; ++surface) {
             for (std::uint64_t line = 0; line < region.lines; ++line) {
                 const std::uint64_t at =
                     region.at.address + surface * region.surface_stride + line * region.line_stride;
-                const auto first = split_at(at, end);
-                end = split_at(at + region.line_bytes, first);
-                visit(first, end);
+                visit_line(at, at + region.line_bytes);
             }
         }
     }
 
-    std::pmr::unsynchronized_pool_resource pool_;
-    Runs runs_{{{0, {}}, {UINT64_MAX, {}}}, &pool_};
+    std::unordered_map<std::uint64_t, Page> pages_;  ///< by address
     std::vector<Reader> readers_;
 };
 

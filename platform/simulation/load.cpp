@@ -3,6 +3,7 @@
 
 #include "dlavp/platform/simulation/boot_block.h"
 #include "dlavp/platform/simulation/plan.h"
+#include "dlavp/support/huge_pages.h"
 
 namespace dlavp::platform {
 namespace {
@@ -68,9 +69,12 @@ dlavp_instance describe_instance(const SystemSpec& spec, const Instance& instanc
 void load_plan(const Plan& plan, const SystemSpec& spec, std::span<const Workload> workloads, System& system) {
     const auto store = [&](std::uint64_t address, std::span<const std::uint8_t> bytes) {
         if (bytes.empty()) return;
-        std::memcpy(system.memory(address, bytes.size()).data(), bytes.data(), bytes.size());
-        if (!spec.link) return;
-        std::memcpy(system.memory(address, bytes.size(), System::Side::card).data(), bytes.data(), bytes.size());
+        for (const System::Side side : {System::Side::host, System::Side::card}) {
+            if (side == System::Side::card && !spec.link) return;
+            const std::span<std::uint8_t> memory = system.memory(address, bytes.size(), side);
+            prefer_huge_pages(memory);
+            std::memcpy(memory.data(), bytes.data(), bytes.size());
+        }
     };
     BootRecords records(plan.boot_block);
     std::vector<dlavp_workload> described;

@@ -15,7 +15,10 @@
 namespace dlavp::platform {
 namespace {
 
-cpu_host::ElfImage runner_firmware() { return cpu_host::ElfImage::parse(embedded_firmware(), "the built-in firmware"); }
+const cpu_host::ElfImage& runner_firmware() {
+    static const cpu_host::ElfImage image = cpu_host::ElfImage::parse(embedded_firmware(), "the built-in firmware");
+    return image;
+}
 
 /// A core's layers by the engine that ends them, which finishes them in this order.
 using LayerQueues = std::array<std::vector<const loadable::Layer*>, loadable::engine_count>;
@@ -250,7 +253,7 @@ private:
     const SystemSpec& spec_;
     std::span<const Workload> workloads_;
     const SimulationProgress& progress_;
-    cpu_host::ElfImage firmware_;
+    const cpu_host::ElfImage& firmware_;
     Plan plan_;
     std::vector<WorkloadState> states_;
     std::vector<InstanceState> instances_;

@@ -1,6 +1,5 @@
-// Times the dlavp program as users run it, and prints each figure beside its reference.
+// Times the dlavp program as users run it, and prints each figure beside its reference and its target.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -8,14 +7,14 @@
 
 #include "dlavp/models/nvdla/datapath/ceiling.h"
 #include "dlavp/platform/data/array_header.h"
-#include "dlavp/platform/result/result.h"
 #include "dlavp/support/csv.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/other_programs.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/text.h"
+#include "program.h"
 
-namespace dlavp::platform {
+namespace dlavp::bench {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,57 +32,96 @@ def once():
 print(min(once() for _ in range(8)))
 )";
 
-struct Cost {
-    double seconds = INFINITY;
-    double megabytes = 0;  ///< of the largest process
-};
+constexpr std::int64_t short_run = 10;
+constexpr std::int64_t long_run = 100;
+
+template <typename... Values>
+void row(const char* work, fmt::format_string<Values...> figures, Values&&... values) {
+    fmt::print("  {:<22}{}\n", work, fmt::format(figures, std::forward<Values>(values)...));
+    std::fflush(stdout);
+}
+
+std::string onnxruntime_time(const std::string& model) {
+    const std::optional<double> seconds =
+        parse_number(trim(run_program({"python3", "-c", onnxruntime_script, model}, false).text));
+    return seconds ? fmt::format("{:.1f} ms a sample, in float", *seconds * 1e3) : "python3 does not have it";
+}
+
+/// How many times one process's work two of them do in the ceiling's loop. Two threads of one core come near 1.
+double ceiling_of_two_jobs() {
+    const auto seconds = [](unsigned jobs) {
+        const auto start = std::chrono::steady_clock::now();
+        run_in_children(
+            jobs, {.jobs = jobs}, [](std::size_t) { return datapath::measure_ceiling().instruction_set; },
+            [](std::size_t, const ChildOutcome&) {});
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    return 2 * std::min(seconds(1), seconds(1)) / std::min(seconds(2), seconds(2));
+}
 
 class Bench {
 public:
-    Bench(std::string program, std::string models) : program_(std::move(program)), models_(std::move(models)) {
+    Bench(const std::string& program, std::string models)
+        : models_(std::move(models)), program_(program, folder_), build_(fs::path(program).parent_path() / "..") {
         const char* data = std::getenv("DLAVP_REFERENCE_DATA");
         loadables_ = std::string(data != nullptr ? data : "../shared") + "/loadables/compiled/";
         const Shape shape{long_run, 3, 224, 224};
         std::vector<float> values(element_count(shape));
         for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i * i % 4093) / 1023 - 2;
         write_file(pictures_,
-                   npy_header(shape) + std::string(reinterpret_cast<char*>(values.data()), 4 * values.size()));
-        write_file(scenario_, "workload: {reference: false, calibration_limit: 2}\n");
-        fmt::print("ceiling of one thread: {:.1f} G exact int8 multiply-adds a second ({})\n",
-                   ceiling_.multiply_adds_per_second / 1e9, ceiling_.instruction_set);
+                   platform::npy_header(shape) + std::string(reinterpret_cast<char*>(values.data()), 4 * values.size()));
+        fmt::print("This machine\n");
+        row("ceiling", "{:.1f} G exact int8 multiply-adds a second on one thread ({})",
+            ceiling_.multiply_adds_per_second / 1e9, ceiling_.instruction_set);
+        row("two jobs", "{:.2f} times one, in the ceiling's loop", ceiling_of_two_jobs());
     }
 
     void network(const std::string& name) const {
         const std::string model = models_ + "/" + name + ".onnx";
-        const std::string loadable = "workload.loadable=" + folder_ + "net.nvdla";
-        const std::string inputs = "workload.inputs=" + pictures_;
-        fmt::print("\n{} on nv_small\n", name);
-        for (const char* search : {"off", "default"}) {
-            const Cost cost = measure(
-                {"compile", model, "--set", fmt::format("compile.search={}", search), "-o", folder_ + "net.nvdla"}, 1);
-            fmt::print("  compile, search {}, calibration apart: {:.2f} s, {:.0f} MB\n", search, cost.seconds,
-                       cost.megabytes);
+        fmt::print("\n{} on nv_small with LPDDR4\n", name);
+        const Cost greedy = program_.compile({"workload.model=" + model, "compile.search=off"}, loadable_);
+        const Cost searched = program_.compile({"workload.model=" + model}, loadable_);
+        row("compile", "{:.2f} s and {:.0f} MB, or {:.2f} s with the search off; calibration apart", searched.seconds,
+            searched.megabytes, greedy.seconds);
+        program_.run({"workload.model=" + model, "compile.search=off", "mode=timing"}, {.runs = 1});
+        const double useful_macs = program_.result("compile.mac_bound_cycles") * program_.result("platform.macs");
+
+        program_.compile({"workload.model=" + model, "workload.calibration=" + pictures_, "workload.calibration_limit=2"},
+                         loadable_);
+        timed_modes(useful_macs);
+        data_set(useful_macs);
+        row("onnxruntime", "{}", onnxruntime_time(model));
+    }
+
+    void nvidia_loadables() const {
+        if (!fs::exists(loadables_)) return fmt::print("\nNo reference data, so none of NVIDIA's loadables\n");
+        fmt::print("\nNVIDIA's loadables in full mode, whole process; the C model was timed on another machine\n");
+        const auto compare = [&](const char* work, const std::string& name, const char* target) {
+            const Cost cost = program_.run(nvidia_settings(name), {.runs = 10});
+            row(work, "{:.0f} ms, {:.0f} MB, {:.0f} times the C model{}", cost.seconds * 1e3, cost.megabytes,
+                c_model(name, "cmod_cpu_s") / cost.seconds, target);
+        };
+        compare("ResNet-18, nv_small", "resnet18_image-nv_small", " (target 500 times, under 150 MB)");
+        compare("ResNet-8, fp16", "resnet8-nv_full", " (target 200)");
+        compare("LeNet, nv_small", "lenet-nv_small", "");
+    }
+
+    void host_and_memory() const {
+        fmt::print("\nThe host and the memory\n");
+        const std::string firmware = folder_ + "host_work.elf";
+        if (run_program({build_ / "sdk/dlavp-cc", "-O2", DLAVP_HOST_WORK, "-o", firmware}).status != 0) {
+            throw std::runtime_error("cannot build " DLAVP_HOST_WORK);
         }
-        measure({"compile", scenario_, "--set", "workload.model=" + model, "--set", "workload.calibration=" + pictures_,
-                 "-o", folder_ + "net.nvdla"},
-                1);
+        const double seconds = program_.simulate_seconds({"platform.host.firmware=" + firmware}, 3);
+        row("interpreter", "{:.0f} M instructions a second, cache misses timed (target 150)",
+            program_.result("firmware.instructions") / seconds / 1e6);
 
-        const Cost full = run({loadable, inputs, "workload.limit=1"});
-        const double macs = last_result("macs.total");
-        fmt::print("  full, one inference, whole process: {:.3f} s, {:.0f} MB\n", full.seconds, full.megabytes);
-        run({loadable, "mode=timing"});
-        fmt::print("  timing with LPDDR4: {:.0f} M simulated cycles a second\n",
-                   last_result("cycles.total") / last_result("wall.simulate_s") / 1e6);
-
-        const Cost few = run({loadable, inputs, "mode=functional", fmt::format("workload.limit={}", short_run)});
-        const Cost many = run({loadable, inputs, "mode=functional"});
-        const double each = (many.seconds - few.seconds) / (long_run - short_run);
-        fmt::print("  functional: {:.1f} ms a sample, {:.0f}% of the ceiling; {}\n", each * 1e3,
-                   100 * macs / each / ceiling_.multiply_adds_per_second, onnxruntime_time(model));
-        fmt::print("  memory for {} and {} samples: {:.0f} and {:.0f} MB\n", short_run, long_run, few.megabytes,
-                   many.megabytes);
-        fmt::print("  two jobs: {:.2f} times one\n",
-                   many.seconds / run({loadable, inputs, "mode=functional"}, 2).seconds);
+        program_.compile({"workload.model=" DLAVP_SMALL_NETWORK}, loadable_);
+        row("start-up", "{:.1f} ms to the first simulated cycle of a small loadable (target 20)",
+            program_.start_up_seconds({workload_}, 30) * 1e3);
+        row("2 GiB of DRAM", "{:.1f} MB in all, against {:.1f} MB with 16 MiB",
+            program_.run({workload_, "platform.dram.size=2GiB"}).megabytes,
+            program_.run({workload_, "platform.dram.size=16MiB"}).megabytes);
     }
 
     void sweep() const {
@@ -93,82 +131,82 @@ public:
             "  platform.nvdla.atomic_c: [8, 16, 32, 64, 128]\n  platform.nvdla.cbuf_bank_depth: [128, 256, 512, 1024]\n"
             "  platform.dram.latency: [16, 32, 64, 128, 256]\n");
         fs::remove_all(folder_ + "sweep");
-        const Cost cost = measure({"sweep", folder_ + "sweep.yaml", "--jobs", "2", "--out", folder_ + "sweep"}, 1);
-        fmt::print("\na sweep of resnet18 over 100 points, two jobs: {:.1f} s\n", cost.seconds);
-    }
-
-    void against_c_model() const {
-        if (!fs::exists(loadables_)) return fmt::print("\nno reference data, so no comparison with NVIDIA's C model\n");
-        fmt::print("\nNVIDIA's loadables, whole process; the C model's times were recorded on another machine\n");
-        const CsvTable index(loadables_ + "index.csv");
-        for (const CsvRow& row : index.rows()) {
-            const std::string& name = row.cells.front();
-            if (name != "resnet18_image-nv_small" && name != "resnet8-nv_full" && name != "lenet-nv_small") continue;
-            const Cost cost = run({"workload.loadable=" + loadables_ + name + "/net.nvdla",
-                                   "workload.inputs=" + loadables_ + name + "/input.bin",
-                                   "platform.nvdla.config=" + row.cells.at(1)});
-            fmt::print("  {}: {:.3f} s, {:.0f} MB, {:.0f} times the C model\n", name, cost.seconds, cost.megabytes,
-                       std::stod(index.cell(row, "cmod_cpu_s")) / cost.seconds);
-        }
+        const Cost cost =
+            program_.measure({"sweep", folder_ + "sweep.yaml", "--out", folder_ + "sweep"}, {.runs = 1, .jobs = 2});
+        fmt::print("\nA sweep of resnet18\n");
+        row("100 points, two jobs", "{:.1f} s, compilation included", cost.seconds);
     }
 
 private:
-    static constexpr std::int64_t short_run = 4;
-    static constexpr std::int64_t long_run = 40;
+    void timed_modes(double useful_macs) const {
+        const Cost full = program_.run({workload_, inputs_, "workload.limit=1"});
+        row("work", "{:.0f} M useful multiply-adds, {:.0f} M in {:.0f} hardware layers", useful_macs / 1e6,
+            program_.result("macs.total") / 1e6, program_.result("layers"));
+        row("full", "{:.0f} ms and {:.0f} MB for one inference, whole process", full.seconds * 1e3, full.megabytes);
+        const double seconds = program_.simulate_seconds({workload_, "mode=timing"}, 5);
+        row("timing", "{:.0f} M simulated cycles a second (target 300 for resnet18; the RTL does 0.032)",
+            program_.result("cycles.total") / seconds / 1e6);
+    }
 
-    /// The best of some runs.
-    Cost measure(std::vector<std::string> command, int runs) const {
-        command.insert(command.begin(), program_);
-        command.emplace_back("--quiet");
-        const auto once = [&] {
-            const auto start = std::chrono::steady_clock::now();
-            if (run_program(command).status != 0) throw std::runtime_error("failed: " + join(command, " "));
-            rusage usage{};
-            getrusage(RUSAGE_CHILDREN, &usage);
-            return to_message(Cost{std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-                                   static_cast<double>(usage.ru_maxrss) * 1024 / 1e6});
+    void data_set(double useful_macs) const {
+        const auto run = [&](std::int64_t samples, int jobs) {
+            const Cost cost =
+                program_.run({workload_, inputs_, "mode=functional", fmt::format("workload.limit={}", samples)},
+                             {.runs = 2, .jobs = jobs});
+            return std::pair(cost, read_file(folder_ + "out/output_0.npy"));
         };
-        Cost best;
-        for (int i = 0; i < runs; ++i) {
-            const auto cost = from_message<Cost>(run_in_child(once));
-            if (cost.seconds < best.seconds) best = cost;
+        const Cost few = run(short_run, 1).first;
+        const auto [many, outputs] = run(long_run, 1);
+        const auto [shared, shared_outputs] = run(long_run, 2);
+        const double each = (many.seconds - few.seconds) / (long_run - short_run);
+        row("functional", "{:.1f} ms a sample, {:.0f}% of the ceiling (target 50% for the ResNets)", each * 1e3,
+            100 * useful_macs / each / ceiling_.multiply_adds_per_second);
+        if (fs::exists(loadables_)) {
+            const std::string name = "resnet18_image-nv_small";
+            row("", "{:.0f} times the C model's multiply-adds a second on ResNet-18 (target 1,000)",
+                useful_macs / each / (c_model(name, "macs") / c_model(name, "cmod_cpu_s")));
         }
-        return best;
+        row("ten times the samples", "{:.2f} times the memory and {:.1f} times the time", many.megabytes / few.megabytes,
+            many.seconds / few.seconds);
+        row("two jobs", "{:.2f} times one, with {} outputs (target 1.7)", many.seconds / shared.seconds,
+            outputs == shared_outputs ? "the same" : "DIFFERENT");
     }
 
-    Cost run(const std::vector<std::string>& assignments, int jobs = 1) const {
-        std::vector<std::string> command{"run", scenario_, "--out", folder_ + "out", "--jobs", std::to_string(jobs)};
-        for (const std::string& assignment : assignments) command.insert(command.end(), {"--set", assignment});
-        return measure(command, 2);
+    Words nvidia_settings(const std::string& name) const {
+        return {"workload.loadable=" + loadables_ + name + "/net.nvdla",
+                "workload.inputs=" + loadables_ + name + "/input.bin",
+                "platform.nvdla.config=" + name.substr(name.find('-') + 1)};
     }
 
-    double last_result(const std::string& field) const { return number_at(read_result(folder_ + "out"), field); }
-
-    static std::string onnxruntime_time(const std::string& model) {
-        const std::optional<double> seconds =
-            parse_number(trim(run_program({"python3", "-c", onnxruntime_script, model}, false).text));
-        return seconds ? fmt::format("onnxruntime in float takes {:.1f} ms", *seconds * 1e3)
-                       : "python3 has no onnxruntime to compare with";
+    double c_model(const std::string& name, const std::string& column) const {
+        const CsvTable index(loadables_ + "index.csv");
+        for (const CsvRow& entry : index.rows()) {
+            if (entry.cells.front() == name) return std::stod(index.cell(entry, column));
+        }
+        throw std::runtime_error("the reference data lacks " + name);
     }
 
-    std::string program_;
     std::string models_;
     std::string folder_ = models_ + "/bench/";
     std::string pictures_ = folder_ + "pictures.npy";
-    std::string scenario_ = folder_ + "bench.yaml";
+    std::string loadable_ = folder_ + "net.nvdla";
+    std::string inputs_ = "workload.inputs=" + pictures_;
+    std::string workload_ = "workload.loadable=" + loadable_;
+    Program program_;
+    fs::path build_;
     std::string loadables_;
     datapath::Ceiling ceiling_ = datapath::measure_ceiling();
 };
 
 }  // namespace
-}  // namespace dlavp::platform
+}  // namespace dlavp::bench
 
 int main(int count, char** arguments) try {
     if (count != 3) throw std::runtime_error("usage: dlavp_bench PROGRAM MODELS_FOLDER");
-    const dlavp::platform::Bench bench(arguments[1], arguments[2]);
-    bench.network("resnet18");
-    bench.network("resnet50");
-    bench.against_c_model();
+    const dlavp::bench::Bench bench(arguments[1], arguments[2]);
+    bench.host_and_memory();
+    bench.nvidia_loadables();
+    for (const char* name : {"resnet18", "resnet50", "mobilenetv2"}) bench.network(name);
     bench.sweep();
     return EXIT_SUCCESS;
 } catch (const std::exception& error) {

@@ -76,70 +76,6 @@ template <typename Value>
     block.stalls += stall;
 }
 
-[[gnu::always_inline]] inline void Hart::execute(Block& block) {
-    using enum Opcode;
-    auto& x = registers_.x;
-    const auto branch = [&](const Step& step, bool taken) {
-        if (taken) return retire(block, step.immediate, block.branch_stall[1]);
-        retire(block, block.end, block.branch_stall[0]);
-    };
-    for (const Step* step = block.steps.data();; ++step) {
-        const std::uint32_t a = x[step->rs1];
-        const std::uint32_t& b = x[step->rs2];
-        const std::uint32_t immediate = step->immediate;
-        std::uint32_t& result = x[step->rd];
-        // clang-format off
-        switch (step->opcode) {
-            case addi: result = a + immediate; break;
-            case slti: result = as_signed(a) < as_signed(immediate) ? 1 : 0; break;
-            case sltiu: result = a < immediate ? 1 : 0; break;
-            case xori: result = a ^ immediate; break;
-            case ori: result = a | immediate; break;
-            case andi: result = a & immediate; break;
-            case slli: result = a << immediate; break;
-            case srli: result = a >> immediate; break;
-            case srai: result = low_word(as_signed(a) >> immediate); break;
-            case add: result = a + b; break;
-            case sub: result = a - b; break;
-            case sll: result = a << b % 32; break;
-            case slt: result = as_signed(a) < as_signed(b) ? 1 : 0; break;
-            case sltu: result = a < b ? 1 : 0; break;
-            case xor_: result = a ^ b; break;
-            case srl: result = a >> b % 32; break;
-            case sra: result = low_word(as_signed(a) >> b % 32); break;
-            case or_: result = a | b; break;
-            case and_: result = a & b; break;
-            case mul: result = a * b; break;
-            case mulh: result = low_word(as_signed(a) * as_signed(b) >> 32); break;
-            case mulhsu: result = low_word(as_signed(a) * std::int64_t{b} >> 32); break;
-            case mulhu: result = static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32); break;
-            case div: result = b == 0 ? ~0U : low_word(as_signed(a) / as_signed(b)); break;
-            case divu: result = b == 0 ? ~0U : a / b; break;
-            case rem: result = b == 0 ? a : low_word(as_signed(a) % as_signed(b)); break;
-            case remu: result = b == 0 ? a : a % b; break;
-            case lb: if (load<std::int8_t>(*step)) break; return;
-            case lh: if (load<std::int16_t>(*step)) break; return;
-            case lw: if (load<std::uint32_t>(*step)) break; return;
-            case lbu: if (load<std::uint8_t>(*step)) break; return;
-            case lhu: if (load<std::uint16_t>(*step)) break; return;
-            case sb: if (store<std::uint8_t>(*step)) break; return;
-            case sh: if (store<std::uint16_t>(*step)) break; return;
-            case sw: if (store<std::uint32_t>(*step)) break; return;
-            case beq: return branch(*step, a == b);
-            case bne: return branch(*step, a != b);
-            case blt: return branch(*step, as_signed(a) < as_signed(b));
-            case bge: return branch(*step, as_signed(a) >= as_signed(b));
-            case bltu: return branch(*step, a < b);
-            case bgeu: return branch(*step, a >= b);
-            case jal: result = block.end; return retire(block, immediate);
-            case jalr: result = block.end; return retire(block, (a + immediate) & ~1U);
-            case fall_through: return retire(block, block.end);
-            default: return execute_system(block, *step);
-        }
-        // clang-format on
-    }
-}
-
 [[gnu::always_inline]] inline void Hart::fetch_lines(const Block& block) {
     for (std::uint32_t line = Cache::line_of(block.start);; line += Cache::line_bytes) {
         if (!instruction_cache_.is_latest(line, false)) [[unlikely]] {
@@ -149,16 +85,93 @@ template <typename Value>
     }
 }
 
+[[gnu::always_inline]] inline void Hart::branch(const Step& step, bool taken) {
+    if (taken) return retire(*block_, step.immediate, block_->branch_stall[1]);
+    retire(*block_, block_->end, block_->branch_stall[0]);
+}
+
+// Each instruction jumps straight to the next one's code, which the processor predicts far better than one `switch`.
+// clang-format off
+#define DLAVP_RUN(step) goto* handlers[static_cast<std::size_t>((step)->opcode)]
+#define DLAVP_RESULT(value) x[step->rd] = (value); DLAVP_RUN(++step)
+#define DLAVP_ACCESS(access) if (!access(*step)) continue; DLAVP_RUN(++step)
+
 std::optional<Hart::Exception> Hart::run(std::uint64_t cycles) {
+    static const void* const handlers[] = {  // in the order of Opcode
+        &&addi, &&slti, &&sltiu, &&xori, &&ori, &&andi, &&slli, &&srli, &&srai,
+        &&add, &&sub, &&sll, &&slt, &&sltu, &&xor_, &&srl, &&sra, &&or_, &&and_,
+        &&mul, &&mulh, &&mulhsu, &&mulhu, &&div, &&divu, &&rem, &&remu,
+        &&lb, &&lh, &&lw, &&lbu, &&lhu, &&sb, &&sh, &&sw,
+        &&beq, &&bne, &&blt, &&bge, &&bltu, &&bgeu, &&jal, &&jalr,
+        &&system, &&system, &&system, &&system, &&system, &&system, &&system, &&system, &&system, &&system, &&system,
+        &&system, &&system,
+        &&fall_through};
+    static_assert(std::size(handlers) == static_cast<std::size_t>(Opcode::fall_through) + 1);
+
+    auto& x = registers_.x;
+    const Step* step = nullptr;
+    const auto a = [&] { return x[step->rs1]; };
+    const auto b = [&] { return x[step->rs2]; };
     stop_cycle_ = cycle_ + cycles;
     do {
-        Block& block = blocks_.find(registers_.pc);
-        block_ = &block;
-        fetch_lines(block);
-        execute(block);
+        block_ = &blocks_.find(registers_.pc);
+        step = block_->steps.data();
+        fetch_lines(*block_);
+        DLAVP_RUN(step);
+
+        addi: DLAVP_RESULT(a() + step->immediate);
+        slti: DLAVP_RESULT(as_signed(a()) < as_signed(step->immediate) ? 1 : 0);
+        sltiu: DLAVP_RESULT(a() < step->immediate ? 1 : 0);
+        xori: DLAVP_RESULT(a() ^ step->immediate);
+        ori: DLAVP_RESULT(a() | step->immediate);
+        andi: DLAVP_RESULT(a() & step->immediate);
+        slli: DLAVP_RESULT(a() << step->immediate);
+        srli: DLAVP_RESULT(a() >> step->immediate);
+        srai: DLAVP_RESULT(low_word(as_signed(a()) >> step->immediate));
+        add: DLAVP_RESULT(a() + b());
+        sub: DLAVP_RESULT(a() - b());
+        sll: DLAVP_RESULT(a() << b() % 32);
+        slt: DLAVP_RESULT(as_signed(a()) < as_signed(b()) ? 1 : 0);
+        sltu: DLAVP_RESULT(a() < b() ? 1 : 0);
+        xor_: DLAVP_RESULT(a() ^ b());
+        srl: DLAVP_RESULT(a() >> b() % 32);
+        sra: DLAVP_RESULT(low_word(as_signed(a()) >> b() % 32));
+        or_: DLAVP_RESULT(a() | b());
+        and_: DLAVP_RESULT(a() & b());
+        mul: DLAVP_RESULT(a() * b());
+        mulh: DLAVP_RESULT(low_word(as_signed(a()) * as_signed(b()) >> 32));
+        mulhsu: DLAVP_RESULT(low_word(as_signed(a()) * std::int64_t{b()} >> 32));
+        mulhu: DLAVP_RESULT(static_cast<std::uint32_t>(std::uint64_t{a()} * b() >> 32));
+        div: DLAVP_RESULT(b() == 0 ? ~0U : low_word(as_signed(a()) / as_signed(b())));
+        divu: DLAVP_RESULT(b() == 0 ? ~0U : a() / b());
+        rem: DLAVP_RESULT(b() == 0 ? a() : low_word(as_signed(a()) % as_signed(b())));
+        remu: DLAVP_RESULT(b() == 0 ? a() : a() % b());
+        lb: DLAVP_ACCESS(load<std::int8_t>);
+        lh: DLAVP_ACCESS(load<std::int16_t>);
+        lw: DLAVP_ACCESS(load<std::uint32_t>);
+        lbu: DLAVP_ACCESS(load<std::uint8_t>);
+        lhu: DLAVP_ACCESS(load<std::uint16_t>);
+        sb: DLAVP_ACCESS(store<std::uint8_t>);
+        sh: DLAVP_ACCESS(store<std::uint16_t>);
+        sw: DLAVP_ACCESS(store<std::uint32_t>);
+        beq: branch(*step, a() == b()); continue;
+        bne: branch(*step, a() != b()); continue;
+        blt: branch(*step, as_signed(a()) < as_signed(b())); continue;
+        bge: branch(*step, as_signed(a()) >= as_signed(b())); continue;
+        bltu: branch(*step, a() < b()); continue;
+        bgeu: branch(*step, a() >= b()); continue;
+        jal: retire(*block_, step->immediate); x[step->rd] = block_->end; continue;
+        jalr: retire(*block_, (a() + step->immediate) & ~1U); x[step->rd] = block_->end; continue;
+        fall_through: retire(*block_, block_->end); continue;
+        system: execute_system(*block_, *step);
     } while (cycle_ < stop_cycle_);
     return std::exchange(exception_, std::nullopt);
 }
+
+#undef DLAVP_RUN
+#undef DLAVP_RESULT
+#undef DLAVP_ACCESS
+// clang-format on
 
 void Hart::execute_system(Block& block, const Step& step) {
     arrive_at(step);

@@ -54,7 +54,7 @@ public:
 
 private:
     void fetch_lines(const Block& block);
-    void execute(Block& block);
+    void branch(const Step& step, bool taken);
     void retire(Block& block, std::uint32_t next_pc, unsigned stall = 0);
     void execute_system(Block& block, const Step& step);
     bool execute_csr(const Block& block, const Step& step);

@@ -105,7 +105,8 @@ private:
         }
         std::uint32_t word = 0;
         if (payload.is_write()) std::memcpy(&word, payload.get_data_ptr(), word_bytes);
-        bus::guarded([&] { payload.is_write() ? write(request, word) : read(request, word); });
+        const auto access = [&] { payload.is_write() ? write(request, word) : read(request, word); };
+        bus::guarded(std::cref(access));  // a copy would allocate
         if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &word, word_bytes);
         const std::uint32_t cost = payload.is_write() ? arch::register_write_cycles : arch::register_read_cycles;
         delay = bus::delay_until(clock_.time(cycle + cost));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "dlavp/models/nvdla/arch/sdp_fields.h"
 #include "dlavp/models/nvdla/core/decode.h"
@@ -22,9 +23,9 @@ Unit head_for(Unit unit) {
     return unit == Unit::cdp_rdma ? Unit::cdp : Unit::sdp;
 }
 
-std::vector<const arch::StageFields*> stages_of(const arch::Config& config) {
-    if (config.sdp_ew) return {&arch::bs_fields, &arch::bn_fields, &arch::ew_fields};
-    return {&arch::bs_fields, &arch::bn_fields};
+std::span<const arch::StageFields* const> stages_of(const arch::Config& config) {
+    static constexpr std::array stages{&arch::bs_fields, &arch::bn_fields, &arch::ew_fields};
+    return {stages.data(), config.sdp_ew ? 3U : 2U};
 }
 
 }  // namespace
@@ -65,9 +66,12 @@ std::optional<Dispatcher::Plan> Dispatcher::plan_for(Unit head) const {
         return Plan{Pipeline::pdp, {Unit::pdp, Unit::pdp_rdma}};
     }
     const bool after_conv = next_flag(reg::sdp::FLYING_MODE);
-    Plan plan{after_conv ? Pipeline::conv_sdp : Pipeline::sdp, {Unit::sdp}};
+    Plan plan{after_conv ? Pipeline::conv_sdp : Pipeline::sdp};
+    plan.units.reserve(arch::unit_count);
+    plan.units.push_back(Unit::sdp);
     if (next_flag(reg::sdp::OUTPUT_DST)) {
-        plan = {after_conv ? Pipeline::conv_sdp_pdp : Pipeline::sdp_pdp, {Unit::sdp, Unit::pdp}};
+        plan.pipeline = after_conv ? Pipeline::conv_sdp_pdp : Pipeline::sdp_pdp;
+        plan.units.push_back(Unit::pdp);
     }
     if (!after_conv || sdp_takes_operands()) plan.units.push_back(Unit::sdp_rdma);
     if (after_conv)

@@ -114,7 +114,14 @@ void Layer::advance() {
                                               : engine_->sdp_done();
         }
     }
-    if (engine_->finished() || ahead_.size() > turns_.size()) find_next();
+    const int stages = sequencer_ ? settled_stages() : 0;
+    if (std::exchange(settled_stages_, stages) != stages || engine_->finished()) find_next();
+}
+
+// Until the engine has finished, a milestone's time becomes known only when one of these does, and then stays.
+int Layer::settled_stages() {
+    return int{fetcher_->started() != unknown} + int{fetcher_->input().finished()} +
+           int{fetcher_->weights().finished()} + int{sequencer_->finished()};
 }
 
 Time Layer::time_of(Milestone milestone) const {

@@ -57,6 +57,7 @@ private:
     void queue_up(const arch::Job& job, Units& units);
     void start_engine();
     Time time_of(Milestone milestone) const;
+    int settled_stages();
     void find_next();
 
     bool validated_;
@@ -72,6 +73,7 @@ private:
     bool reading_ = false;
     bool working_ = false;
     std::vector<Milestone> ahead_;
+    int settled_stages_ = 0;
     Event next_{};
 };
 

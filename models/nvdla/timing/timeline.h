@@ -8,6 +8,8 @@
 #include <limits>
 #include <vector>
 
+#include "dlavp/models/nvdla/arch/layout.h"
+
 namespace dlavp::timing {
 
 /// Cycles, with the fractions that average rates bring.
@@ -24,19 +26,18 @@ public:
     /// Items whose time is known.
     Count size() const { return size_; }
     /// The time of the newest item.
-    Time last() const { return runs_.back().at(size_ - 1); }
+    Time last() const { return newest_.at(size_ - 1); }
     Time at(Count index) const { return run_of(index).at(index); }
     /// The end of the evenly spaced run that holds `index`.
     Count even_until(Count index) const { return run_of(index).end; }
 
     void append(Count count, Time first, Time spacing) {
         if (count <= 0) return;
-        size_ += count;
-        if (!runs_.empty() && continues(runs_.back(), count, first, spacing)) {
-            runs_.back().end = size_;
-        } else {
-            runs_.push_back({size_ - count, size_, first, spacing});
+        if (size_ == 0 || !continues(newest_, count, first, spacing)) {
+            if (size_ != 0) runs_.push_back(newest_);
+            newest_ = {size_, size_, first, spacing};
         }
+        newest_.end = size_ += count;
     }
 
     void append_between(Count count, Time first, Time last) {
@@ -45,10 +46,10 @@ public:
 
     /// Promises not to ask about earlier items, so that memory does not grow with the stream.
     void forget_before(Count index) {
-        while (oldest_ + 1 < runs_.size() && runs_[oldest_].end <= index) ++oldest_;
+        while (oldest_ < runs_.size() && runs_[oldest_].end <= index) ++oldest_;
         if (oldest_ < worth_erasing || 2 * oldest_ < runs_.size()) return;
         runs_.erase(runs_.begin(), runs_.begin() + static_cast<std::ptrdiff_t>(oldest_));
-        oldest_ = 0;
+        oldest_ = found_ = 0;
     }
 
 private:
@@ -67,19 +68,31 @@ private:
         return std::abs(run.at(run.end) - first) < same_time && (count == 1 || spacing == run.spacing);
     }
 
-    const Run& run_of(Count index) const {
-        const auto oldest = runs_.begin() + static_cast<std::ptrdiff_t>(oldest_);
-        assert(index < size_ && index >= oldest->begin);
-        if (index < oldest->end) return *oldest;
-        if (index >= runs_.back().begin) return runs_.back();
-        return *std::partition_point(oldest, runs_.end(), [&](const Run& run) { return run.end <= index; });
+    [[gnu::always_inline]] const Run& run_of(Count index) const {
+        if (index >= newest_.begin && index < size_) return newest_;
+        return older_run_of(index);
     }
 
-    std::vector<Run> runs_;
+    /// Stages ask about items in order, so the run is nearly always the one that was last found, or the next.
+    const Run& older_run_of(Count index) const {
+        assert(index < size_ && oldest_ < runs_.size() && index >= runs_[oldest_].begin);
+        if (index < runs_[oldest_].end) return runs_[oldest_];
+        if (index >= runs_[found_].begin && (index < runs_[found_].end || index < runs_[++found_].end)) {
+            return runs_[found_];
+        }
+        const auto run = std::partition_point(runs_.begin() + static_cast<std::ptrdiff_t>(oldest_), runs_.end(),
+                                              [&](const Run& each) { return each.end <= index; });
+        found_ = static_cast<std::size_t>(run - runs_.begin());
+        return *run;
+    }
+
+    std::vector<Run> runs_;  ///< all but the newest
+    Run newest_{};
+    mutable std::size_t found_ = 0;
     std::size_t oldest_ = 0;
     Count size_ = 0;
 };
 
-constexpr Count divide_up(Count value, Count divisor) { return (value + divisor - 1) / divisor; }
+using arch::divide_up;
 
 }  // namespace dlavp::timing

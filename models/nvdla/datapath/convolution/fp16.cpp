@@ -92,7 +92,8 @@ private:
         std::size_t count = 0;
         for (; active != 0; active &= active - 1) {
             const Tap tap = taps[std::countr_zero(active)];
-            terms_[count++] = {&recoded_[tap.weight], factors[tap.data]};
+            terms_[count].weights = &recoded_[tap.weight];
+            terms_[count++].data = factors[tap.data];
         }
         if (count != 0) simd_->accumulate_floats({terms_.data(), count}, sums);
     }

@@ -40,13 +40,15 @@ std::span<const std::uint8_t> stored_weights(Context& context, const arch::Weigh
     return read_region(context.memory, {weights.at, layout.bytes()}, context.input);
 }
 
-/// Channels of one kernel position that lie together in memory.
-struct WeightRun {
-    std::uint32_t kernel = 0;
+/// Channels of one kernel position that lie together in memory, in each of a few kernels.
+struct WeightRuns {
+    std::uint32_t first_kernel = 0;
+    std::uint32_t kernels = 0;
     std::uint32_t position = 0;
     std::uint32_t first_channel = 0;
     std::uint32_t channels = 0;
     std::uint64_t offset = 0;
+    std::uint64_t kernel_step = 0;
 };
 
 /// Visits all of the kernels from `first`, a multiple of `least_group_kernels`, up to `end`.
@@ -62,9 +64,7 @@ void for_each_weight_run(const arch::WeightLayout& layout, std::uint32_t first, 
                 const std::uint32_t x = position % size.width;
                 const std::uint64_t offset = layout.offset(k, c, y, x);
                 const std::uint64_t step = kernels > 1 ? layout.offset(k + 1, c, y, x) - offset : 0;
-                for (std::uint32_t i = 0; i < kernels; ++i) {
-                    visit(WeightRun{k + i, position, c, std::min(run, size.channels - c), offset + i * step});
-                }
+                visit(WeightRuns{k, kernels, position, c, std::min(run, size.channels - c), offset, step});
             }
         }
     }
@@ -72,11 +72,14 @@ void for_each_weight_run(const arch::WeightLayout& layout, std::uint32_t first, 
 
 std::vector<std::int16_t> weight_values(const arch::WeightLayout& layout, const std::uint8_t* stored) {
     std::vector<std::int16_t> values(layout.bytes() / layout.weight_bytes);
-    for_each_weight_run(layout, 0, layout.kernels, [&](const WeightRun& run) {
-        const std::size_t position = run.kernel * layout.kernel.positions() + run.position;
-        for (std::uint32_t i = 0; i < run.channels; ++i) {
-            values[position * layout.kernel.channels + run.first_channel + i] =
-                load_element(stored + run.offset + i * layout.weight_bytes, layout.weight_bytes);
+    for_each_weight_run(layout, 0, layout.kernels, [&](const WeightRuns& runs) {
+        for (std::uint32_t k = 0; k < runs.kernels; ++k) {
+            const std::size_t position = (runs.first_kernel + k) * layout.kernel.positions() + runs.position;
+            const std::uint8_t* source = stored + runs.offset + k * runs.kernel_step;
+            for (std::uint32_t i = 0; i < runs.channels; ++i) {
+                values[position * layout.kernel.channels + runs.first_channel + i] =
+                    load_element(source + i * layout.weight_bytes, layout.weight_bytes);
+            }
         }
     });
     return values;
@@ -111,13 +114,22 @@ KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* sto
     KernelBlock block;
     block.weights.resize(layout.kernel.positions() * position_quads * quad_bytes);
     const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(first + block_kernels, layout.kernels));
-    for_each_weight_run(layout, first, end, [=, packed = block.weights.data()](const WeightRun& run) {
-        std::int8_t* column = packed + run.position * position_quads * quad_bytes + (run.kernel - first) * depth;
+    for_each_weight_run(layout, first, end, [=, packed = block.weights.data()](const WeightRuns runs) {
+        std::int8_t* column = packed + runs.position * position_quads * quad_bytes + (runs.first_kernel - first) * depth;
         const auto place = [=](std::uint32_t c) { return column + c / depth * depth * block_kernels + c % depth; };
-        const std::uint8_t* source = stored + run.offset;
+        const std::uint8_t* source = stored + runs.offset;
         std::uint32_t i = 0;
-        for (; i + depth <= run.channels; i += depth) std::memcpy(place(run.first_channel + i), source + i, depth);
-        for (; i < run.channels; ++i) std::memcpy(place(run.first_channel + i), source + i, 1);
+        for (; runs.kernels == least_group_kernels && i + depth <= runs.channels; i += depth) {
+            std::int8_t* row = place(runs.first_channel + i);
+#pragma GCC unroll 8
+            for (std::size_t k = 0; k < least_group_kernels; ++k) {
+                std::memcpy(row + k * depth, source + k * runs.kernel_step + i, depth);
+            }
+        }
+        for (; i < runs.channels; ++i) {
+            std::int8_t* row = place(runs.first_channel + i);
+            for (std::size_t k = 0; k < runs.kernels; ++k) std::memcpy(row + k * depth, source + k * runs.kernel_step + i, 1);
+        }
     });
 
     drop_zero_quads(block, quad_bytes);
@@ -149,23 +161,28 @@ BufferedWeights arrange_weights(const Context& context, const arch::Convolution&
 std::shared_ptr<const BufferedWeights> WeightCache::fetch(Context& context, const arch::Convolution& conv) {
     const arch::WeightLayout layout = weight_layout(context.config, conv);
     const std::span<const std::uint8_t> stored = stored_weights(context, conv.weights, layout);
-    const std::tuple key{conv.weights.at.ram, conv.weights.at.address, layout.bytes()};
-    const auto known = entries_.find(key);
-    if (known != entries_.end()) {
-        const Entry& entry = known->second;
-        if (entry.weights->suits(context.config, conv) && entry.nan_to_zero == conv.nan_to_zero &&
-            std::memcmp(entry.stored.data(), stored.data(), stored.size()) == 0) {
-            return entry.weights;
-        }
-        stored_bytes_ -= stored.size();
-        entries_.erase(known);
+    const Key key{conv.weights.at.ram, conv.weights.at.address, layout.bytes()};
+    const auto [known, first_sight] = entries_.try_emplace(key);
+    Entry& entry = known->second;
+    if (entry.weights && entry.weights->suits(context.config, conv) && entry.nan_to_zero == conv.nan_to_zero &&
+        std::memcmp(entry.stored.data(), stored.data(), stored.size()) == 0) {
+        if (on_trial_ == &entry) on_trial_ = nullptr;
+        return entry.weights;
     }
+    drop(entry);
+    if (first_sight && on_trial_ != nullptr) drop(*on_trial_);
+    if (first_sight) on_trial_ = &entry;
     auto weights = std::make_shared<const BufferedWeights>(arrange_weights(context, conv, layout, stored.data()));
     if (stored_bytes_ + stored.size() <= weight_cache_bytes) {
-        entries_[key] = {{stored.begin(), stored.end()}, conv.nan_to_zero, weights};
+        entry = {{stored.begin(), stored.end()}, conv.nan_to_zero, weights};
         stored_bytes_ += stored.size();
     }
     return weights;
+}
+
+void WeightCache::drop(Entry& entry) {
+    stored_bytes_ -= entry.stored.size();
+    entry = {};
 }
 
 }  // namespace dlavp::datapath

@@ -34,7 +34,8 @@ struct BufferedWeights {
 };
 
 /// Rearranging weights costs more than comparing them, so a layer's arrangement is kept for its next run. Every fetch
-/// compares all the bytes, and so notices a write however it was made.
+/// compares all the bytes, and so notices a write however it was made. Weights that are fetched only once, as in a
+/// single inference, soon give their memory back.
 class WeightCache {
 public:
     std::shared_ptr<const BufferedWeights> fetch(Context& context, const arch::Convolution& conv);
@@ -46,7 +47,12 @@ private:
         std::shared_ptr<const BufferedWeights> weights{};
     };
 
-    std::map<std::tuple<arch::Ram, std::uint64_t, std::uint64_t>, Entry> entries_;
+    using Key = std::tuple<arch::Ram, std::uint64_t, std::uint64_t>;
+
+    void drop(Entry& entry);
+
+    std::map<Key, Entry> entries_;
+    Entry* on_trial_ = nullptr;  ///< seen only once, and kept until other new weights come
     std::uint64_t stored_bytes_ = 0;
 };
 

@@ -41,11 +41,14 @@ void SdpLayer::process_plainly(std::uint32_t surface, const std::int32_t* values
     for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
         const std::uint32_t channel = surface * lanes_ + lane;
         std::uint8_t* output = &output_[feature_offset(config, sdp_.output_precision, cube, channel, 0, 0)];
+        ElementOperands operands;
+        for (std::size_t stage = 0; stage < operands.size(); ++stage) {
+            if (!operands_[stage].stream.per_element) operands[stage] = operands_[stage].at(channel);
+        }
         for (std::size_t position = 0; position < positions_; ++position, output += config.memory_atom) {
             const std::size_t element = (surface * positions_ + position) * lanes_ + lane;
-            ElementOperands operands;
             for (std::size_t stage = 0; stage < operands.size(); ++stage) {
-                operands[stage] = operands_[stage].at(operands_[stage].stream.per_element ? element : channel);
+                if (operands_[stage].stream.per_element) operands[stage] = operands_[stage].at(element);
             }
             store_element(output, bytes, sdp_element(sdp_, values[position * lanes_ + lane], operands, counts_));
         }

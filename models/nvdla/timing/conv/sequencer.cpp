@@ -32,6 +32,7 @@ Time Sequencer::weight_load_cycles() const {
 
 bool Sequencer::begin_group(const Fetcher& fetcher) {
     const Time input = fetcher.input_ready();
+    if (input == unknown || started() == unknown) return false;
     const Time weights = fetcher.weights_ready(group_);
     const Time ready = std::max({started() + csc::start, input, weights});
     if (ready == unknown) return false;

@@ -45,6 +45,7 @@ Chunk DmaClient::issue(Cycles now, const Grant& grant) {
     if (port_ == arch::Ram::sram) sram_beats_ += transfer.beats;
     walk_.advance(transfer.beats);
     if (requested_ < beats()) port_ = walk_.at().ram;
+    forget_due();
     return chunk;
 }
 
@@ -57,6 +58,7 @@ void DmaClient::reply(std::uint32_t tag, const Reply& reply) {
     if (transfer.last < on_pace + 1 && transfer.last > on_pace - 1) transfer.last = on_pace;
 
     while (oldest_ < in_flight_.size() && in_flight_[oldest_].first != unknown) answered(in_flight_[oldest_++]);
+    forget_due();
     if (2 * oldest_ < in_flight_.size()) return;
     in_flight_.erase(in_flight_.begin(), in_flight_.begin() + static_cast<std::ptrdiff_t>(oldest_));
     erased_tags_ += static_cast<std::uint32_t>(std::exchange(oldest_, 0));

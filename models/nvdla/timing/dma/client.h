@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "dlavp/models/nvdla/timing/accelerator.h"
@@ -43,7 +44,12 @@ public:
     /// The arbiter grants a burst at a time, so a busy port is shared in proportion to this.
     double mean_burst() const { return mean_burst_; }
     /// When the next chunk wants to leave.
-    Time due() const { return requested_ < beats() ? std::max(paced_until_, permitted_at()) : unknown; }
+    Time due() const {
+        if (!std::exchange(due_is_known_, true)) {
+            due_ = requested_ < beats() ? std::max(paced_until_, permitted_at()) : unknown;
+        }
+        return due_;
+    }
     /// The port of the next chunk, or else of the last.
     arch::Ram port() const { return port_; }
     /// The next chunk, which the memory gets in cycle `now`. Its tag counts this client's chunks.
@@ -70,6 +76,8 @@ protected:
     /// Appends the transfer's beats to `answers_`.
     virtual void answered(const Transfer& transfer) = 0;
 
+    /// Call it after changing anything that `due` depends on.
+    void forget_due() { due_is_known_ = false; }
     Count burst_beats() const { return port_ == arch::Ram::dram ? dram_burst_ : sram_burst_; }
     /// Beats that take so many cycles at this pace, but at least a burst.
     Count beats_within(Time cycles, Time pace) const;
@@ -82,6 +90,8 @@ protected:
     bool writes_ = false;
 
 private:
+    mutable Time due_ = unknown;
+    mutable bool due_is_known_ = false;
     Client id_;
     Walk walk_;
     arch::Ram port_ = arch::Ram::dram;

@@ -26,6 +26,7 @@ void Reader::slow_down(double rate, Time now, Time until) {
     lost_until_ = std::max(lost_until_, end);
     paced_until_ += delay;
     busy_until_ += delay;
+    forget_due();
 }
 
 Reader::Transfer Reader::reserve(Time start, Count most, Count window, const Grant& grant) {
@@ -168,7 +169,7 @@ Time FifoReader::available(Count beat) const {
 }
 
 void FifoReader::take(Count count, Time first, Time spacing) {
-    room_.append(count, first, spacing);
+    make_room(count, first, spacing);
     room_.forget_before(taken());
     answers_.forget_before(std::min(taken(), answers_.size() - full_window_));
     latency_.forget_before(taken());

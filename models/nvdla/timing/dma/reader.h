@@ -28,6 +28,10 @@ protected:
     Time permitted_at() const override { return requested_ < room_.size() ? room_.at(requested_) : unknown; }
     /// Beats that it will ask for without a break, after the chunk that is under way.
     virtual Count backlog() const { return 0; }
+    void make_room(Count beats, Time first, Time spacing) {
+        room_.append(beats, first, spacing);
+        forget_due();
+    }
     /// A transfer of at most `most` beats that keeps to the grant.
     Transfer reserve(Time start, Count most, Count window, const Grant& grant);
     /// Gives up the part of the reservation that a slow memory has left unused.
@@ -51,7 +55,7 @@ public:
 
     Count permitted() const { return room_.size(); }
     /// CBUF has room for `beats` more from `time` on.
-    void permit(Count beats, Time time) { room_.append(std::min(beats, this->beats() - permitted()), time, 0); }
+    void permit(Count beats, Time time) { make_room(std::min(beats, this->beats() - permitted()), time, 0); }
 
 private:
     Time permitted_at() const override;
@@ -67,12 +71,11 @@ private:
 class FifoReader final : public Reader {
 public:
     /// `pace` is the engine's, or 0 for a stream so thin that it only ever tops up its FIFO. `path` is from the port to
-    /// the
-    /// engine. `buffer` beats can wait behind the FIFO, which rides out a pause of the memory but widens no window.
+    /// the engine. `buffer` beats can wait behind the FIFO, which rides out a pause of the memory but widens no window.
     FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Count buffer,
                Time path);
 
-    void start(Time time) { room_.append(capacity_, time, 0); }
+    void start(Time time) { make_room(capacity_, time, 0); }
     /// The end of the beats, from `beat` on, whose arrival is known and evenly spaced.
     Count known_until(Count beat) const;
     /// When the engine can have the beat.

@@ -14,7 +14,10 @@ public:
     Count horizon() const;
     /// When the port can take the beat, as far as is known.
     Time room_at(Count beat) const;
-    void produce(Count count, Time first, Time last) { produced_.append_between(count, first, last); }
+    void produce(Count count, Time first, Time last) {
+ produced_.append_between(count, first, last);
+ forget_due();
+ }
 
 private:
     Time permitted_at() const override;
