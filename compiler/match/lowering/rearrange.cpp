@@ -51,6 +51,7 @@ private:
         const Factors all = channels_;
         std::erase_if(channels_, [](const Factor& factor) { return !factor.becomes_channel; });
         const std::vector<std::int64_t> staying = offsets_of(strides_among(channels_, all));
+        if (contract_channels(leaving, offsets_of(strides_among(leaving, all)), staying)) return true;
         std::vector<ClassId> pieces;
         // The factor that is woven first must count fastest.
         for (const std::int64_t offset : offsets_of(strides_among({leaving.rbegin(), leaving.rend()}, all))) {
@@ -68,6 +69,31 @@ private:
             positions_.insert(iterator_at(positions_, place), factor);
         }
         cube_ = pieces[0];
+        return true;
+    }
+
+    /// A pixel shuffle is one selection and RUBIK. `blocks` has the first channel for each position of a cell.
+    bool contract_channels(const Factors& leaving, const std::vector<std::int64_t>& blocks,
+                           const std::vector<std::int64_t>& staying) {
+        if (leaving.size() > 2 || index_in(new_positions_, leaving.back()) + 1 != new_positions_.size()) return false;
+        const arch::Pair cell{u32(leaving.back().extent), leaving.size() == 2 ? u32(leaving[0].extent) : 1};
+        const std::uint32_t channels = u32(std::ssize(staying));
+        if (!can_contract(terms_.target(), cell, channels)) return false;
+        // The gaps repeat real channels, which a convolution can compute and which widen no range.
+        std::vector<std::int64_t> chosen;
+        for (const std::int64_t first : blocks) {
+            for (std::uint32_t c = 0; c < net::whole_atoms(channels, terms_.target().channel_atom()); ++c) {
+                chosen.push_back(first + staying[c % channels]);
+            }
+        }
+        cube_ = select_channels(terms_, cube_, std::move(chosen));
+        if (leaving.size() == 2) {
+            const std::size_t place = place_for(leaving[0]);
+            cube_ = terms_.fold(cube_, product_before(place));
+            positions_.insert(iterator_at(positions_, place), leaving[0]);
+        }
+        positions_.push_back(leaving.back());
+        cube_ = fill_cells(terms_, cube_, net::Rubik::Mode::contract, cell, channels);
         return true;
     }
 

@@ -81,9 +81,9 @@ TEST_CASE("the element-wise stage is left out where it is absent, or slower than
 TEST_CASE("RUBIK upsamples and transposes", "[slow]") {
     const CompileOptions options = GENERATE(in_int8, in_fp16);
     const double tolerance = options.precision == CompileOptions::Precision::int8 ? 0.02 : 0.002;
-    const auto run = [&](Writer write) {
+    const auto run = [&](Writer write, double grid_noise = 0) {
         const PlatformRun result = run_sketch(write, arch::nv_full, options);
-        CHECK(result.error < tolerance);
+        CHECK(result.error < tolerance + grid_noise);
         return result.layers;
     };
     const EngineUse deconvolution = run([](Sketch& s) {
@@ -94,10 +94,22 @@ TEST_CASE("RUBIK upsamples and transposes", "[slow]") {
     CHECK(deconvolution.all == 2);
     CHECK(deconvolution.contract == 1);
     CHECK(run([](Sketch& s) { return s.resize(s.input(), 3, operators::Interpolation::nearest); }).all == 1);
-    CHECK(run([](Sketch& s) {
-              const Sketch::Id cells = s.reshape(small_conv(s), {1, 6, 2, 2, 5, 6});
-              return s.reshape(s.transpose(cells, {0, 1, 4, 2, 5, 3}), {1, 6, 10, 12});
-          }).contract == 1);
+    const EngineUse shuffle = run([](Sketch& s) {
+        const Sketch::Id cells = s.reshape(s.conv(small_map(s), 128), {1, 32, 2, 2, 5, 6});
+        return s.op(Opcode::prelu,
+                    {s.reshape(s.transpose(cells, {0, 1, 4, 2, 5, 3}), {1, 32, 10, 12}), s.constant({32, 1, 1})});
+    });
+    CHECK(shuffle.all == 2);
+    CHECK(shuffle.contract == 1);
+    const EngineUse quantised = run(
+        [](Sketch& s) {
+            const Sketch::Id x = s.on_grid(s.relu(small_conv(s)), 0.01F, -128);
+            const Sketch::Id y =
+                s.op(Opcode::conv_transpose, {x, s.constant({24, 20, 3, 3}, 0.3F)}, {.window = square(3, 2)});
+            return s.conv(s.on_grid(y, 0.02F, -128), 8);
+        },
+        0.04);
+    CHECK(quantised.contract == 1);
     CHECK(run([](Sketch& s) {
               return s.conv(s.reshape(s.transpose(s.conv(small_map(s), 70), {0, 2, 3, 1}), {1, 30, 7, 10}), 8);
           }).merge == 2);

@@ -23,11 +23,11 @@ private:
 
     std::int32_t some_channels() { return between(0, 2) == 0 ? between(1, 70) : 32 * between(1, 3); }
 
-    /// For a tensor of shape `s`: an earlier one, a new input or a constant.
-    Id operand(const Shape& s) {
+    /// For `x`, of shape `s`: an earlier one, a new input or a constant.
+    Id operand(Id x, const Shape& s) {
         const Id other = earlier_[static_cast<std::size_t>(between(0, static_cast<int>(earlier_.size()) - 1))];
         const Shape extents = between(0, 2) == 0 ? Shape{1, s[1], 1, 1} : s;
-        if (between(0, 1) == 0 && shape(other) == s) return other;
+        if (between(0, 1) == 0 && other != x && shape(other) == s) return other;
         return between(0, 2) == 0 ? constant(extents) : input(extents);
     }
 
@@ -45,7 +45,7 @@ private:
                 return op(Opcode::prelu, {x, constant({s[1], 1, 1}, 0.4F)});
             default: {
                 const Opcode pair = binary[between(0, 5)];
-                const Id other = operand(s);
+                const Id other = operand(x, s);
                 return between(0, 1) == 0 ? op(pair, {x, other}) : op(pair, {other, x});
             }
         }
