@@ -1,8 +1,12 @@
 #include <catch2/catch.hpp>
+#include <map>
+#include <random>
+#include <set>
 
 #include "dlavp/platform/analysis/dependence_graph.h"
 #include "dlavp/platform/analysis/estimates.h"
 #include "dlavp/platform/analysis/time_shares.h"
+#include "dlavp/platform/simulation/message.h"
 
 namespace dlavp::platform {
 namespace {
@@ -40,6 +44,76 @@ TEST_CASE("interleaved lines of one buffer do not depend on each other") {
                            .layers = {pooling_span(0, 0, 20, bytes_at(500, 8), lines_from(0)),
                                       pooling_span(1, 0, 30, lines_from(8), bytes_at(600, 8))}};
     CHECK(build_dependence_graph(halves).edges.empty());
+}
+
+/// The bytes that pass along each edge that memory causes: none if the memory is only reused.
+using MemoryEdges = std::map<std::pair<std::size_t, std::size_t>, std::uint64_t>;
+
+MemoryEdges edges_byte_by_byte(const std::vector<LayerSpan>& layers) {
+    struct Past {
+        std::optional<std::size_t> writer{};
+        std::set<std::size_t> readers{};
+    };
+    std::map<std::uint64_t, Past> memory;
+    const auto each_byte = [&](const arch::Region& region, const auto& visit) {
+        for (std::uint64_t i = 0; i < region.bytes(); ++i) {
+            const std::uint64_t line = i / region.line_bytes;
+            visit(memory[region.at.address + line / region.lines * region.surface_stride +
+                         line % region.lines * region.line_stride + i % region.line_bytes]);
+        }
+    };
+    MemoryEdges edges;
+    for (std::size_t to = 0; to < layers.size(); ++to) {
+        each_byte(layers[to].reads.front(), [&](Past& past) {
+            if (past.writer) ++edges[{*past.writer, to}];
+            past.readers.insert(to);
+        });
+        each_byte(layers[to].writes.front(), [&](Past& past) {
+            if (past.writer && past.readers.empty()) edges[{*past.writer, to}];
+            for (const std::size_t reader : past.readers) edges[{reader, to}];
+            past = {to};
+        });
+        edges.erase({to, to});
+    }
+    return edges;
+}
+
+TEST_CASE("edges between strided ranges are those that their single bytes give") {
+    std::mt19937 random(GENERATE(1U, 2U, 3U));
+    const auto up_to = [&](std::uint32_t most) { return static_cast<std::uint32_t>(random() % most + 1); };
+    const auto any_region = [&] {
+        return arch::Region{
+            {arch::Ram::dram, 8 * up_to(600)}, 8 * up_to(8), up_to(4), 8 * up_to(64), up_to(3), 8 * up_to(256)};
+    };
+    Inference inference{.total_cycles = 100};
+    for (std::uint64_t end = 1; end <= 60; ++end) {
+        const arch::Region read = any_region();
+        inference.layers.push_back(pooling_span(0, end - 1, end, read, any_region()));
+    }
+    MemoryEdges found;
+    for (const auto& edge : build_dependence_graph(inference).edges) {
+        if (edge.cause <= DependenceGraph::Cause::buffer) found[{edge.from, edge.to}] = edge.bytes;
+    }
+    CHECK(found.size() > 100);
+    CHECK(found == edges_byte_by_byte(inference.layers));
+}
+
+TEST_CASE("measurements survive the way from a child, and their names arrive as UTF-8") {
+    LayerSpan layer = pooling_span(1, 5, 20, bytes_at(0, 64), bytes_at(100, 32));
+    layer.name = "caf\xe9";
+    layer.nodes = {"größe"};
+    layer.rtl_cycles = 17;
+    const std::string message =
+        pack_measurements({.workloads = {{.first = {.layers = {layer}}}}, .warnings = {"late"}}) + "rest";
+    std::string_view unread = message;
+    const Measurements arrived = unpack_measurements(unread);
+    const LayerSpan& copy = arrived.workloads.at(0).first.layers.at(0);
+    CHECK(unread == "rest");
+    CHECK(arrived.warnings == std::vector<std::string>{"late"});
+    CHECK(copy.name == "caf\ufffd");
+    CHECK(copy.nodes == layer.nodes);
+    CHECK(copy.writes.at(0).bytes() == 32);
+    CHECK(copy.rtl_cycles == 17);
 }
 
 TEST_CASE("time is shared out by a layer's stalls and beats") {

@@ -12,6 +12,7 @@
 #include "dlavp/models/dram/memory.h"
 #include "dlavp/models/nvdla/arch/registers.h"
 #include "dlavp/support/csv.h"
+#include "dlavp/support/processes.h"
 #include "dlavp/tests/harness/reference_data.h"
 
 namespace dlavp::core {
@@ -138,6 +139,27 @@ TEST_CASE("the two groups run in turn, each with its own done bit and counters")
         CHECK(rig.read(reg::sdp::OUT_SATURATION) == 0);
         CHECK_FALSE(rig.core.busy());
     });
+}
+
+TEST_CASE("a core that runs ahead of the kernel takes the same cycles in fewer of its steps") {
+    struct Outcome {
+        std::uint64_t cycles = 0;
+        std::uint64_t steps = 0;
+    };
+    const auto outcome = [](bool runs_ahead) {
+        return from_message<Outcome>(run_in_child([=] {
+            Rig rig("rig", {.chunk_bytes = 16, .runs_ahead = runs_ahead});
+            rig.run([&] {
+                rig.start_scaling(0, 0, 0x1000, 2);
+                rig.start_scaling(1, 0, 0x2000, 3);
+            });
+            return to_message(Outcome{rig.events.layers().at(1).end, sc_core::sc_delta_count()});
+        }));
+    };
+    const Outcome in_step = outcome(false);
+    const Outcome ahead = outcome(true);
+    CHECK(ahead.cycles == in_step.cycles);
+    CHECK(ahead.steps < in_step.steps);
 }
 
 TEST_CASE("a masked done bit waits for the mask to lift, and is named in a deadlock") {

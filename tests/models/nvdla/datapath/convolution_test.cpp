@@ -183,6 +183,24 @@ TEST_CASE("a layer computes on what was fetched, and reuses what the one before 
     CHECK(result_with(4, 5, {.reuse_data = true, .reuse_weights = true}) == 20);
 }
 
+TEST_CASE("the weight cache keeps weights from their second fetch on") {
+    FlatMemory memory(1024);
+    datapath::Datapath datapath(nv_small, memory);
+    const auto fetch = [&](std::uint64_t address) {
+        Job job = dot_product_layer(nv_small, Precision::int8, 8);
+        job.conv.weights.at.address = address;
+        return std::weak_ptr(datapath.capture_weights(job.conv));
+    };
+    const auto first = fetch(256);
+    fetch(384);
+    CHECK(first.expired());
+    const auto second = fetch(256);
+    fetch(640);
+    fetch(768);
+    CHECK(second.lock() == fetch(256).lock());
+    CHECK_FALSE(second.expired());
+}
+
 TEST_CASE("the weight cache notices a change to any one byte, and to the layer's shape") {
     FlatMemory memory(1024);
     memory.offers_pointers = GENERATE(true, false);
