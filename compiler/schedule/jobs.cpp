@@ -18,13 +18,18 @@ arch::Cube tidy(const Target& target, arch::Cube cube) {
     return cube;
 }
 
-arch::SdpStage stage_descriptor(const program::Stage& stage, const arch::Cube& operands) {
-    arch::SdpStage setup = stage.setup;
-    if (!setup.stream.enabled) return setup;
-    setup.stream.at = operands.at;
-    if (setup.stream.per_element) {
-        setup.stream.line_stride = operands.line_stride;
-        setup.stream.surface_stride = operands.surface_stride;
+arch::SdpStage stage_descriptor(const Target& target, const Step& step, std::size_t index) {
+    arch::SdpStage setup = step.stages().at(index)->setup;
+    arch::OperandStream& stream = setup.stream;
+    if (!stream.enabled) return setup;
+    const arch::Cube& operands = step.operands.at(index);
+    stream.at = operands.at;
+    if (step.unpooled.positions() == 1) {
+        // The RTL ignores these strides, but NVIDIA's C model insists that they are packed.
+        stream.line_stride = stream.surface_stride = arch::operand_atom_bytes(target.config, target.precision, stream);
+    } else if (stream.per_element) {
+        stream.line_stride = operands.line_stride;
+        stream.surface_stride = operands.surface_stride;
     }
     return setup;
 }
@@ -37,9 +42,9 @@ arch::Sdp sdp_descriptor(const Target& target, const Step& step) {
             .input = step.conv() ? on_the_fly : tidy(target, step.input),
             .output = step.pool ? on_the_fly : tidy(target, step.output),
             .winograd = step.is_winograd(),
-            .bs = stage_descriptor(step.sdp->bs, step.operands[0]),
-            .bn = stage_descriptor(step.sdp->bn, step.operands[1]),
-            .ew = stage_descriptor(step.sdp->ew, step.operands[2]),
+            .bs = stage_descriptor(target, step, 0),
+            .bn = stage_descriptor(target, step, 1),
+            .ew = stage_descriptor(target, step, 2),
             .lut = step.sdp->lut ? *step.sdp->lut : arch::Lut{},
             .converter = step.sdp->converter};
 }

@@ -10,6 +10,8 @@ using arch::divide_up;
 
 /// Roughly what an engine takes to fill and empty its pipeline.
 constexpr double pipeline_cycles = 60;
+/// The mask takes a bank from the weights, and CDMA cannot fetch those ahead across such a change.
+constexpr double compression_cycles = 400;
 
 double stored_bytes(const Target& target, arch::Size size) {
     return static_cast<double>(size.positions()) * align_up(size.channels, target.lanes()) *
@@ -108,7 +110,8 @@ double rough_cycles(const Target& target, const Step& step, const Tiling& tiling
             {load.work + awaited * per_byte + latency, bytes * per_byte, static_cast<double>(around.host_programming)});
         cycles += jobs * (each + pipeline_cycles) + load.first_bytes * per_byte;
     }
-    return cycles / priced_memories.size() + jobs * bytes * cycles_per_dram_byte;
+    return cycles / priced_memories.size() + jobs * bytes * cycles_per_dram_byte +
+           (step.compressed ? compression_cycles : 0);
 }
 
 }  // namespace dlavp::compiler::schedule

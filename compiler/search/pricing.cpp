@@ -34,46 +34,56 @@ public:
 
     /// From the end of the earlier tiles, or else from the barrier, to the end of all.
     Cost cost(const Target& target, MemoryPair memories, std::size_t busy_cores) const {
-        Cost cost;
-        for (std::size_t m = 0; m < memories.size(); ++m) {
-            if (m > 0 && memories.at(m) == memories.front()) {
-                cost.cycles.at(m) = cost.cycles.front();
-                continue;
-            }
-            const timing::Surroundings around = target.surroundings(memories.at(m), busy_cores);
-            const auto reports = timing::price(target.config, jobs_, around);
-            timing::Cycles start = -target.barrier_cycles(busy_cores);
-            // The host programs a stage's first layers ahead, but in the time of the stage before.
-            timing::Cycles end = busy_cores > 1 ? around.host_programming : 0;
-            std::uint64_t beats = 0;
-            for (std::size_t i = 0; i < tiles_.size(); ++i) {
-                end = std::max(end, reports[i].end);
-                if (tiles_[i].step.id == earlier_step) {
-                    start = std::max(start, reports[i].end);
-                } else {
-                    beats += reports[i].dram.read_beats + reports[i].dram.write_beats;
-                }
-            }
-            cost.cycles.at(m) = static_cast<double>(end - start);
-            cost.dram_bytes = static_cast<double>(beats * target.config.bus_bytes());
-        }
+        Cost cost = cost_with(target, memories[0], busy_cores);
+        if (memories[1] != memories[0]) cost.cycles[1] = cost_with(target, memories[1], busy_cores).cycles[1];
         return cost;
     }
 
 private:
+    Cost cost_with(const Target& target, schedule::Memory memory, std::size_t busy_cores) const {
+        const timing::Surroundings around = target.surroundings(memory, busy_cores);
+        const std::vector<timing::LayerReport> reports = timing::price(target.config, jobs_, around);
+        const double beat = target.config.bus_bytes();
+        Cost cost;
+        timing::Cycles start = -target.barrier_cycles(busy_cores);
+        // The host programs a stage's first layers ahead, but in the time of the stage before.
+        timing::Cycles end = busy_cores > 1 ? around.host_programming : 0;
+        for (std::size_t i = 0; i < tiles_.size(); ++i) {
+            const timing::LayerReport& report = reports[i];
+            if (tiles_[i].step.id == earlier_step) {
+                start = std::max(start, report.end);
+            } else {
+                cost.dram_bytes += beat * static_cast<double>(report.dram.read_beats + report.dram.write_beats);
+                cost.written_bytes += beat * static_cast<double>(report.dram.write_beats);
+                ++cost.layers;
+                if (report.end - end < 2 * around.host_programming) ++cost.short_layers;
+            }
+            end = std::max(end, report.end);
+        }
+        cost.cycles.fill(static_cast<double>(end - start));
+        return cost;
+    }
+
     std::vector<Tile> tiles_;
     std::vector<timing::PricedJob> jobs_;
 };
 
+void add_counts(Cost& cost, const Cost& other) {
+    for (double Cost::*count : {&Cost::dram_bytes, &Cost::written_bytes, &Cost::layers, &Cost::short_layers}) {
+        cost.*count += other.*count;
+    }
+}
+
 void add_beside(Cost& cost, const Cost& other) {
-    for (std::size_t i = 0; i < cost.cycles.size(); ++i)
+    for (std::size_t i = 0; i < cost.cycles.size(); ++i) {
         cost.cycles.at(i) = std::max(cost.cycles.at(i), other.cycles.at(i));
-    cost.dram_bytes += other.dram_bytes;
+    }
+    add_counts(cost, other);
 }
 
 void add_after(Cost& cost, const Cost& other) {
     for (std::size_t i = 0; i < cost.cycles.size(); ++i) cost.cycles.at(i) += other.cycles.at(i);
-    cost.dram_bytes += other.dram_bytes;
+    add_counts(cost, other);
 }
 
 /// A piece, and the one before it if no barrier lies between.

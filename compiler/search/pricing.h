@@ -14,6 +14,9 @@ namespace dlavp::compiler::search {
 struct Cost {
     std::array<double, schedule::priced_memories.size()> cycles{};  ///< with each memory
     double dram_bytes = 0;
+    double written_bytes = 0;  ///< of those
+    double layers = 0;
+    double short_layers = 0;  ///< which take little longer than the host needs to program them
 
     double mean_cycles() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0) / cycles.size(); }
 };

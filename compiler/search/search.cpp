@@ -10,12 +10,15 @@ namespace {
 
 using schedule::Choices;
 
-/// A rung must gain this much, so that the gain outweighs the difference between our simple memory and the real one.
+/// A rung must gain this share in the objective.
 constexpr double least_rung_gain = 0.002;
+/// The host's time is priced only roughly. So each hardware layer counts for more than its price, and a rung must gain
+/// more cycles than the error of the layers that it adds, and of those that may wait for the host.
+constexpr double doubt_per_layer = 200;
+constexpr double doubt_per_short_layer = 60;
+constexpr double negligible_share_of_layers = 0.05;
 /// The search seldom gains more than this on the greedy schedule.
 constexpr double worth_searching_alone = 1.25;
-/// The rest of a rung's gain may be in traffic.
-constexpr double share_in_cycles = 0.1;
 constexpr std::uint64_t lowest_rung = 1024;
 constexpr std::uint64_t rungs_per_budget = 12;
 
@@ -102,10 +105,20 @@ public:
     }
 
 private:
+    /// By how many cycles a price may flatter, against that of the best so far.
+    double doubt(const Cost& cost) const {
+        const double added_layers = std::max(0.0, cost.layers - best_cost_.layers);
+        const bool host_matters = cost.short_layers > negligible_share_of_layers * cost.layers;
+        // Where memory is fast, fewer writes are all that there is to gain.
+        const double least = cost.written_bytes < best_cost_.written_bytes ? 0 : doubt_per_layer;
+        return least + added_layers * doubt_per_layer + (host_matters ? cost.short_layers * doubt_per_short_layer : 0);
+    }
+
     bool improves(const Cost& cost, double least_gain) const {
         const Objective objective = options_.objective;
+        const double margin = least_gain > 0 ? doubt(cost) : 0;
         const auto fast_enough = [&](double cycles, double best) {
-            return objective != Objective::cycles || cycles <= best * (1 - least_gain * share_in_cycles);
+            return objective != Objective::cycles || cycles + margin <= best;
         };
         return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
                std::equal(cost.cycles.begin(), cost.cycles.end(), best_cost_.cycles.begin(), fast_enough);
@@ -143,7 +156,7 @@ Result without_sram(schedule::Space& space, const Options& options) {
 
 double value_of(const Cost& cost, Objective objective) {
     if (objective == Objective::dram_bytes) return cost.dram_bytes + cost.mean_cycles() / 1024;
-    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte;
+    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte + cost.layers * doubt_per_layer;
 }
 
 Result find_schedule(schedule::Space& space, const Options& options) {

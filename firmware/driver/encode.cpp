@@ -110,7 +110,9 @@ void encode_stream(const arch::Sdp& sdp, const arch::StageFields& fields, Settin
     s.add(f.use(stream.use) | f.two_bytes(stream.operand_bytes == 2) | f.per_element(stream.per_element) |
               f.ram(stream.at.ram),
           f.address_low(stream.at.address), f.address_high(high_word(stream.at.address)));
-    if (stream.per_element) s.add(f.line_stride(stream.line_stride), f.surface_stride(stream.surface_stride));
+    if (stream.per_element || sdp.input.size.positions() == 1) {
+        s.add(f.line_stride(stream.line_stride), f.surface_stride(stream.surface_stride));
+    }
     if (sdp.batches > 1) s.add(f.batch_stride(stream.batch_stride));
 }
 

@@ -124,22 +124,6 @@ TEST_CASE("RUBIK upsamples and transposes", "[slow]") {
           }).merge == 2);
 }
 
-TEST_CASE("a transposed convolution on nv_full is no slower than NVIDIA's", "[slow]") {
-    const std::string source = reference_data("loadables/compiled/deconv_int8-nv_full");
-    const TemporaryFolder folder;
-    const auto cycles = [&](const std::string& workload) {
-        const std::string scenario = fmt::format(
-            "mode: timing\nplatform: {{nvdla: {{config: nv_full}}, dram: {{model: fixed}}}}\nworkload: {{{}}}\n",
-            workload);
-        REQUIRE(run_dlavp({"run", folder.write("net.yaml", scenario), "--out", folder.path("out")}).status == 0);
-        const std::string result = read_text(folder.path("out/result.json"));
-        const std::size_t total = result.find("\"total\":", result.find("\"cycles\":"));
-        return std::stoll(result.substr(result.find(':', total) + 1));
-    };
-    CHECK(cycles(fmt::format("model: '{}/net.onnx'", source)) <=
-          cycles(fmt::format("loadable: '{}/net.nvdla'", source)));
-}
-
 TEST_CASE("Winograd mode follows its key, and gives the same bytes however it is scheduled", "[slow]") {
     const std::int64_t side = GENERATE(32, 31);
     const auto write = [=](Sketch& s) { return winograd_block(s, side); };

@@ -1,0 +1,77 @@
+#include <cmath>
+
+#include "project.h"
+
+namespace dlavp::platform {
+namespace {
+
+TEST_CASE("our schedules are no slower than NVIDIA's, and 1.15 times as fast in the mean", "[slow]") {
+    struct Twin {
+        std::string model;
+        std::string preset;
+        std::vector<std::string> loadables;
+    };
+    const std::vector<Twin> twins{
+        {"lenet-nv_small", "nv_small", {"lenet", "lenet_image"}},
+        {"lenet-nv_small", "nv_large", {"lenet", "lenet_image"}},
+        {"lenet-nv_small", "nv_full", {"lenet_int8"}},
+        {"resnet8-nv_small", "nv_small", {"resnet8", "resnet8_image"}},
+        {"resnet8-nv_small", "nv_large", {"resnet8", "resnet8_image"}},
+        {"resnet8-nv_small", "nv_full", {"resnet8_int8"}},
+        {"branch-nv_small", "nv_small", {"branch"}},
+        {"branch-nv_small", "nv_large", {"branch"}},
+        {"tiled-nv_small", "nv_small", {"tiled"}},
+        {"tiled-nv_small", "nv_large", {"tiled"}},
+        {"deconv_int8-nv_full", "nv_full", {"deconv_int8"}},
+    };
+    const std::string folder = testing::reference_data("loadables/compiled");
+    const Project project;
+    double log_gain = 0;
+    for (const Twin& twin : twins) {
+        const auto cycles = [&](const std::string& workload) {
+            project.write("twin.yaml", fmt::format("platform: {{nvdla: {{config: {}}}, dram: {{model: fixed}}}}\n"
+                                                   "workload: {{{}}}\nmode: timing\n",
+                                                   twin.preset, workload));
+            return project.json("dlavp run twin.yaml")["cycles"]["total"].get<double>();
+        };
+        double theirs = INFINITY;
+        for (const std::string& name : twin.loadables) {
+            theirs = std::min(theirs, cycles(fmt::format("loadable: '{}/{}-{}/net.nvdla'", folder, name, twin.preset)));
+        }
+        const double ours = cycles(fmt::format("model: '{}/{}/net.onnx'", folder, twin.model));
+        CAPTURE(twin.model, twin.preset);
+        CHECK(ours <= theirs);
+        log_gain += std::log(theirs / ours);
+    }
+    CHECK(std::exp(log_gain / twins.size()) > 1.15);
+}
+
+TEST_CASE("a network gives the same bytes under every search setting", "[slow]") {
+    const Project project;
+    const auto outputs = [&](const std::string& settings) {
+        return project.json("dlavp run full.yaml --set workload.limit=1 --set platform.nvdla.config=nv_full " +
+                            settings)["hashes"]["outputs"];
+    };
+    const Json greedy = outputs("");
+    REQUIRE_FALSE(greedy.is_null());
+    CHECK(outputs("--set compile.search=default --set platform.nvdla.cores=3") == greedy);
+    CHECK(outputs("--set compile.search=thorough --set compile.budget=200 --set compile.objective=dram_bytes "
+                  "--set 'platform.sram.size=12 KiB'") == greedy);
+}
+
+TEST_CASE("inspect draws when each layer runs, and what lies in SRAM") {
+    const Project project;
+    const std::string text =
+        project.expect(0,
+                       "dlavp compile timing.yaml --set platform.nvdla.config=nv_large "
+                       "--set 'platform.sram.size=64 KiB' -o net.nvdla && dlavp inspect net.nvdla");
+    const std::size_t first_row = text.find("core 0 A", text.find("Schedule: "));
+    REQUIRE(first_row != std::string::npos);
+    CHECK(text.find("core 0 .", first_row) != std::string::npos);
+    const std::size_t sram = text.find("SRAM scratch memory", first_row);
+    REQUIRE(sram != std::string::npos);
+    CHECK(text.find("AA", sram) != std::string::npos);
+}
+
+}  // namespace
+}  // namespace dlavp::platform
