@@ -45,6 +45,13 @@ char separator_of(std::string_view text) {
     return ',';
 }
 
+/// So that "Read Beats" names the column read_beats.
+std::string column_key(std::string_view title) {
+    std::string key = lower_case(title);
+    std::ranges::replace(key, ' ', '_');
+    return key;
+}
+
 }  // namespace
 
 std::vector<CsvRow> read_csv(const std::string& path) {
@@ -69,12 +76,16 @@ std::vector<CsvRow> read_csv(const std::string& path) {
 
 CsvTable::CsvTable(const std::string& path) : path_(path), rows_(read_csv(path)) {
     if (rows_.empty()) refuse(path, "the table is empty; its first row must name the columns");
-    header_ = rows_.front().cells;
-    rows_.erase(rows_.begin());
+    // Rows of one cell above a wider table are its titles.
+    auto header = std::ranges::find_if(rows_, [](const CsvRow& row) { return row.cells.size() > 1; });
+    if (header == rows_.end()) header = rows_.begin();
+    header_ = header->cells;
+    rows_.erase(rows_.begin(), header + 1);
 }
 
 std::string CsvTable::cell(const CsvRow& row, std::string_view column) const {
-    const auto index = static_cast<std::size_t>(std::ranges::find(header_, column) - header_.begin());
+    const auto found = std::ranges::find(header_, column_key(column), column_key);
+    const auto index = static_cast<std::size_t>(found - header_.begin());
     if (index == header_.size()) refuse(path_, "no column '{}' among: {}", column, join(header_, ", "));
     return index < row.cells.size() ? row.cells[index] : "";
 }

@@ -88,6 +88,7 @@ void write_file(const std::string& path, std::span<const std::uint8_t> content) 
     // A device such as /dev/null must be written, not replaced.
     if (std::filesystem::is_other(std::filesystem::status(path, ignored))) return write_device(path, content);
     if (path.empty()) refuse("dlavp", "cannot write a file without a name");
+    if (std::filesystem::is_directory(path, ignored)) refuse(path, "cannot write the file: this is a folder");
     const DraftFile draft(path);
     draft.write_at(0, content.data(), content.size());
     draft.publish();

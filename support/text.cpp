@@ -13,15 +13,21 @@
 namespace dlavp {
 namespace {
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
+/// Gives up, with `too_far` or more, once the distance cannot be less.
+std::size_t edit_distance(std::string_view from, std::string_view to, std::size_t too_far) {
+    if (from.size() >= to.size() + too_far || to.size() >= from.size() + too_far) return too_far;
+    for (; !from.empty() && to.starts_with(from.front()); to.remove_prefix(1)) from.remove_prefix(1);
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
     for (const char letter : from) {
         std::size_t diagonal = row[0]++;
+        std::size_t least = row[0];
         for (std::size_t i = 1; i < row.size(); ++i) {
             const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
             diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+            least = std::min(least, row[i]);
         }
+        if (least >= too_far) return too_far;
     }
     return row.back();
 }
@@ -88,7 +94,7 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
     const std::string* nearest = nullptr;
     std::size_t least = std::max<std::size_t>(2, wanted.size() / 3) + 1;
     for (const std::string& candidate : candidates) {
-        const std::size_t distance = edit_distance(wanted, lower_case(candidate));
+        const std::size_t distance = edit_distance(wanted, lower_case(candidate), least);
         if (distance >= least) continue;
         least = distance;
         nearest = &candidate;

@@ -45,7 +45,8 @@ std::string verdict_on(const Json& layer) {
 Json compare_layers(const Scenario& scenario, OpenWorkload workload, const Effort& effort, std::size_t samples) {
     const std::string& key = workload.spec.key;
     if (!workload.graph || !workload.spec.loadable.empty()) {
-        scenario.refuse(key, "a loadable does not say what its layers should compute", "give only a model");
+        scenario.refuse(key, "only a model or a kernel says what its layers should compute",
+                        "give one, and no loadable or firmware");
     }
     if (workload.inputs.empty())
         scenario.refuse(key, "there are no inputs to compare on", fmt::format("set '{}.inputs'", key));

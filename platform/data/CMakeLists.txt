@@ -1,1 +1,1 @@
-dlavp_library(data USES support PRIVATE_USES ZLIB::ZLIB PkgConfig::LIBZIP PkgConfig::STB PkgConfig::TURBOJPEG)
+dlavp_library(data USES support PRIVATE_USES loadable ZLIB::ZLIB PkgConfig::LIBZIP PkgConfig::STB PkgConfig::TURBOJPEG)

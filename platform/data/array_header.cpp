@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <map>
 #include <string_view>
 
+#include "dlavp/firmware/loadable/half.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
@@ -21,15 +21,6 @@ std::uint64_t load_unsigned(const std::uint8_t* bytes, unsigned count, bool big_
     std::uint64_t value = 0;
     for (unsigned i = 0; i < count; ++i) value = value << 8 | bytes[big_endian ? i : count - 1 - i];
     return value;
-}
-
-double half_value(std::uint64_t bits) {
-    const int exponent = static_cast<int>(bits >> 10 & 31);
-    const auto fraction = static_cast<double>(bits & 1023);
-    const double magnitude = exponent == 31  ? HUGE_VAL
-                             : exponent == 0 ? std::ldexp(fraction, -24)
-                                             : std::ldexp(fraction + 1024, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
 }
 
 /// The text after `'key':` in the header's Python dictionary.
@@ -126,7 +117,7 @@ double array_element(const ArrayHeader& header, std::span<const std::uint8_t> fi
         return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
     }
     if (header.kind != 'f') return static_cast<double>(bits);
-    if (bytes == 2) return half_value(bits);
+    if (bytes == 2) return loadable::from_half(static_cast<std::uint16_t>(bits));
     return bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : std::bit_cast<double>(bits);
 }
 

@@ -55,7 +55,7 @@ Labels folder_labels(const std::string& path, const Samples& samples) {
 class LabelTable {
 public:
     explicit LabelTable(const std::string& path) : path_(path), rows_(read_csv(path)) {
-        // Titles and the header come before the first row that has a number.
+        // Titles and the header come before the first row that has a number or names an image.
         const auto first = std::ranges::find_if(rows_, is_data);
         if (first == rows_.end()) refuse(path, "no row has a class; classes are whole numbers from 0");
         if (first != rows_.begin()) header_ = (first - 1)->cells;
@@ -82,7 +82,8 @@ public:
 
 private:
     static bool is_data(const CsvRow& row) {
-        return std::ranges::any_of(row.cells, [](const std::string& cell) { return !!parse_number(cell); });
+        return std::ranges::any_of(row.cells,
+                                   [](const std::string& cell) { return parse_number(cell) || is_image_name(cell); });
     }
 
     std::string place(const CsvRow& row) const { return fmt::format("{}:{}", path_, row.line); }
@@ -96,6 +97,7 @@ private:
             if (title == "class" || title == "label" || title == "target") return i;
             numeric.push_back(i);
         }
+        if (numeric.empty()) refuse(place(rows_.front()), "this row has no class; classes are whole numbers from 0");
         if (numeric.size() > 1) {
             refuse(place(rows_.front()), "several columns hold numbers; add a header that names one 'class'");
         }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <filesystem>
 #include <memory>
@@ -38,6 +39,34 @@ bool decode_jpeg(const Bytes& file, Picture& picture) {
     return true;
 }
 
+/// Binary PGM and PPM, which stb does not scale by their largest value, and at 16 bits reads in the wrong byte order.
+/// False for other formats.
+bool decode_pnm(const std::string& path, const Bytes& file, Picture& picture) {
+    if (file.size() < 2 || file[0] != 'P' || (file[1] != '5' && file[1] != '6')) return false;
+    auto next = file.begin() + 2;
+    const auto number = [&] {
+        for (; next != file.end() && std::isdigit(*next) == 0; ++next) {
+            if (*next == '#') next = std::find(next, file.end() - 1, '\n');
+        }
+        double value = 0;
+        for (; next != file.end() && std::isdigit(*next) != 0; ++next) value = 10 * value + (*next - '0');
+        return value;
+    };
+    const bool agreed = number() == picture.width && number() == picture.height;
+    const double white = number();
+    const std::size_t bytes = white > 255 ? 2 : 1;
+    const std::size_t count = agreed ? picture.index(picture.height, 0, 0) : 0;
+    if (count == 0 || white < 1 || white > 65535 || static_cast<std::size_t>(file.end() - next) <= count * bytes) {
+        refuse(path, "the image is damaged or cut short; save it again, or remove it");
+    }
+    picture.values.resize(count);
+    for (float& value : picture.values) {
+        value = static_cast<float>((bytes == 1 ? next[1] : next[1] << 8 | next[2]) * 255 / white);
+        next += static_cast<std::ptrdiff_t>(bytes);
+    }
+    return true;
+}
+
 }  // namespace
 
 bool is_image_name(const std::string& path) {
@@ -58,7 +87,7 @@ Picture read_picture(const std::string& path) {
         refuse(path, "{}x{} pixels are more than the limit of {:.0f}", picture.height, picture.width, most_pixels);
     }
     picture.channels = stored_channels < 3 ? 1 : 3;
-    if (decode_jpeg(file, picture)) return picture;
+    if (decode_jpeg(file, picture) || decode_pnm(path, file, picture)) return picture;
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
         stbi_load_from_memory(file.data(), size, &picture.width, &picture.height, &stored_channels, picture.channels),
         stbi_image_free);

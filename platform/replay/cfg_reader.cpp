@@ -70,7 +70,13 @@ private:
         constexpr std::size_t longest_name = 80;
         name = name.substr(0, longest_name);
         std::vector<std::string> names;
-        for (const auto& entry : table) names.push_back(entry.first);
+        // A register of a known unit is sought among that unit's alone.
+        const std::string_view unit = name.substr(0, name.find('.') + 1);
+        const auto first = table.lower_bound(unit);
+        const bool known = first != table.end() && first->first.starts_with(unit);
+        for (const auto& entry : table) {
+            if (!known || entry.first.starts_with(unit)) names.push_back(entry.first);
+        }
         std::string advice = suggest(name, names);
         if (advice.size() > 4 * longest_name) advice = fmt::format("names look like {}", names.back());
         in_.fail(fmt::format("unknown {} '{}'; {}", what, name, advice));

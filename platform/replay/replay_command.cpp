@@ -12,13 +12,14 @@ namespace dlavp::platform {
 namespace {
 
 template <typename Entry, std::size_t count>
-const Entry& find_named(const Entry (&entries)[count], const std::string& name, const char* option, const char* what) {
+const Entry& find_named(const Entry (&entries)[count], const std::string& name, const std::string& place,
+                        const char* what) {
     std::vector<std::string> names;
     for (const Entry& entry : entries) {
         if (name == entry.name) return entry;
         names.emplace_back(entry.name);
     }
-    refuse(option, "unknown {} '{}'; {}", what, name, suggest(name, names));
+    refuse(place, "unknown {} '{}'; {}", what, name, suggest(name, names));
 }
 
 void assign_parameter(arch::Config& config, const std::string& assignment) {
@@ -36,7 +37,7 @@ void assign_parameter(arch::Config& config, const std::string& assignment) {
 
 arch::Config replay_config(const ReplayArguments& arguments) {
     arch::Config config = trace_language(arguments.trace) == TraceLanguage::txn ? arch::nv_full : arch::nv_small;
-    if (!arguments.config.empty()) config = find_named(arch::presets, arguments.config, "--config", "preset").config;
+    if (!arguments.config.empty()) config = preset_named(arguments.config, "--config").config;
     for (const std::string& assignment : arguments.assignments) assign_parameter(config, assignment);
     if (const char* rule = broken_rule(config)) refuse("--set", "{}", rule);
     return config;
@@ -68,6 +69,10 @@ void print_replay_summary(const ReplayResult& result) {
 }
 
 }  // namespace
+
+const arch::Preset& preset_named(const std::string& name, const std::string& place) {
+    return find_named(arch::presets, name, place, "preset");
+}
 
 int replay_command(const ReplayArguments& arguments) {
     const arch::Config config = replay_config(arguments);

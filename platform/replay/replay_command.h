@@ -4,7 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/models/nvdla/arch/config.h"
+
 namespace dlavp::platform {
+
+/// Throws InputError, at `place`, if there is none.
+const arch::Preset& preset_named(const std::string& name, const std::string& place);
 
 struct ReplayArguments {
     std::string trace{};

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/support/csv.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -18,15 +19,6 @@ constexpr double close_share_target = 95;
 constexpr double worst_error_target = 10;
 constexpr double longest_latency = 1e6;
 constexpr double largest_count = 1e15;
-
-arch::Preset preset_called(const std::string& name, const std::string& place) {
-    std::vector<std::string> names;
-    for (const arch::Preset& preset : arch::presets) {
-        if (name == preset.name) return preset;
-        names.emplace_back(preset.name);
-    }
-    refuse(place, "unknown configuration '{}'; {}", name, suggest(name, names));
-}
 
 Comparison comparison_of(const CsvTable& table, const CsvRow& row, const std::string& path) {
     const std::string place = fmt::format("{}:{}", path, row.line);
@@ -45,7 +37,7 @@ Comparison comparison_of(const CsvTable& table, const CsvRow& row, const std::st
     return {.trace = trace.string(),
             .name = trace.stem().string(),
             .family = table.cell(row, "family"),
-            .preset = preset_called(table.cell(row, "config"), place),
+            .preset = preset_named(table.cell(row, "config"), place),
             .latency = static_cast<std::uint32_t>(count("latency", 1, longest_latency)),
             .rtl = {count("cycles", 1, largest_count), count("read_beats", 0, largest_count),
                     count("write_beats", 0, largest_count)}};

@@ -16,6 +16,17 @@ namespace dlavp {
 using namespace std::string_literals;
 using Catch::Contains;
 
+TEST_CASE("a table's columns are found under a title, in any case") {
+    const testing::TemporaryFolder folder;
+    const CsvTable table(folder.write("t.csv", "Measurements\n\nPATH,Read Beats\na.cfg,7\n"));
+    REQUIRE(table.rows().size() == 1);
+    CHECK(table.cell(table.rows()[0], "read_beats") == "7");
+}
+
+TEST_CASE("a child that runs out of memory is no internal error") {
+    CHECK_THROWS_AS(run_in_child([]() -> std::string { throw std::bad_alloc(); }), InputError);
+}
+
 TEST_CASE("text reads the same however it was saved") {
     const testing::TemporaryFolder folder;
     for (const std::string& saved : {"a\nb"s, "\xef\xbb\xbf"s + "a\r\nb", "a\rb"s, "\xff\xfe"s + "a\0\r\0\n\0b\0"s}) {

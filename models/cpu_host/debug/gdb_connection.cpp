@@ -49,6 +49,7 @@ GdbConnection::~GdbConnection() {
 }
 
 void GdbConnection::accept() {
+    if (open()) return;
     connection_ = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
     if (connection_ < 0) refuse("--gdb", "no debugger connected: {}", std::strerror(errno));
     ::close(std::exchange(listener_, -1));

@@ -14,6 +14,11 @@ public:
 
     /// Listens on 127.0.0.1; with port 0, on any free one. Throws InputError if it cannot.
     explicit GdbConnection(std::uint16_t port);
+    /// Takes over a socket that is connected already.
+    struct Connected {
+        int descriptor = -1;
+    };
+    explicit GdbConnection(Connected socket) : connection_(socket.descriptor) {}
     GdbConnection(const GdbConnection&) = delete;
     GdbConnection& operator=(const GdbConnection&) = delete;
     ~GdbConnection();

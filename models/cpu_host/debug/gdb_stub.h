@@ -20,6 +20,7 @@ public:
     using Monitor = std::function<std::string(const std::string& command, DebugTarget& target)>;
 
     GdbStub(std::uint16_t port, Monitor monitor) : connection_(port), monitor_(std::move(monitor)) {}
+    GdbStub(GdbConnection::Connected socket, Monitor monitor) : connection_(socket), monitor_(std::move(monitor)) {}
 
     std::uint16_t port() const { return connection_.port(); }
 

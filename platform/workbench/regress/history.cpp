@@ -16,6 +16,8 @@ constexpr int patience_ms = 120'000;
 }  // namespace
 
 History::History(const std::string& path, bool create) : path_(path), database_(nullptr, sqlite3_close) {
+    if (std::error_code ignored; !create && !std::filesystem::exists(path, ignored))
+        refuse(path, "there is no such history; 'dlavp regress --history' makes one");
     sqlite3* handle = nullptr;
     // As an absolute path it cannot be taken for ":memory:" or a URI.
     const int status = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &handle,

@@ -50,7 +50,7 @@ std::string difference_sentence(const std::string& field, const Json& before, co
 
 void compare_with_baseline(Verdict& verdict, const Json& before, const Tolerances& tolerances, bool updating) {
     const Json after = snapshot_of(verdict.result);
-    if (before == after) return;
+    if (same_content(before, after)) return;
     verdict.changes = changed_inputs(before, after);
     verdict.moved = moved_layers(before, after);
     Json fields = before["gated"];

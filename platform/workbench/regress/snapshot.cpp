@@ -82,6 +82,8 @@ bool is_snapshot(const Json& value) {
            !gated.empty() && layers.is_array() && std::ranges::all_of(layers, is_layer);
 }
 
+bool same_content(const Json& first, const Json& second) { return Json::diff(first, second).empty(); }
+
 std::string changed_inputs(const Json& before, const Json& after) {
     std::set<std::string> changed;
     for (const Json* inputs : {&before.at("inputs"), &after.at("inputs")}) {
@@ -93,7 +95,8 @@ std::string changed_inputs(const Json& before, const Json& after) {
     if (before.at("dlavp") != after.at("dlavp")) {
         changed.insert(fmt::format("dlavp ({} to {})", exact_text(before["dlavp"]), exact_text(after["dlavp"])));
     }
-    const bool same_figures = before.at("gated") == after.at("gated") && before.at("layers") == after.at("layers");
+    const bool same_figures =
+        same_content(before.at("gated"), after.at("gated")) && same_content(before.at("layers"), after.at("layers"));
     if (changed.empty()) {
         return same_figures ? "nothing changed"
                             : "changed: dlavp itself (model, scenario, data, loadable and firmware are the same)";

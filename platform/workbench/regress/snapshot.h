@@ -14,6 +14,9 @@ Json snapshot_of(const Json& result);
 /// Whether `value` has that form.
 bool is_snapshot(const Json& value);
 
+/// Equal, whatever the order of their keys, which tools that format JSON may change.
+bool same_content(const Json& first, const Json& second);
+
 /// A sentence on which of model, scenario, data, loadable, firmware and dlavp differ.
 std::string changed_inputs(const Json& before, const Json& after);
 

@@ -1,10 +1,11 @@
-// Offers one file to the readers of scenarios, arrays and labels. The first byte chooses which.
+// Offers one file to the readers of scenarios, arrays, labels and PNM pictures. The first byte chooses which.
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "dlavp/platform/data/array_header.h"
 #include "dlavp/platform/data/labels.h"
+#include "dlavp/platform/data/picture.h"
 #include "dlavp/platform/scenario/scenario.h"
 #include "dlavp/support/error.h"
 
@@ -18,9 +19,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (size == 0) return 0;
     dlavp::write_file(stem + ".csv", std::span(data + 1, size - 1));
     try {
-        if (data[0] % 3 == 0) read_scenario(load_settings(stem + ".csv"));
-        if (data[0] % 3 == 1) Samples(stem + ".csv", {}, "x", {1, -1, -1});
-        if (data[0] % 3 == 2) read_labels(stem + ".csv", three_samples);
+        if (data[0] % 4 == 0) read_scenario(load_settings(stem + ".csv"));
+        if (data[0] % 4 == 1) Samples(stem + ".csv", {}, "x", {1, -1, -1});
+        if (data[0] % 4 == 2) read_labels(stem + ".csv", three_samples);
+        if (data[0] % 4 == 3 && size > 2 && data[1] == 'P') read_picture(stem + ".csv");
     } catch (const dlavp::InputError&) {
         // A refusal is the right answer to most inputs.
     }

@@ -27,6 +27,13 @@ TEST_CASE("one more cycle of latency fails and names the layers, unless it is to
     CHECK(!project.has("junit.xml"));
 }
 
+TEST_CASE("a baseline whose keys have been sorted reports no change", "[slow]") {
+    const Project project;
+    project.expect(0, regress_timing + "--update");
+    project.write("base.json", nlohmann::json::parse(project.text("base.json")).dump());
+    CHECK_THAT(project.expect(0, regress_timing), !Catch::Contains("changed"));
+}
+
 TEST_CASE("other outputs fail even at the same cycles", "[slow]") {
     const Project project;
     const std::string line =

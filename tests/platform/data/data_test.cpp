@@ -47,6 +47,12 @@ TEST_CASE_METHOD(DataFolder, "an array gives the same samples in any type and or
     CHECK(samples.at(1).values == Values{3, 4});
 }
 
+TEST_CASE_METHOD(DataFolder, "long doubles are numbers too") {
+    const long double value = 1.5;
+    const std::string bytes(reinterpret_cast<const char*>(&value), sizeof value);
+    CHECK(array(npy("<f" + std::to_string(sizeof value), "1,", bytes), {1}).at(0).values == Values{1.5});
+}
+
 TEST_CASE_METHOD(DataFolder, "gzipped and zipped arrays are unpacked") {
     const std::string content = npy("|i1", "1, 2", "\xff\5");
     gzFile packed = gzopen(path("a.gz").c_str(), "wb");
@@ -101,6 +107,26 @@ TEST_CASE("a JPEG file gives the pixels that Pillow gives") {
     CHECK(std::ranges::equal(ours.at(0).values, pillows, [](float a, float b) { return std::abs(a - b) < 1e-4F; }));
 }
 
+TEST_CASE_METHOD(DataFolder, "a picture gives the same values at any depth, with a palette or with alpha") {
+    const std::string deep =
+        "\211PNG\15\12\32\12\0\0\0\15IHDR\0\0\0\2\0\0\0\1\20\0\0\0\0\201\331\374"
+        "\25\0\0\0\15IDAT\170\332\143\60\66\376\377\37\0\4\147\2\145\257\46\266\146\0\0\0\0IE"
+        "ND\256B\140\202"s;
+    const std::string indexed =
+        "\211PNG\15\12\32\12\0\0\0\15IHDR\0\0\0\2\0\0\0\1\1\3\0\0\0\316\354\355"
+        "\311\0\0\0\6PLTE\377\377\377\63\63\63\70T\214\221\0\0\0\12IDAT\170\332\143\150\0"
+        "\0\0\202\0\201\332E\10\73\0\0\0\0IEND\256B\140\202"s;
+    for (const std::string& path :
+         {png("grey.png", 1, 2, {51, 255}), png("grey-alpha.png", 1, 2, {51, 9, 255, 0}),
+          png("rgb.png", 1, 2, {51, 51, 51, 255, 255, 255}), write("16-bit.png", deep), write("palette.png", indexed),
+          write("8-bit.pgm", "P5 2 1 255 \x33\xff"), write("4-bit.PGM", "P5\n# 9 9\n2 1\n15\n\x03\x0f"),
+          write("10-bit.pgm", "P5 2 1 1000 \0\xc8\3\xe8"s), write("4-bit.ppm", "P6 2 1 5 \1\1\1\5\5\5")}) {
+        INFO(path);
+        CHECK(Samples(path, std::nullopt, "x", {1, 1, 1, 2}).at(0).values == Values{51, 255});
+    }
+    CHECK_THROWS_WITH(read_picture(write("short.pgm", "P5 2 1 255 a")), Contains("cut short"));
+}
+
 TEST_CASE_METHOD(DataFolder, "a folder's images are found among strays and labelled by name") {
     png("set/dog/ü b.PNG", 1, 1, {9, 9, 9, 128});
     png("set/cat/a.png", 1, 1, {7});
@@ -120,6 +146,8 @@ TEST_CASE_METHOD(DataFolder, "a folder's images are found among strays and label
     const auto read = [&](const char* table) { return read_labels(write("labels.csv", table), samples); };
     CHECK_THROWS_WITH(read("5\n"), Contains("1 labels for the 2 samples"));
     CHECK_THROWS_WITH(read("5\ncat\n"), Contains("labels.csv:2: error: 'cat' is no class"));
+    CHECK_THROWS_WITH(read("file,class\na.png,n/a\nü b.PNG,3\n"),
+                      Contains("labels.csv:2: error: this row has no class"));
     CHECK_THROWS_WITH(read("0,5\n1,3\n"), Contains("several columns hold numbers"));
     CHECK_THROWS_WITH(read("a.png,5\n"), Contains("no row names the image 'dog/ü b.PNG'"));
 }

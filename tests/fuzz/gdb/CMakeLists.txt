@@ -1,0 +1,1 @@
+dlavp_fuzzer(gdb USES cpu_host)

@@ -1,0 +1,1 @@
+dlavp_fuzzer(kernel USES kernel)

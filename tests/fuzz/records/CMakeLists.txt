@@ -1,0 +1,1 @@
+dlavp_fuzzer(records USES validate workbench)
