@@ -1,4 +1,4 @@
-# A network that starts with no nodes and grows as it learns, with its concept nodes on NVDLA (docs/lifelong.md).
+# A network that starts with no nodes and grows as it learns, with its concept nodes on NVDLA (docs/firmware.md).
 # The data is Debian's package dataset-fashion-mnist, which ./dev demo installs.
 platform:
   nvdla: {config: nv_large}

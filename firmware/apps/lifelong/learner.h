@@ -6,7 +6,7 @@
 namespace dlavp::lifelong {
 
 /// Grows a network from nothing by the four rules of Lifelong Learning from Zero: expansion, generalisation, forgetting
-/// and gradient steps. docs/lifelong.md says what is published and what is our own.
+/// and gradient steps. docs/firmware.md says what is published and what is our own.
 class Learner {
 public:
     /// Its steps shrink as it nears the last of `lessons`.
