@@ -93,6 +93,13 @@ Load load_of(const Target& target, const Step& step, const Tiling& tiling, std::
     return load;
 }
 
+/// Of the input and the output, where a tiling cuts them into columns.
+double broken_lines(const Target& target, const Step& step, const Tiling& tiling) {
+    if (tiling.column_parts == 1) return 0;
+    const auto lines = [&](arch::Size size) { return 1.0 * size.height * divide_up(size.channels, target.lanes()); };
+    return tiling.column_parts * (lines(step.input.size) + lines(step.output.size));
+}
+
 }  // namespace
 
 double rough_cycles(const Target& target, const Step& step, const Tiling& tiling, std::uint32_t band,
@@ -111,7 +118,7 @@ double rough_cycles(const Target& target, const Step& step, const Tiling& tiling
         cycles += jobs * (each + pipeline_cycles) + load.first_bytes * per_byte;
     }
     return cycles / priced_memories.size() + jobs * bytes * cycles_per_dram_byte +
-           (step.compressed ? compression_cycles : 0);
+           broken_lines(target, step, tiling) * cycles_per_broken_line + (step.compressed ? compression_cycles : 0);
 }
 
 }  // namespace dlavp::compiler::schedule

@@ -17,6 +17,9 @@ inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
 
 /// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
 inline constexpr double cycles_per_dram_byte = 1.0 / 256;
+/// And for each line that is not adjacent to the one before. A DRAM serves long runs better, which the simple memories
+/// do not show.
+inline constexpr double cycles_per_broken_line = 0.5;
 
 /// The defaults are the slow memory.
 struct MainMemory {

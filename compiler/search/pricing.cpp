@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "dlavp/compiler/schedule/order.h"
+#include "dlavp/models/nvdla/arch/footprint.h"
 #include "dlavp/support/parallel.h"
 
 namespace dlavp::compiler::search {
@@ -19,6 +20,16 @@ constexpr double cycles_per_evaluation = 4e6;
 
 /// The tiles that this step number marks come before those being priced.
 constexpr std::uint32_t earlier_step = UINT32_MAX;
+
+double broken_lines(const arch::Config& config, const arch::Job& job) {
+    double lines = 0;
+    arch::for_each_region(config, job, [&](arch::Role, const arch::Region& region) {
+        if (region.at.ram == arch::Ram::dram && region.line_stride > region.line_bytes) {
+            lines += 1.0 * region.lines * region.surfaces;
+        }
+    });
+    return lines;
+}
 
 /// A task's hardware layers at their final addresses.
 class PricedTiles {
@@ -55,6 +66,7 @@ private:
             } else {
                 cost.dram_bytes += beat * static_cast<double>(report.dram.read_beats + report.dram.write_beats);
                 cost.written_bytes += beat * static_cast<double>(report.dram.write_beats);
+                cost.broken_lines += broken_lines(target.config, tiles_[i].job);
                 ++cost.layers;
                 if (report.end - end < 2 * around.host_programming) ++cost.short_layers;
             }
@@ -69,7 +81,8 @@ private:
 };
 
 void add_counts(Cost& cost, const Cost& other) {
-    for (double Cost::*count : {&Cost::dram_bytes, &Cost::written_bytes, &Cost::layers, &Cost::short_layers}) {
+    for (double Cost::*count :
+         {&Cost::dram_bytes, &Cost::written_bytes, &Cost::broken_lines, &Cost::layers, &Cost::short_layers}) {
         cost.*count += other.*count;
     }
 }

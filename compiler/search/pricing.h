@@ -15,6 +15,7 @@ struct Cost {
     std::array<double, schedule::priced_memories.size()> cycles{};  ///< with each memory
     double dram_bytes = 0;
     double written_bytes = 0;  ///< of those
+    double broken_lines = 0;
     double layers = 0;
     double short_layers = 0;  ///< which take little longer than the host needs to program them
 

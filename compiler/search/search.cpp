@@ -156,7 +156,8 @@ Result without_sram(schedule::Space& space, const Options& options) {
 
 double value_of(const Cost& cost, Objective objective) {
     if (objective == Objective::dram_bytes) return cost.dram_bytes + cost.mean_cycles() / 1024;
-    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte + cost.layers * doubt_per_layer;
+    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte +
+           cost.broken_lines * schedule::cycles_per_broken_line + cost.layers * doubt_per_layer;
 }
 
 Result find_schedule(schedule::Space& space, const Options& options) {
