@@ -63,7 +63,7 @@ TEST_CASE("a recurrent layer runs both ways, each with its own activation, up to
                           text("direction", "bidirectional") +
                               "attribute {name: 'activations' strings: ['Relu', 'HardSigmoid']}"));
     };
-    CHECK_THAT(output_for(layer(3).to_graph(), {1, -3, 5}), Catch::Approx(Floats{1, 0.72F, 0, 0.1F, 5, 1}));
+    CHECK_THAT(output_for(layer(3).to_graph(), {1, -3, 5}), Catch::Matchers::Approx(Floats{1, 0.72F, 0, 0.1F, 5, 1}));
     CHECK_THROWS_WITH(layer(5000).to_graph(), Contains("1 to 4096 steps"));
 }
 
@@ -79,9 +79,9 @@ TEST_CASE("a tensor full of one number is that number, unless it broadcasts the 
 TEST_CASE("RMSNormalization and Swish, which ONNX's node tests predate") {
     const std::string x = input("x", {1, 2}) + weight("g", {2}, "1, 2");
     CHECK_THAT(output_for(model(x + node("RMSNormalization", "x g", "y"), 23).to_graph(), {1, 7}),
-               Catch::Approx(Floats{0.2F, 2.8F}));
+               Catch::Matchers::Approx(Floats{0.2F, 2.8F}));
     CHECK_THAT(output_for(model(x + node("Swish", "x", "y"), 24).to_graph(), {0, 1}),
-               Catch::Approx(Floats{0, 0.731059F}));
+               Catch::Matchers::Approx(Floats{0, 0.731059F}));
 }
 
 TEST_CASE("every truncation of a model is refused") {
@@ -196,7 +196,7 @@ TEST_CASE("operators and forms that are newer or older than ONNX's node tests") 
     for (const Case& one : cases) {
         INFO(one.graph);
         const Graph graph = model(input("x", {1, 2, 1, 2}) + one.graph, one.opset).to_graph();
-        CHECK_THAT(output_for(graph, {1, 2, 3, 4}), Catch::Approx(one.expected).epsilon(1e-4));
+        CHECK_THAT(output_for(graph, {1, 2, 3, 4}), Catch::Matchers::Approx(one.expected).epsilon(1e-4));
     }
 }
 

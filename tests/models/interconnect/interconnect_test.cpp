@@ -161,7 +161,7 @@ TEST_CASE("priority gives the higher initiator all that it asks for") {
     display.bytes_per_second = 7'000'000'000;
     rig.add_generator(memory, greedy);
     rig.add_generator(memory, display, {.priority = 1});
-    CHECK_THAT(rig.rates(), Catch::Approx(std::vector<double>{1, 7}).margin(0.1));
+    CHECK_THAT(rig.rates(), Catch::Matchers::Approx(std::vector<double>{1, 7}).margin(0.1));
 }
 
 TEST_CASE("weights share out the bytes, on DRAM too") {
