@@ -28,5 +28,6 @@ Function* best_copy(Function* baseline, const std::array<std::type_identity_t<Fu
 }  // namespace dlavp
 
 /// In place of HWY_EXPORT and HWY_DYNAMIC_DISPATCH.
-#define DLAVP_BEST_COPY(function) \
-    dlavp::best_copy(&HWY_STATIC_DISPATCH(function), {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
+#define DLAVP_BEST_COPY(function)                                                                           \
+    dlavp::best_copy(&HWY_STATIC_DISPATCH(function), {HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
+                                                      HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX3_DL(function)})
