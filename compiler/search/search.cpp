@@ -16,7 +16,7 @@ constexpr double least_rung_gain = 0.002;
 /// more cycles than the error of the layers that it adds, and of those that may wait for the host.
 constexpr double doubt_per_layer = 200;
 constexpr double doubt_per_short_layer = 60;
-constexpr double negligible_share_of_layers = 0.05;
+constexpr double negligible_doubt = 0.001;  ///< of the cycles
 /// The search seldom gains more than this on the greedy schedule.
 constexpr double worth_searching_alone = 1.25;
 constexpr std::uint64_t lowest_rung = 1024;
@@ -108,10 +108,11 @@ private:
     /// By how many cycles a price may flatter, against that of the best so far.
     double doubt(const Cost& cost) const {
         const double added_layers = std::max(0.0, cost.layers - best_cost_.layers);
-        const bool host_matters = cost.short_layers > negligible_share_of_layers * cost.layers;
+        double of_host = cost.short_layers * doubt_per_short_layer;
+        if (of_host < negligible_doubt * cost.mean_cycles()) of_host = 0;
         // Where memory is fast, fewer writes are all that there is to gain.
         const double least = cost.written_bytes < best_cost_.written_bytes ? 0 : doubt_per_layer;
-        return least + added_layers * doubt_per_layer + (host_matters ? cost.short_layers * doubt_per_short_layer : 0);
+        return least + added_layers * doubt_per_layer + of_host;
     }
 
     bool improves(const Cost& cost, double least_gain) const {
