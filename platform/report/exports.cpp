@@ -10,6 +10,7 @@ namespace dlavp::platform {
 namespace {
 
 std::string dot_text(const Json& value) {
+    if (value.is_number()) return exact_text(value);
     std::string text;
     for (const char letter : printable(exact_text(value))) {
         if (letter == '"' || letter == '\\') text += '\\';

@@ -88,6 +88,7 @@ Fields scalar_fields(const Json& result) {
 }
 
 std::string exact_text(const Json& value) {
+    if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());  // far quicker than `dump`
     return value.is_string() ? value.get<std::string>() : value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -22,7 +22,6 @@ public:
     /// Works as far as is known, once the readers have started. Returns whether it got any further.
     bool advance();
 
-    bool has_readers() const { return !feeds_.empty(); }
     bool finished() const { return done_ == atoms_; }
     /// When it took its last atom.
     Time input_done() const { return finished() ? input_done_ : unknown; }
