@@ -181,6 +181,17 @@ arch::Size largest_unpooled(const Step& step, arch::Size output) {
     return {slides.columns.most_read(output.width), slides.lines.most_read(output.height), output.channels};
 }
 
+arch::Size smallest_unpooled(const Step& step, arch::Pair parts) {
+    const auto least_read = [](const Slide& slide, std::uint32_t outputs, std::uint32_t count) {
+        return std::min(reach(slide, even_share(outputs, count, 0)).read.count,
+                        reach(slide, even_share(outputs, count, count - 1)).read.count);
+    };
+    const Slides slides = pool_slides(step);
+    const arch::Size all = step.output.size;
+    return {least_read(slides.columns, all.width, parts.x), least_read(slides.lines, all.height, parts.y),
+            all.channels};
+}
+
 arch::Size largest_input(const Step& step, arch::Size output) {
     const arch::Size unpooled = largest_unpooled(step, output);
     const Slides slides = conv_slides(step);

@@ -112,6 +112,8 @@ Span lines_read(const Step& step, Span lines);
 /// The input that a step reads for an output of this size in its middle, where no padding saves any.
 arch::Size largest_input(const Step& step, arch::Size output);
 arch::Size largest_unpooled(const Step& step, arch::Size output);
+/// Of the tiles of a step whose output is cut evenly across and down.
+arch::Size smallest_unpooled(const Step& step, arch::Pair parts);
 
 /// Calls `visit(buffer, bytes, written)` for each cube that the step touches.
 void for_each_access(const Target& target, const Step& step,

@@ -61,11 +61,9 @@ arch::Pair fewest_parts(const Step& step) {
 
 /// SDP takes a cube of one position as packed, so such a tile of a larger tensor is limited to one atom.
 bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts) {
-    if (!step.sdp || step.output.size.width / parts.x > 1 || step.output.size.height / parts.y > 1) return false;
+    if (!step.sdp || smallest_unpooled(step, parts).positions() > 1) return false;
     const auto packed = [&](const arch::Cube& cube) { return cube.surface_stride == target.config.memory_atom; };
     if (!step.pool && !packed(step.output)) return true;
-    if (step.pool && step.pool->kernel.x * step.pool->kernel.y > 1 && step.pool_padding == arch::Padding{})
-        return false;
     if (!step.conv() && !packed(step.input)) return true;
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
         const arch::OperandStream& stream = step.stages()[i]->setup.stream;

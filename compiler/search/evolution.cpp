@@ -121,12 +121,32 @@ void Evolution::try_variations(std::uint64_t limit) {
     }
 }
 
+/// Runs every other step in strips with the next, and takes the pairs that gain. The cost of a pair that several cores
+/// share lies at one locus, so crossover alone would part them.
+void Evolution::try_pairs(std::size_t first) {
+    const Individual best = population_.front();
+    const std::vector<StepChoice> alternatives = space_.alternatives(best.choices);
+    Choices varied = best.choices;
+    for (std::size_t id = first; id + 1 < loci_.size(); id += 2) {
+        if (alternatives[id].strips > 1) varied.steps[id].strips = std::max<std::uint8_t>(varied.steps[id].strips, 2);
+    }
+    if (varied == best.choices) return;
+    const std::vector<double> costs = evaluate({varied}).front().costs;
+    Choices blend = best.choices;
+    for (std::size_t id = first; id + 1 < loci_.size(); id += 2) {
+        if (costs[id] + costs[id + 1] < best.costs[id] + best.costs[id + 1]) blend.steps[id] = varied.steps[id];
+    }
+    admit(evaluate({blend}));
+}
+
 std::vector<Individual> Evolution::run(std::vector<Individual> founders, std::uint64_t budget) {
     population_.clear();
     admit(std::move(founders));
     if (loci_.empty()) return population_;
     const std::uint64_t limit = evaluations() + budget;
     try_variations(limit - budget / 3);
+    for (std::size_t first = 0; first < 2 && space_.target().cores > 1 && evaluations() < limit; ++first)
+        try_pairs(first);
     const std::uint64_t most_generations = generation_steps_per_evaluation * budget / loci_.size();
     for (std::uint64_t generation = 0, barren = 0;
          generation < most_generations && barren < most_barren_generations && evaluations() < limit; ++generation) {

@@ -31,6 +31,7 @@ private:
     schedule::Choices crossed(const Individual& mother, const Individual& father, std::size_t longest_stretch);
     void mutate(schedule::Choices& choices, const std::vector<schedule::StepChoice>& alternatives);
     void try_variations(std::uint64_t limit);
+    void try_pairs(std::size_t first);
 
     schedule::Space& space_;
     Objective objective_;

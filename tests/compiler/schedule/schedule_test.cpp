@@ -141,6 +141,15 @@ TEST_CASE("tensors beyond the size registers and the pooling buffer are tiled", 
     require_right(program, greedy_schedule({arch::nv_small}, program));
 }
 
+TEST_CASE("a pool that makes several positions of one takes its strided input by atoms") {
+    ProgramBuilder builder;
+    const TensorId position = builder.slice(builder.input({20, 1, 18}), {{0, 18}, {0, 1}, {3, 1}});
+    const program::Program program =
+        builder.finish(builder.max_pool(builder.sum(position, position), {4, 3}, {1, 1}, {2, 2, 1, 1}));
+    schedule::Space space({arch::nv_small}, program);
+    for (const std::uint8_t fusion : {0, 1}) require_right(program, build_schedule(space, {{{}, {.fusion = fusion}}}));
+}
+
 TEST_CASE("run-time weights are copied into the weight layout") {
     ProgramBuilder builder;
     const std::uint32_t channels = GENERATE(5, 64, 139);
@@ -200,10 +209,10 @@ TEST_CASE("a strided layer of few channels is gathered into depth first") {
 TEST_CASE("nv_full stores a depthwise layer's weights without the zeros of folding") {
     ProgramBuilder builder;
     const program::Program program =
-        builder.finish(builder.convolution(builder.input({8, 8, 32}), {.kernels = 32, .kernel = {3, 3}, .groups = 32}));
+        builder.finish(builder.convolution(builder.input({8, 8, 32}), {.kernels = 32, .kernel = {5, 5}, .groups = 32}));
     const arch::Weights weights = first_tiles(greedy_schedule({arch::nv_full}, program)).at(0).job.conv.weights;
-    CHECK(weights.bytes == arch::align_up(32U * 9, 128));
-    CHECK(weights.mask_bytes == 32 * 32 * 9 / 8);
+    CHECK(weights.bytes == arch::align_up(32U * 25, 128));
+    CHECK(weights.mask_bytes == 32 * 32 * 25 / 8);
 }
 
 TEST_CASE("independent branches take turns, so that neither waits") {
