@@ -77,17 +77,6 @@ std::string operation_text(const HostLayer& host) {
 
 }  // namespace
 
-std::vector<TensorId> tensors_read(const Layer& layer) {
-    std::vector<TensorId> read = layer.inputs;
-    if (const auto* sdp = std::get_if<SdpLayer>(&layer.operation)) {
-        if (sdp->convolution && sdp->convolution->weight_tensor) read.push_back(*sdp->convolution->weight_tensor);
-        for (const Stage* stage : {&sdp->bs, &sdp->bn, &sdp->ew}) {
-            if (stage->tensor) read.push_back(*stage->tensor);
-        }
-    }
-    return read;
-}
-
 std::string to_string(const Program& program) {
     std::string text;
     for (const Port& port : program.inputs) {

@@ -118,9 +118,6 @@ struct Program {
     std::vector<Port> outputs{};
 };
 
-/// Every tensor that a layer reads: its inputs, run-time operands and run-time weights.
-std::vector<TensorId> tensors_read(const Layer& layer);
-
 /// One line for each port and layer.
 std::string to_string(const Program& program);
 

@@ -29,7 +29,10 @@ constexpr uint32_t entries_per_slice(const Config& config, const Convolution& co
         const uint32_t bytes = pixels * input.channels * element_bytes(conv.precision);
         return (bytes + config.cbuf_entry_bytes() - 1) / config.cbuf_entry_bytes();
     }
-    return feature_entries_per_slice(config, conv.winograd ? conv.extended_input : input, conv.precision);
+    if (!conv.winograd) return feature_entries_per_slice(config, input, conv.precision);
+    // Winograd mode stores blocks of 4 x 4 positions, which fill their entries. It needs exactly this value.
+    const Size& extended = conv.extended_input;
+    return divide_up(extended.width * extended.channels * element_bytes(conv.precision), config.cbuf_entry_bytes());
 }
 
 constexpr uint32_t banks_for_bytes(const Config& config, uint64_t bytes) {

@@ -49,7 +49,7 @@ const std::pair<const char*, Writer> chains[] = {
 // clang-format on
 
 Sketch::Id winograd_block(Sketch& s, std::int64_t side) {
-    const Sketch::Id x = s.input({1, 64, side, side});
+    const Sketch::Id x = s.input({1, 96, side, side});
     return s.conv(s.relu(s.conv(x, 64, square(3, 1, 1))), 40);
 }
 

@@ -11,12 +11,14 @@
 namespace dlavp::testing {
 namespace {
 
-/// What nv_full's RTL asserts, and its programming guide asks.
+/// What nv_full's RTL asserts, and its C model and programming guide ask.
 bool suits_winograd_mode(const arch::Convolution& conv) {
     const arch::Size& input = conv.input.size;
     return conv.padding.left + input.width + conv.padding.right == conv.extended_input.width &&
            conv.padding.top + input.height + conv.padding.bottom == conv.extended_input.height &&
            input.channels == conv.extended_input.channels && conv.buffer.entries_per_slice <= 1024 &&
+           conv.buffer.entries_per_slice * 128 ==
+               conv.extended_input.width * input.channels * element_bytes(conv.precision) &&
            conv.buffer.release_slices == conv.extended_input.height && conv.output.width >= 8 &&
            conv.output.height >= 8;
 }
