@@ -150,6 +150,18 @@ TEST_CASE("Winograd mode follows its key, and gives the same bytes however it is
     CHECK(run_sketch(write, arch::nv_large, options).layers.winograd == 0);
 }
 
+TEST_CASE("calibration warns of inputs whose sums overflow fp16 in Winograd mode", "[slow]") {
+    Sketch sketch;
+    const compiler::Graph& graph = sketch.ending_in(winograd_block(sketch, 32));
+    const auto warnings = [&](float reach) {
+        std::vector<Tensor> inputs = random_inputs(graph);
+        for (float& value : inputs[0].values) value *= reach;
+        return compile(graph, arch::nv_full, in_fp16, {1, [&](std::size_t) { return inputs; }}).warnings;
+    };
+    CHECK(warnings(16'000).empty());
+    CHECK_THAT(warnings(17'000).at(0), Catch::Contains("set compile.winograd to off"));
+}
+
 TEST_CASE("random graphs agree with the float reference on the optional engines", "[slow]") {
     const char* wanted = std::getenv("DLAVP_RANDOM_GRAPHS");
     const std::size_t count = wanted != nullptr ? std::stoul(wanted) : 16;
