@@ -109,9 +109,10 @@ Picture resized(const Picture& picture, int height, int width) {
 Picture centred(const Picture& picture, int height, int width, float fill) {
     Picture result{height, width, picture.channels};
     result.values.assign(result.index(height, 0, 0), fill);
-    // Odd margins round to even, as in torchvision.
-    const auto top = static_cast<int>(std::nearbyint((picture.height - height) / 2.0));
-    const auto left = static_cast<int>(std::nearbyint((picture.width - width) / 2.0));
+    // A crop leaves the odd pixel at the end, as ONNX's CenterCropPad does. A border's odd margin rounds to even.
+    const auto start = [](int spare) { return spare > 0 ? spare / 2 : static_cast<int>(std::nearbyint(spare / 2.0)); };
+    const int top = start(picture.height - height);
+    const int left = start(picture.width - width);
     const int first = std::max(0, -left);
     const int columns = std::min(width, picture.width);
     for (int y = std::max(0, -top); y < std::min(height, picture.height - top); ++y) {

@@ -147,6 +147,13 @@ ClassId average_along(Terms& terms, ClassId cube, net::Pool window, const Direct
 Built average_as_convolution(Site& site) {
     constexpr std::uint64_t largest_single_window = 64;
     const auto& window = site.root<net::Pool>();
+    const Facts& input = site.terms.facts(site.operand());
+    if (input.non_negative && !input.grid &&
+        program::broken_limit(window.kernel, window.stride, window.padding) == nullptr) {
+        // The rows' rounding errors average out, and a convolution over what is left needs far fewer weights.
+        const ClassId rows = pool(site.terms, site.operand(), only_along(window, across));
+        return average_along(site.terms, rows, only_along(window, down), down, site.size().height);
+    }
     const std::uint64_t area = std::uint64_t{window.kernel.x} * window.kernel.y;
     if (area <= largest_single_window && std::max(window.kernel.x, window.kernel.y) <= program::longest_conv_kernel) {
         return weigh_window(site.terms, site.operand(), window, site.size(), 1 / static_cast<float>(area));

@@ -92,6 +92,7 @@ TEST_CASE_METHOD(DataFolder, "pictures are resized and cropped or letterboxed") 
     const std::string wide = png("wide.png", 2, 4, {10, 20, 30, 40, 10, 20, 30, 40});
     const auto sample = [&](const Preprocess& steps) { return Samples(wide, steps, "x", {1, 1, -1, -1}).at(0); };
     CHECK(sample({.crop = {2}}).values == Values{20, 30, 20, 30});
+    CHECK(sample({.crop = {1}}).values == Values{20});
     CHECK(sample({.resize = {4}}).shape == Shape{1, 1, 4, 8});
     CHECK(sample({.letterbox = {4}, .fill = 7}).values ==
           Values{7, 7, 7, 7, 10, 20, 30, 40, 10, 20, 30, 40, 7, 7, 7, 7});
