@@ -38,7 +38,7 @@ public:
           rank_(bits(spec.ranks)),
           group_interleave_(spec.group_interleave != 0),
           hash_(spec.bank_hash != 0 && group_ + bank_ != 0),
- column_mask_(std::uint64_t{low(UINT64_MAX, column_)} << (group_interleave_ ? group_ : 0)) {}
+          column_mask_(std::uint64_t{low(UINT64_MAX, column_)} << (group_interleave_ ? group_ : 0)) {}
 
     std::uint64_t burst_of(std::uint64_t address) const { return address >> burst_; }
 
@@ -46,8 +46,7 @@ public:
     std::uint32_t channel_of(std::uint64_t burst) const { return low(burst >> interleave_, channel_); }
 
     Place place(std::uint64_t burst) const {
-        return place(channel_of(burst),
-                     burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_));
+        return place(channel_of(burst), burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_));
     }
 
     /// Calls `visit(run, in_channel)` for each bank that the bursts from `first` to before `end` lie in, with the

@@ -57,7 +57,8 @@ bus::Time DramTiming::write_run(Stream& stream, Run run, bus::Time request) {
         const bool same_row = !lane.batch.empty() && lane.batch.back().place == run.place;
         (same_row ? lane.batch.back() : lane.batch.emplace_back(Run{run.place, 0})).bursts += bursts;
         const std::uint32_t place = lane.oldest + lane.batch_bursts - 1;
-        request = std::max(request, clock_.time(lane.leaving[place - (place < spec_.queue_depth ? 0 : spec_.queue_depth)]));
+        request =
+            std::max(request, clock_.time(lane.leaving[place - (place < spec_.queue_depth ? 0 : spec_.queue_depth)]));
 
         // While no read waits for it, a data bus that is still writing takes each burst as it comes.
         const Tick arrival = clock_.tick(request);

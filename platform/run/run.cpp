@@ -181,8 +181,7 @@ Run run_networks(const Scenario& scenario, const std::string& folder, const Effo
     execution.warnings.insert(execution.warnings.begin(), warnings.begin(), warnings.end());
     Json& first = execution.workloads.front();
     if (!folder.empty() && workloads.front().quantised && find_field(first, "accuracy.cosine") != nullptr) {
-        first["accuracy"]["layers"] =
-            measure_layer_accuracy(scenario, workloads.front(), 1, effort).at("layers");
+        first["accuracy"]["layers"] = measure_layer_accuracy(scenario, workloads.front(), 1, effort).at("layers");
     }
     wall["score_s"] = watch.lap();
     return conclude(scenario, std::move(execution), scenario_hashes(scenario, cache), wall, output_files);

@@ -68,8 +68,8 @@ public:
         const Shape shape{long_run, 3, 224, 224};
         std::vector<float> values(element_count(shape));
         for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i * i % 4093) / 1023 - 2;
-        write_file(pictures_,
-                   platform::npy_header(shape) + std::string(reinterpret_cast<char*>(values.data()), 4 * values.size()));
+        write_file(pictures_, platform::npy_header(shape) +
+                                  std::string(reinterpret_cast<char*>(values.data()), 4 * values.size()));
         fmt::print("This machine\n");
         row("ceiling", "{:.1f} G exact int8 multiply-adds a second on one thread ({})",
             ceiling_.multiply_adds_per_second / 1e9, ceiling_.instruction_set);
@@ -86,8 +86,9 @@ public:
         program_.run({"workload.model=" + model, "compile.search=off", "mode=timing"}, {.runs = 1});
         const double useful_macs = program_.result("compile.mac_bound_cycles") * program_.result("platform.macs");
 
-        program_.compile({"workload.model=" + model, "workload.calibration=" + pictures_, "workload.calibration_limit=2"},
-                         loadable_);
+        program_.compile(
+            {"workload.model=" + model, "workload.calibration=" + pictures_, "workload.calibration_limit=2"},
+            loadable_);
         timed_modes(useful_macs);
         data_set(useful_macs);
         row("onnxruntime", "{}", onnxruntime_time(model));
@@ -166,8 +167,8 @@ private:
             row("", "{:.0f} times the C model's multiply-adds a second on ResNet-18 (target 1,000)",
                 useful_macs / each / (c_model(name, "macs") / c_model(name, "cmod_cpu_s")));
         }
-        row("ten times the samples", "{:.2f} times the memory and {:.1f} times the time", many.megabytes / few.megabytes,
-            many.seconds / few.seconds);
+        row("ten times the samples", "{:.2f} times the memory and {:.1f} times the time",
+            many.megabytes / few.megabytes, many.seconds / few.seconds);
         row("two jobs", "{:.2f} times one, with {} outputs (target 1.7)", many.seconds / shared.seconds,
             outputs == shared_outputs ? "the same" : "DIFFERENT");
     }

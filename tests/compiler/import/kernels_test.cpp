@@ -1,11 +1,10 @@
-#include "dlavp/support/vectors.h"
-
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <random>
 
 #include "dlavp/compiler/graph/call.h"
 #include "dlavp/compiler/reference/reference.h"
+#include "dlavp/support/vectors.h"
 
 namespace dlavp::compiler {
 namespace {

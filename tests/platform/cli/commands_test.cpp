@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Stocked, "every command prints JSON alone when asked, and keeps
         CHECK(json(line).is_object());
         const testing::Finished quiet = shell(line + " --quiet");
         CHECK(quiet.status == 0);
-        CHECK(quiet.err == "");
+        CHECK_THAT(quiet.err, Catch::Equals(""));
         CHECK(quiet.out.empty() != use.only_answers);
     }
 }

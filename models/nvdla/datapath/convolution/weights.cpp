@@ -115,7 +115,8 @@ KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* sto
     block.weights.resize(layout.kernel.positions() * position_quads * quad_bytes);
     const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(first + block_kernels, layout.kernels));
     for_each_weight_run(layout, first, end, [=, packed = block.weights.data()](const WeightRuns runs) {
-        std::int8_t* column = packed + runs.position * position_quads * quad_bytes + (runs.first_kernel - first) * depth;
+        std::int8_t* column =
+            packed + runs.position * position_quads * quad_bytes + (runs.first_kernel - first) * depth;
         const auto place = [=](std::uint32_t c) { return column + c / depth * depth * block_kernels + c % depth; };
         const std::uint8_t* source = stored + runs.offset;
         std::uint32_t i = 0;
@@ -128,7 +129,8 @@ KernelBlock pack_block(const arch::WeightLayout& layout, const std::uint8_t* sto
         }
         for (; i < runs.channels; ++i) {
             std::int8_t* row = place(runs.first_channel + i);
-            for (std::size_t k = 0; k < runs.kernels; ++k) std::memcpy(row + k * depth, source + k * runs.kernel_step + i, 1);
+            for (std::size_t k = 0; k < runs.kernels; ++k)
+                std::memcpy(row + k * depth, source + k * runs.kernel_step + i, 1);
         }
     });
 

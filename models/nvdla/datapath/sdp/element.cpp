@@ -77,7 +77,8 @@ Fp32 float_scale_stage(const arch::Sdp& sdp, const arch::SdpStage& stage, Fp32 v
     return stage.relu && value.negative() && !value.is_nan() ? Fp32{} : value;
 }
 
-[[gnu::flatten]] std::int64_t float_element(const arch::Sdp& sdp, Fp32 value, const ElementOperands& operands, EngineCounts& counts) {
+[[gnu::flatten]] std::int64_t float_element(const arch::Sdp& sdp, Fp32 value, const ElementOperands& operands,
+                                            EngineCounts& counts) {
     value = float_scale_stage(sdp, sdp.bs, flush_nan(value, sdp.nan_to_zero), operands[0]);
     value = float_scale_stage(sdp, sdp.bn, value, operands[1]);
     if (sdp.ew.enabled) {

@@ -22,8 +22,8 @@ class ProgramBuilder {
 public:
     ProgramBuilder(Context& context, std::size_t channels, double input_bound)
         : channels_(channels), free_values_(context.channel_operands.take(6 * channels).data()), bound_(input_bound) {
- program_.steps.reserve(simd::most_sdp_steps / 2);
-}
+        program_.steps.reserve(simd::most_sdp_steps / 2);
+    }
 
     void scale_stage(const arch::SdpStage& stage, const FetchedOperands& operands) {
         if (!stage.enabled) return;

@@ -15,9 +15,9 @@ public:
     /// When the port can take the beat, as far as is known.
     Time room_at(Count beat) const;
     void produce(Count count, Time first, Time last) {
- produced_.append_between(count, first, last);
- forget_due();
- }
+        produced_.append_between(count, first, last);
+        forget_due();
+    }
 
 private:
     Time permitted_at() const override;
