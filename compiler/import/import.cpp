@@ -126,8 +126,6 @@ std::vector<ModelInput> OnnxModel::inputs() const {
     return declared;
 }
 
-std::vector<std::string> OnnxModel::output_names() const { return model_->body.outputs; }
-
 std::vector<std::string> OnnxModel::operator_names() const {
     std::vector<std::string> names;
     for (const auto& operation : model_->body.operations) names.push_back(operation.type);

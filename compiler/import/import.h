@@ -43,7 +43,6 @@ public:
 
     /// The inputs that need data: those that have an initialiser are left out.
     std::vector<ModelInput> inputs() const;
-    std::vector<std::string> output_names() const;
     /// The operator of each node that is no Constant.
     std::vector<std::string> operator_names() const;
 
@@ -53,10 +52,6 @@ public:
 private:
     std::shared_ptr<const onnx_file::Model> model_;
 };
-
-inline Graph import_model(const std::string& path, const ImportOptions& options = {}) {
-    return OnnxModel(path).to_graph(options);
-}
 
 /// Reads a serialised TensorProto, as in ONNX's test data.
 Tensor read_onnx_tensor(const std::string& path);
