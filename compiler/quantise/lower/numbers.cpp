@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "dlavp/firmware/loadable/half.h"
+
 namespace dlavp::compiler {
 namespace {
 
@@ -17,13 +19,6 @@ Integer nearest_integer(double value) {
                : static_cast<Integer>(std::llround(std::clamp<double>(value, Limits::min(), Limits::max())));
 }
 
-/// Exponent and ten bits of fraction, with ties to even, for a number that is normal in the narrower format.
-std::uint32_t narrowed_bits(float size, std::uint32_t exponent_bias) {
-    constexpr int dropped = 13;
-    const auto bits = std::bit_cast<std::uint32_t>(size);
-    return ((bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped) - ((127 - exponent_bias) << 10);
-}
-
 }  // namespace
 
 std::int8_t to_int8(double value) { return nearest_integer<std::int8_t>(value); }
@@ -32,18 +27,11 @@ std::int32_t to_int32(double value) { return nearest_integer<std::int32_t>(value
 
 std::int16_t to_half(float value) {
     if (std::isnan(value)) return 0;
-    const float size = std::min(std::abs(value), largest_half);
-    const std::uint32_t bits =
-        size < 0x1p-14F ? static_cast<std::uint32_t>(std::lrint(size * 0x1p24F)) : narrowed_bits(size, 15);
-    return static_cast<std::int16_t>(bits | (value < 0 ? 0x8000 : 0));
+    // Adding 0 makes a negative zero positive.
+    return static_cast<std::int16_t>(loadable::to_half(std::clamp(value, -largest_half, largest_half) + 0.0F));
 }
 
-float from_half(std::int16_t bits) {
-    const int exponent = bits >> 10 & 31;
-    const float size =
-        std::ldexp(static_cast<float>((bits & 1023) + (exponent == 0 ? 0 : 1024)), std::max(exponent, 1) - 25);
-    return bits < 0 ? -size : size;
-}
+float from_half(std::int16_t bits) { return loadable::from_half(static_cast<std::uint16_t>(bits)); }
 
 Bytes to_halves(std::span<const float> values) {
     Bytes bytes(2 * values.size());
@@ -54,7 +42,13 @@ Bytes to_halves(std::span<const float> values) {
     return bytes;
 }
 
-std::uint32_t to_float17(float value) { return narrowed_bits(value, 31); }
+// Six bits of exponent and ten of fraction, with ties to even.
+std::uint32_t to_float17(float value) {
+    constexpr int dropped = 13;
+    constexpr std::uint32_t exponent_bias = 31;
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    return ((bits + (1U << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped) - ((127 - exponent_bias) << 10);
+}
 
 int factor_shift(double largest_factor) {
     constexpr int most = 46;

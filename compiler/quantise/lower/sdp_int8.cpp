@@ -55,6 +55,12 @@ private:
         return context_.encodings[context_.layer.inputs[sdp_.tail_slot()]].scale;
     }
 
+    /// A quantised model's biases have 32 bits. Where BN's adder is free, it takes what BS's 16 leave over.
+    bool refines_addends() const {
+        return sdp_.convolution && !sdp_.convolution->weight_scales.empty() && sdp_.combine == net::Combine::none &&
+               sdp_.activation.slopes.empty() && !limits_in_bn(context_.network, context_.layer);
+    }
+
     /// What 1 stands for after the combination.
     double unit(std::size_t channel) const {
         return adds_ || compares_ ? context_.operand().scale_of(channel) : step(channel);
@@ -71,7 +77,7 @@ private:
         }
         if (sdp_.convolution && sdp_.convolution->weights) {
             result_.convolution->weights =
-                std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, lines));
+                std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, refines_addends(), lines));
             result_.convolution->pad_value = static_cast<std::int16_t>(context_.input().zero_point);
             return lines;
         }
@@ -135,7 +141,13 @@ private:
         const Operands addend = addend_operands(addends, by_channel_);
         set_alu(result_.bs, arch::AluOp::sum, addend);
         set_multiplier(result_.bs, factor);
-        if (!by_channel_) lost_addend_ = lines[0].addend - factors[0] * std::ldexp(addend.values[0], addend.shift);
+        std::vector<double> lost(lines.size());
+        for (std::size_t c = 0; c < lines.size(); ++c) {
+            lost[c] =
+                std::ldexp(lines[c].addend - factors[c] * std::ldexp(addend.values[c], addend.shift), fraction_bits_);
+        }
+        if (!by_channel_) lost_addend_ = std::ldexp(lost[0], -fraction_bits_);
+        if (refines_addends()) set_alu(result_.bn, arch::AluOp::sum, addend_operands(lost, by_channel_));
     }
 
     void activate_and_convert() {

@@ -50,7 +50,7 @@ struct KernelPlan {
 };
 
 /// A long shift rounds all addends coarsely; a short one forces coarse weights on the kernels that are nearly dead.
-int best_addend_shift(const std::vector<KernelPlan>& plans) {
+int best_addend_shift(const std::vector<KernelPlan>& plans, bool refined) {
     // An addend's error is the same at every position, so no average removes it.
     constexpr double addend_weight = 4;
     int best = 0;
@@ -59,7 +59,7 @@ int best_addend_shift(const std::vector<KernelPlan>& plans) {
         double error = 0;
         for (const KernelPlan& plan : plans) {
             const double step = plan.step_for(shift);
-            const double unit = std::ldexp(step, shift);
+            const double unit = std::ldexp(step, refined ? shift - 15 : shift);
             const double felt_step = std::min(step, 2.0 * INT8_MAX * plan.step);
             error += addend_weight * unit * unit + felt_step * felt_step * plan.input_variance;
         }
@@ -85,15 +85,15 @@ public:
         for (std::size_t c = 0; c < channels.size(); ++c) {
             const double scale = input_.scale_of(c);
             scales_.insert(scales_.end(), taps_, static_cast<float>(scale / input_.scale));
-            means_.push_back(channels[c].mean / scale);
+            means_.push_back(convolution.weight_scales.empty() ? channels[c].mean / scale : 0);
             variances_[c * taps_ / kernel_.size()] += taps_ * channels[c].variance() / (scale * scale);
         }
     }
 
-    Bytes round_all() {
+    Bytes round_all(bool refined_addends) {
         std::vector<KernelPlan> plans;
         for (std::size_t k = 0; k < lines_.size(); ++k) plans.push_back(plan(k));
-        const int shift = best_addend_shift(plans);
+        const int shift = best_addend_shift(plans, refined_addends);
         double largest = 0;
         for (const KernelPlan& plan : plans) largest = std::max(largest, plan.step_for(shift));
         const double unit = std::ldexp(1.0, -factor_shift(largest));
@@ -130,9 +130,13 @@ private:
         load(k);
         const double first_scale = input_.scale_of(group_of(k) * kernel_.size() / taps_);
         const std::vector<float>& kept = convolution_.weight_scales;
-        return {.step = kept.empty() ? best_step(kernel_) : std::abs(kept[k] * lines_[k].factor * first_scale),
-                .addend = lines_[k].addend - input_.zero_point * level_gain(kernel_),
-                .input_variance = variances_[group_of(k)]};
+        const double addend = lines_[k].addend - input_.zero_point * level_gain(kernel_);
+        if (kept.empty()) return {best_step(kernel_), addend, variances_[group_of(k)]};
+        // Weights that came quantised are not left to the calibration data.
+        constexpr double typical_variance = 16 * 16;
+        const auto inputs = std::count_if(kernel_.begin(), kernel_.end(), [](float weight) { return weight != 0; });
+        return {std::abs(kept[k] * lines_[k].factor * first_scale), addend,
+                typical_variance * static_cast<double>(inputs)};
     }
 
     /// Neighbouring inputs are alike, so the errors of one channel's taps should cancel: while their sum is more than
@@ -187,9 +191,9 @@ private:
 
 }  // namespace
 
-Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution,
+Bytes quantise_weights(const LayerContext& context, const net::Convolution& convolution, bool refined_addends,
                        std::vector<ChannelLine>& lines) {
-    return WeightRounder(context, convolution, lines).round_all();
+    return WeightRounder(context, convolution, lines).round_all(refined_addends);
 }
 
 }  // namespace dlavp::compiler

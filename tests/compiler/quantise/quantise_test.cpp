@@ -289,6 +289,14 @@ TEST_CASE("a quantised model keeps its scales and its weights' codes") {
     CHECK(*std::get<program::SdpLayer>(program.layers[0].operation).convolution->weights == codes);
     CHECK(bench.error() < 0.003);
 
+    // One huge bias would cost the others their low bits, if 16 were all that they had.
+    std::vector<float>& bias = std::get<net::Sdp>(bench.network.layers[0].operation).bias;
+    bias.assign(cube_size.channels, 0.377F);
+    bias[0] = -3000;
+    CHECK(*std::get<program::SdpLayer>(bench.quantised().program.layers[0].operation).convolution->weights == codes);
+    CHECK(bench.error() < 0.003);
+    bias.clear();
+
     std::get<net::Sdp>(bench.network.layers[0].operation).activation.highest = 1.5F;
     CHECK(bench.quantised().program.layers.size() == 1);
     CHECK(bench.error() < 0.003);
