@@ -189,6 +189,16 @@ void encode_lut_entries(arch::Unit unit, arch::LutTableId table, const int16_t* 
 
 }  // namespace
 
+bool holds_constants(arch::Register r) {
+    const auto within = [&](arch::Field first, arch::Field last) {
+        return r.unit == first.reg.unit && r.offset >= first.reg.offset && r.offset <= last.reg.offset;
+    };
+    return within(reg::sdp::BS_RELU_BYPASS, reg::sdp::EW_TRUNCATE) ||
+           within(reg::sdp::CVT_OFFSET, reg::sdp::CVT_SHIFT) || within(reg::cdma::PAD_VALUE, reg::cdma::PAD_VALUE) ||
+           within(reg::csc::PAD_VALUE, reg::csc::PAD_VALUE) || within(reg::pdp::PAD_VALUE_1X, reg::pdp::PAD_VALUE_7X) ||
+           within(reg::cdp::DATIN_OFFSET, reg::cdp::DATOUT_SHIFTER);
+}
+
 void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings) {
     const arch::Size extended = conv.winograd ? conv.extended_input : conv.input.size;
     encode_cacc(config, conv, settings);

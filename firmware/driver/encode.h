@@ -36,6 +36,9 @@ constexpr bool needs_reader(const arch::Sdp& sdp, Joints joints) {
     return !joints.fed || sdp.bs.stream.enabled || sdp.bn.stream.enabled || sdp.ew.stream.enabled;
 }
 
+/// Whether the register's value may follow from calibration: a scale, an offset, a shift or a pad value.
+bool holds_constants(arch::Register reg);
+
 void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings);
 /// Without its table, as is CDP's.
 void encode(const arch::Sdp& sdp, Joints joints, Settings& settings);

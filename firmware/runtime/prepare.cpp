@@ -132,7 +132,8 @@ private:
     Array<Write> store_writes(bool only_changes) const {
         Array<Write> writes = make_array<Write>(0);
         for (const arch::RegisterValue& value : settings) {
-            if (only_changes && !known_registers.learn(value)) continue;
+            // Constants are written even if they happen to repeat, so that calibration moves no cycle.
+            if (only_changes && !known_registers.learn(value) && !driver::holds_constants(value.reg)) continue;
             make_array<Write>(1)[0] = {base_ + register_address(config_, value.reg), value.bits};
             ++writes.count;
         }

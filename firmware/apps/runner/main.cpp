@@ -9,6 +9,18 @@ using runtime::Network;
 
 constexpr uint64_t never = UINT64_MAX;
 
+/// How long loading takes depends a little on the loadable's constants. Starting at a round time keeps that from
+/// moving the first inference against the DRAM's refreshes.
+void wait_for_round_time() {
+    constexpr uint64_t ticks = 1 << 17;
+    const uint64_t start = (dlavp_time() + ticks + ticks / 64) & ~(ticks - 1);
+    dlavp_set_alarm(start);
+    do {
+        dlavp_sleep();
+    } while (dlavp_time() < start);
+    dlavp_set_alarm(never);
+}
+
 struct Stream {
     Array<Network> networks{};
     uint32_t samples_left = 0;
@@ -21,6 +33,7 @@ public:
     void run() {
         scheduler_.start(*this);
         load();
+        wait_for_round_time();
         // Each workload's first inference has the system to itself.
         for (Stream& stream : streams_) {
             if (stream.samples_left == 0) continue;

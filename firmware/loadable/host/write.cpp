@@ -146,8 +146,10 @@ private:
         return region_slot(region_of(stored), offset_of(stored));
     }
 
+    /// Only the tiles of one layer share a table. If others did where their values happen to agree, calibration would
+    /// decide which are loaded.
     std::int16_t lut(const wire::Lut& lut) override {
-        const auto [found, is_new] = lut_numbers_.try_emplace(bytes_from(lut), luts_.size());
+        const auto [found, is_new] = lut_numbers_.try_emplace({layer_name_, bytes_from(lut)}, luts_.size());
         if (is_new) luts_.push_back(lut);
         return static_cast<std::int16_t>(found->second);
     }
@@ -192,6 +194,7 @@ private:
         for (const wire::Dependencies& record : records) {
             const bool fed = record.consumers[engine_count].operation != wire::none;
             if (!fed) layer = layer == nullptr ? layers.data() : layer + 1;
+            layer_name_ = layer->name;
             const Descriptors described = describe(program_.config, layer->job, record.engine, *this);
             operations.insert(operations.end(), described.operation.begin(), described.operation.end());
             surfaces.insert(surfaces.end(), described.surface.begin(), described.surface.end());
@@ -296,7 +299,8 @@ private:
     Entries::Task task_;
     std::map<std::uint16_t, std::uint16_t> slots_;
     std::vector<wire::Lut> luts_;
-    std::map<Bytes, std::size_t> lut_numbers_;
+    std::map<std::pair<std::string_view, Bytes>, std::size_t> lut_numbers_;
+    std::string_view layer_name_;
 };
 
 }  // namespace

@@ -59,6 +59,17 @@ TEST_CASE("a network gives the same bytes under every search setting", "[slow]")
                   "--set 'platform.sram.size=12 KiB'") == greedy);
 }
 
+TEST_CASE("calibration moves no cycle") {
+    const Project project;
+    // The Softmax is cut off, since a host operator's time does follow its values.
+    const std::string keys = fmt::format(
+        " --set 'workload.outputs=[/classify/Gemm_output_0]' --set platform.dram.latency=null --set "
+        "platform.dram.model={}",
+        GENERATE("fixed", "lpddr4-3200"));
+    CHECK(project.json("dlavp run full.yaml --set workload.limit=1" + keys)["cycles"] ==
+          project.json("dlavp run timing.yaml" + keys)["cycles"]);
+}
+
 TEST_CASE("inspect draws when each layer runs, and what lies in SRAM") {
     const Project project;
     const std::string text =
