@@ -175,12 +175,23 @@ private:
         add_layer(std::move(host), std::move(inputs), output, std::move(origins));
     }
 
-    /// An input that only the host reads needs no quantising.
+    /// Whether a view numbers a tensor's elements otherwise than the model's input that it holds: as its transpose.
+    bool reorders_input(net::TensorId id, const net::View& view) const {
+        const net::TensorInfo& info = network_.tensors[id];
+        if (info.dense || info.size.channels == 1 || info.size.positions() == 1) return false;
+        const auto input = std::ranges::find(network_.inputs, id, &net::Boundary::tensor);
+        return input != network_.inputs.end() && input->view.inner != view.inner;
+    }
+
+    /// An input that only the host reads needs no quantising, unless it is read in another order: floats have only one.
     void keep_host_inputs_dense() {
         std::set<net::TensorId> needed_as_features;
         for (const net::Layer& layer : network_.layers) {
-            if (std::holds_alternative<net::Host>(layer.operation)) continue;
-            needed_as_features.insert(layer.inputs.begin(), layer.inputs.end());
+            const auto* host = std::get_if<net::Host>(&layer.operation);
+            for (std::size_t slot = 0; slot < layer.inputs.size(); ++slot) {
+                const net::TensorId id = layer.inputs[slot];
+                if (host == nullptr || reorders_input(id, host->inputs[slot])) needed_as_features.insert(id);
+            }
         }
         for (const net::Boundary& output : network_.outputs) needed_as_features.insert(output.tensor);
         for (net::Boundary& input : network_.inputs) {

@@ -42,6 +42,14 @@ std::string verdict_on(const Json& layer) {
               : "rounding. If that matters, check the calibration data for outliers, or use fp16 on nv_full");
 }
 
+/// Whether an output is far from the model's, yet much nearer to what the compiled network gives in float.
+bool differs_before_quantising(const Json& output) {
+    constexpr double least_error = 0.05;
+    constexpr double least_ratio = 5;
+    const double error = output.at("error");
+    return error > least_error && error > least_ratio * output.at("against_network").at("error").get<double>();
+}
+
 Json compare_layers(const Scenario& scenario, OpenWorkload workload, const Effort& effort, std::size_t samples) {
     const std::string& key = workload.spec.key;
     if (!workload.graph || !workload.spec.loadable.empty()) {
@@ -71,6 +79,11 @@ std::string comparison_text(const Json& comparison) {
         text += fmt::format("Output '{}' over {} samples: cosine {}, error {}%.\n",
                             printable(exact_text(output.at("name"))), exact_text(comparison.at("samples")),
                             cosine_text(output), percent_text(output.at("error")));
+        if (!differs_before_quantising(output)) continue;
+        text += fmt::format(
+            "It has the cosine {} against the compiled network in float, so the fault lies before "
+            "quantisation. Try compile.match=direct.\n",
+            cosine_text(output.at("against_network")));
     }
     if (comparison.contains("worst"))
         text += verdict_on(comparison.at("layers").at(comparison.at("worst").get<std::size_t>()));
@@ -103,6 +116,13 @@ int compare_command(const CompareArguments& arguments) {
         if (layer.at("isolated").at("cosine") >= arguments.min_cosine) continue;
         fmt::print(stderr, "{}: failed: {} has the cosine {} in isolation, below {}\n", arguments.scenario,
                    layer_title(layer), cosine_text(layer.at("isolated")), arguments.min_cosine);
+        status = 1;
+    }
+    for (const Json& output : comparison.at("outputs")) {
+        if (output.at("cosine") >= arguments.min_cosine || !differs_before_quantising(output)) continue;
+        fmt::print(stderr, "{}: failed: output '{}' has the cosine {}, below {}, from a fault before quantisation\n",
+                   arguments.scenario, printable(exact_text(output.at("name"))), cosine_text(output),
+                   arguments.min_cosine);
         status = 1;
     }
     return status;

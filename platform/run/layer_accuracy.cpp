@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dlavp/compiler/network/evaluate.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/platform/run/layer_effects.h"
 #include "dlavp/platform/simulation/simulation.h"
@@ -39,6 +40,14 @@ void describe_effects(const std::vector<std::optional<double>>& effects, Json& c
     if (!effects.empty()) comparison["most_harmful"] = std::ranges::max_element(effects) - effects.begin();
 }
 
+void add_outputs(std::vector<Agreement>& agreements, const std::vector<Tensor>& actual,
+                 const std::vector<Tensor>& expected) {
+    for (std::size_t k = 0; k < agreements.size(); ++k) {
+        for (std::size_t i = 0; i < expected[k].values.size(); ++i)
+            agreements[k].add_if_finite(actual[k].values.at(i), expected[k].values[i]);
+    }
+}
+
 Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, Workload run, const Effort& effort,
                         Effects effects, const ProgressBar& bar) {
     constexpr std::size_t most_traced_samples = 2;
@@ -49,6 +58,7 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
     Auditor auditor(quantised);
     std::map<std::uint64_t, StoredValues> stored;
     std::vector<Agreement> outputs(workload.graph->outputs.size());
+    std::vector<Agreement> against_network(outputs.size());
     run.inputs = [&](std::uint64_t sample) { return SampleData{sample_at(workload.inputs, sample)}; };
     run.layer_done = [&](std::uint64_t sample, const loadable::Layer& layer, const TensorReader& read) {
         if (layer.result.views.empty()) return;
@@ -60,11 +70,9 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
         const std::vector<Tensor> inputs = sample_at(workload.inputs, sample);
         StoredValues errors = auditor.add_sample(inputs, std::move(stored[sample]));
         if (effects == Effects::measured && sample < most_traced_samples) traced.push_back({inputs, std::move(errors)});
-        const std::vector<Tensor> expected = compiler::run_reference(*workload.graph, inputs);
-        for (std::size_t k = 0; k < outputs.size(); ++k) {
-            for (std::size_t i = 0; i < expected[k].values.size(); ++i)
-                outputs[k].add_if_finite(data.tensors[k].values.at(i), expected[k].values[i]);
-        }
+        add_outputs(outputs, data.tensors, compiler::run_reference(*workload.graph, inputs));
+        if (effects == Effects::measured)
+            add_outputs(against_network, data.tensors, compiler::net::run_network(quantised.network, inputs));
         bar.advance();
     };
     SystemSpec system = scenario.system;
@@ -77,6 +85,8 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
     for (std::size_t k = 0; k < outputs.size(); ++k) {
         comparison["outputs"].push_back({{"name", workload.graph->outputs[k].name}});
         comparison["outputs"].back().update(describe_agreement(outputs[k]));
+        if (effects == Effects::measured)
+            comparison["outputs"].back()["against_network"] = describe_agreement(against_network[k]);
     }
     return comparison;
 }

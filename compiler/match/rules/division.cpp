@@ -71,7 +71,7 @@ private:
 /// the ends. Gives how many it takes.
 std::optional<std::int32_t> back_over_channel_average(const Terms& terms, Trail& trail, const Shape& shape) {
     constexpr std::size_t axis = 2;
-    const Shape pooled = terms.shape(trail.at());
+    const Shape& pooled = terms.shape(trail.at());
     const Attributes* pool = trail.back_over(Opcode::average_pool);
     if (pool == nullptr || axis_layout(pooled, axis) != axis_layout(shape, 1)) return std::nullopt;
     const std::int32_t count = pool->window.kernel[0];

@@ -98,6 +98,34 @@ TEST_CASE("a channels-last model moves no data, and direct matching shows what t
     CHECK(result.direct.estimated_cycles > 100 * result.chosen.estimated_cycles);
 }
 
+TEST_CASE("a transposition next to a host operator keeps its effect") {
+    const auto on_host = [](Sketch& s, Sketch::Id x) { return s.op(Opcode::softmax, {x}, {.axis = 3}); };
+    std::vector<int> order{0, 1, 2, 3};
+    do {
+        CAPTURE(order);
+        for (const Shape& shape : {Shape{1, 5, 3, 4}, Shape{2, 5, 1, 4}}) {
+            Sketch before;
+            const Sketch::Id moved = before.transpose(before.input(shape), order);
+            CHECK(match_checked(before.ending_in(on_host(before, moved))).chosen.host_nodes >= 1);
+
+            Sketch reshaped;
+            const Sketch::Id rows =
+                reshaped.reshape(reshaped.transpose(reshaped.input(shape), order), {1, 2, 2, element_count(shape) / 4});
+            match_checked(reshaped.ending_in(on_host(reshaped, rows)));
+
+            Sketch shared;
+            const Sketch::Id x = shared.input(shape);
+            shared.ending_in(on_host(shared, x));
+            match_checked(shared.ending_in(on_host(shared, shared.transpose(x, order))));
+
+            Sketch after;
+            const Sketch::Id y = after.transpose(on_host(after, after.input(shape)), order);
+            match_checked(after.ending_in(y));
+            match_checked(after.ending_in(on_host(after, y)));
+        }
+    } while (std::ranges::next_permutation(order).found);
+}
+
 TEST_CASE("a spelled-out function takes one table, which is SDP's where that is faster") {
     Sketch s;
     const Sketch::Id x = s.conv(s.input(), 8);
