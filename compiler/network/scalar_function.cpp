@@ -72,6 +72,14 @@ std::vector<float> ScalarFunction::constants() const {
     return numbers;
 }
 
+bool ScalarFunction::is_product_with_zero() const {
+    const auto is_zero = [&](std::uint32_t operand) {
+        return operand > 0 && steps_[operand - 1].operands.empty() && steps_[operand - 1].alpha == 0;
+    };
+    return !steps_.empty() && steps_.back().opcode == Opcode::mul &&
+           std::ranges::any_of(steps_.back().operands, is_zero);
+}
+
 std::string ScalarFunction::to_string() const {
     std::string text;
     for (const Step& step : steps_) {

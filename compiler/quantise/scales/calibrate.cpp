@@ -141,6 +141,15 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
     return {};
 }
 
+/// As the first step of a recurrent layer does with its gates, when the state starts at zero.
+bool table_multiplies_by_zero(const net::Operation& operation) {
+    if (const auto* table = std::get_if<net::Table>(&operation)) return table->function.is_product_with_zero();
+    const auto* sdp = std::get_if<net::Sdp>(&operation);
+    if (sdp == nullptr) return false;
+    const std::optional<net::ScalarFunction>& table = sdp->last_activation().table;
+    return table && table->is_product_with_zero();
+}
+
 /// For each tensor, whether it is the same for any data, as borders and what is computed from them are.
 std::vector<bool> find_fillers(const net::Network& network) {
     std::vector<bool> fillers(network.tensors.size());
@@ -153,8 +162,8 @@ std::vector<bool> find_fillers(const net::Network& network) {
         const bool weighted = sdp != nullptr && sdp->convolution && sdp->convolution->weights;
         const bool ignores_input = sdp != nullptr && layer.inputs.size() == 1 &&
                                    (all_zero(sdp->scale) || (weighted && all_zero(sdp->convolution->weights->values)));
-        fillers[layer.output] =
-            ignores_input || std::ranges::all_of(layer.inputs, [&](net::TensorId id) { return fillers[id]; });
+        fillers[layer.output] = ignores_input || table_multiplies_by_zero(layer.operation) ||
+                                std::ranges::all_of(layer.inputs, [&](net::TensorId id) { return fillers[id]; });
     }
     return fillers;
 }

@@ -350,6 +350,15 @@ TEST_CASE("zeros that come from a border, or fill only a piece of a tensor, get 
     CHECK(bench.quantised().warnings.empty());
 }
 
+TEST_CASE("a gate on a state that starts at zero gets no warning") {
+    Bench bench;
+    const TensorId x = bench.input(1, 2);
+    const auto gated =
+        net::ScalarFunction::apply(Opcode::mul, {}, {net::ScalarFunction::constant(0), function_of(Opcode::sigmoid)});
+    bench.layer(net::Sdp{.combine = Combine::add}, {x, bench.layer(net::Table{gated}, {x})});
+    CHECK(bench.quantised().warnings.empty());
+}
+
 TEST_CASE("fp16 conversion is exact where it can be, rounds ties to even and stays finite") {
     int wrong = 0;
     for (std::int16_t bits = 0; bits < 0x7C00; ++bits) wrong += to_half(from_half(bits)) != bits;
