@@ -2,6 +2,7 @@
 
 #include "dlavp/compiler/schedule/schedule.h"
 #include "dlavp/firmware/operators/operators.h"
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
 
 namespace dlavp::compiler::schedule {
 namespace {
@@ -21,11 +22,10 @@ std::string cbuf_text(const arch::BufferUse& use) {
 }
 
 std::string tile_text(const Tile& tile) {
-    static constexpr std::array pipelines{"conv+sdp", "conv+sdp+pdp", "sdp", "sdp+pdp", "pdp", "cdp"};
     const Step& step = tile.step;
     const Box& box = step.within;
     std::string text =
-        fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]", pipelines.at(static_cast<std::size_t>(tile.job.pipeline)),
+        fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]", arch::pipeline_name(tile.job.pipeline),
                     buffer_of(step.input.at), buffer_of(step.output.at), box.channels.first, box.channels.end(),
                     box.lines.first, box.lines.end(), box.columns.first, box.columns.end());
     if (step.image) text += fmt::format(" {}", arch::pixel_layout(step.image->format).name);

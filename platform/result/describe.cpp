@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
 #include "dlavp/platform/analysis/time_shares.h"
 #include "dlavp/support/text.h"
 
@@ -21,11 +22,6 @@ Json value_of(const Node& node) {
     return value;
 }
 
-const char* pipeline_name(arch::Pipeline pipeline) {
-    constexpr std::array names{"conv+sdp", "conv+sdp+pdp", "sdp", "sdp+pdp", "pdp", "cdp", "bdma", "rubik"};
-    return names.at(static_cast<std::size_t>(pipeline));
-}
-
 Json describe_stalls(const std::array<std::uint64_t, timing::stall_count>& stalls) {
     Json::object_t causes;
     causes.reserve(stalls.size());
@@ -37,7 +33,7 @@ Json describe_layer(const arch::Config& config, const LayerSpan& layer) {
     const std::uint64_t active = active_cycles(layer);
     Json entry = object_of({{"name", layer.name},
                             {"engine", layer.engine},
-                            {"pipeline", pipeline_name(layer.pipeline)},
+                            {"pipeline", arch::pipeline_name(layer.pipeline)},
                             {"core", layer.core},
                             {"nodes", layer.nodes},
                             {"start", layer.start},

@@ -1,5 +1,7 @@
 #include "dlavp/models/nvdla/core/layer.h"
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
+
 namespace dlavp::core {
 namespace {
 
@@ -25,10 +27,7 @@ constexpr MilestoneEffect milestone_effects[] = {
 
 }  // namespace
 
-const char* engine_name(arch::Pipeline pipeline) {
-    constexpr const char* names[] = {"conv+sdp", "conv+sdp+pdp", "sdp", "sdp+pdp", "pdp", "cdp", "bdma", "rubik"};
-    return names[static_cast<std::size_t>(pipeline)];
-}
+const char* engine_name(arch::Pipeline pipeline) { return arch::pipeline_name(pipeline); }
 
 std::string describe(const Layer& layer) {
     const std::string name = layer.label.name.empty() ? "" : " '" + layer.label.name + "'";

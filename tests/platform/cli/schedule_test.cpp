@@ -70,6 +70,12 @@ TEST_CASE("calibration moves no cycle") {
           project.json("dlavp run timing.yaml" + keys)["cycles"]);
 }
 
+TEST_CASE("a schedule that uses RUBIK can be printed", "[slow]") {
+    const std::string model = testing::reference_data("loadables/compiled/deconv_int8-nv_full") + "/net.onnx";
+    const std::string command = "dlavp compile '" + model + "' --config nv_full -o net.nvdla --stages stages";
+    CHECK_THAT(Project().expect(0, command + " && cat stages/*-schedule.txt"), Catch::Contains(" rubik @"));
+}
+
 TEST_CASE("inspect draws when each layer runs, and what lies in SRAM") {
     const Project project;
     const std::string text =
