@@ -13,10 +13,7 @@ constexpr double pipeline_cycles = 60;
 /// The mask takes a bank from the weights, and CDMA cannot fetch those ahead across such a change.
 constexpr double compression_cycles = 400;
 
-double stored_bytes(const Target& target, arch::Size size) {
-    return static_cast<double>(size.positions()) * align_up(size.channels, target.lanes()) *
-           arch::element_bytes(target.precision);
-}
+double stored_bytes(const Target& target, arch::Size size) { return static_cast<double>(packed_bytes(target, size)); }
 
 /// Cycles in the slowest engine that the results pass through.
 double engine_cycles(const Target& target, const Step& step, arch::Size unpooled) {

@@ -37,8 +37,6 @@ public:
     }
 
 private:
-    static double step_over(const Range& range) { return std::max(range.reach(), 1e-20F) / INT8_MAX; }
-
     /// The precision that the result needs before its activation.
     double step(std::size_t channel) const {
         const Encoding& output = context_.output();
@@ -146,7 +144,7 @@ private:
             lost[c] =
                 std::ldexp(lines[c].addend - factors[c] * std::ldexp(addend.values[c], addend.shift), fraction_bits_);
         }
-        if (!by_channel_) lost_addend_ = std::ldexp(lost[0], -fraction_bits_);
+        if (!by_channel_) lost_addend_ = lost[0];
         if (refines_addends()) set_alu(result_.bn, arch::AluOp::sum, addend_operands(lost, by_channel_));
     }
 
@@ -171,9 +169,9 @@ private:
         const bool linear =
             adds_ && activation.slopes.empty() && (activation.lowest != 0 || output.zero_point == INT8_MIN);
         if (activation.lowest == 0 && !linear) set_relu(result_);
-        const double addend = linear ? lost_addend_ : (compares_ ? -context_.operand().zero_point : 0);
-        result_.converter =
-            output_converter(fine_unit / output.scale_of(0), output.zero_point, std::ldexp(addend, fraction_bits_));
+        const double addend =
+            linear ? lost_addend_ : std::ldexp(compares_ ? -context_.operand().zero_point : 0, fraction_bits_);
+        result_.converter = output_converter(fine_unit / output.scale_of(0), output.zero_point, addend);
     }
 
     const LayerContext& context_;
@@ -182,7 +180,7 @@ private:
     bool adds_ = false;
     bool compares_ = false;
     int fraction_bits_ = 0;
-    double lost_addend_ = 0;
+    double lost_addend_ = 0;  ///< with the bits of fraction
     program::SdpLayer result_;
 };
 

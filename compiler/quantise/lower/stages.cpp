@@ -31,6 +31,8 @@ double largest_size(const std::vector<double>& values) {
     return largest;
 }
 
+double step_over(const Range& range) { return std::max(range.reach(), 1e-20F) / INT8_MAX; }
+
 Operands addend_operands(const std::vector<double>& addends, bool by_channel) {
     const int shift = addend_shift(largest_size(addends));
     return fixed_point(addends, by_channel, -shift, shift);

@@ -20,6 +20,8 @@ Operands fixed_point(const std::vector<double>& values, bool by_channel, int lef
 Operands addend_operands(const std::vector<double>& addends, bool by_channel);
 Operands factor_operands(const std::vector<double>& factors, bool by_channel);
 double largest_size(const std::vector<double>& values);
+/// The step with which int8 covers a range.
+double step_over(const Range& range);
 
 /// A stage's ALU must be set before its multiplier.
 void set_alu(program::Stage& stage, arch::AluOp op, const Operands& operands);

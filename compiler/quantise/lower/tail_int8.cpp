@@ -33,8 +33,7 @@ double combine_in_tail(const LayerContext& context, const Combination& with, dou
 
 /// Returns the unit of the result, which is 1/1024 of the step that it needs.
 double scale_in_tail(const LayerContext& context, const net::Tail& tail, double unit, program::Stage& stage) {
-    const double step = tail.activation.table ? std::max(context.seen().table_input.reach(), 1e-20F) / INT8_MAX
-                                              : context.output().scale;
+    const double step = tail.activation.table ? step_over(context.seen().table_input) : context.output().scale;
     std::vector<double> factors(tail.scale.begin(), tail.scale.end());
     std::vector<double> addends(tail.bias.begin(), tail.bias.end());
     factors.resize(context.channels(), 1);
