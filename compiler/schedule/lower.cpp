@@ -172,16 +172,17 @@ private:
         add_step(std::move(step));
     }
 
-    /// An SDP copy. If the last atom has unused channels, the copy is of that atom alone, and makes them zero.
-    void add_copy(const program::Layer& layer, arch::Cube from, arch::Cube to) {
+    /// An SDP copy of whole atoms, which keeps the first `used` channels of each and makes the others zero.
+    void add_copy(const program::Layer& layer, const arch::Cube& from, arch::Cube to, std::uint32_t used) {
         auto sdp = std::make_shared<program::SdpLayer>();
-        if (from.size.channels < target_.lanes()) {
+        if (used < target_.lanes()) {
             sdp->bs.setup = {.enabled = true,
                              .mul = {.enabled = true, .from_memory = true},
                              .stream = {.enabled = true, .use = arch::OperandUse::mul}};
-            sdp->bs.operands.assign(from.size.channels, target_.precision == arch::Precision::fp16 ? fp16_one : 1);
-            sdp->bs.operands.resize(target_.lanes());
-            from.size.channels = target_.lanes();
+            sdp->bs.operands.resize(from.size.channels);
+            for (std::uint32_t first = 0; first < from.size.channels; first += target_.lanes()) {
+                std::fill_n(&sdp->bs.operands[first], used, target_.precision == arch::Precision::fp16 ? fp16_one : 1);
+            }
         }
         to.size = from.size;
         Step step = step_between(layer, from, to);
@@ -190,27 +191,48 @@ private:
         add_step(std::move(step));
     }
 
-    /// Copies one block of kernels, a line for each, into the order of WeightLayout. The atoms at one place in every
-    /// full block of channels go together.
-    void add_kernel_copies(const program::Layer& layer, const arch::Cube& kernels, arch::Location to) {
-        const std::uint32_t lanes = target_.lanes();
-        const std::uint32_t block = target_.config.atomic_c;
+    /// Where WeightLayout has the atom that starts at channel `first`, for a block of kernels that lie a line apart.
+    arch::Cube atom_of_weights(arch::Location block_at, arch::Size kernels, std::uint32_t first) const {
         const std::uint32_t element = arch::element_bytes(target_.precision);
-        const std::uint32_t count = kernels.size.height;
-        const std::uint32_t channels = kernels.size.channels;
-        const auto copy = [&](std::uint32_t first, std::uint32_t copied) {
-            const std::uint32_t block_start = first / block * block;
-            const std::uint32_t line = std::min(block, arch::align_up(channels, lanes) - block_start) * element;
-            arch::Cube from = crop(target_, kernels, {{first, copied}, {0, count}, {0, 1}});
-            if (copied > lanes) from.surface_stride *= block / lanes;
-            const std::uint64_t offset = (std::uint64_t{block_start} * count + first - block_start) * element;
-            add_copy(layer, from, {to + offset, {}, line, line * count});
-        };
-        const std::uint32_t full_blocks = channels / block;
-        for (std::uint32_t first = 0; full_blocks > 0 && first < block; first += lanes)
-            copy(first, full_blocks * lanes);
-        for (std::uint32_t first = full_blocks * block; first < channels; first += lanes) {
-            copy(first, std::min(lanes, channels - first));
+        const std::uint32_t width = target_.config.atomic_c;
+        const std::uint32_t start = first / width * width;
+        const std::uint32_t line = std::min(width, arch::align_up(kernels.channels, target_.lanes()) - start) * element;
+        const std::uint64_t offset = (std::uint64_t{start} * kernels.height + first - start) * element;
+        return {block_at + offset, {}, line, line * kernels.height};
+    }
+
+    /// The copies for one block of kernels, as a first channel and a number of atoms. Those at one place in every full
+    /// width of the MAC array go together.
+    std::vector<Span> copies_of_block(std::uint32_t channels) const {
+        const std::uint32_t width = target_.config.atomic_c;
+        const std::uint32_t full = channels / width;
+        std::vector<Span> copies;
+        for (std::uint32_t first = 0; first < channels; first += target_.lanes()) {
+            if (first < width || first >= full * width) copies.push_back({first, first < full * width ? full : 1});
+        }
+        return copies;
+    }
+
+    void copy_block(const program::Layer& layer, const arch::Cube& kernels, arch::Location to) {
+        const std::uint32_t lanes = target_.lanes();
+        for (const Span copy : copies_of_block(kernels.size.channels)) {
+            arch::Cube from =
+                crop(target_, kernels, {{copy.first, copy.count * lanes}, {0, kernels.size.height}, {0, 1}});
+            if (copy.count > 1) from.surface_stride *= target_.config.atomic_c / lanes;
+            add_copy(layer, from, atom_of_weights(to, kernels.size, copy.first), kernels.size.channels - copy.first);
+        }
+    }
+
+    /// One copy for each atom of channels, whose surfaces are the blocks that follow `kernels`.
+    void copy_across_blocks(const program::Layer& layer, const arch::Cube& kernels, std::uint32_t blocks,
+                            const Step::RunTimeWeights& weights) {
+        const std::uint32_t lanes = target_.lanes();
+        for (std::uint32_t first = 0; first < kernels.size.channels; first += lanes) {
+            arch::Cube from = crop(target_, kernels, {{first, blocks * lanes}, {0, weights.kernels}, {0, 1}});
+            from.surface_stride = weights.kernels * from.line_stride;
+            arch::Cube to = atom_of_weights(weights.at, kernels.size, first);
+            to.surface_stride = weights.stride;
+            add_copy(layer, from, to, kernels.size.channels - first);
         }
     }
 
@@ -226,15 +248,23 @@ private:
         const bool group_fits =
             arch::banks_for_bytes(config, kernel_bytes * target_.group_kernels()) <= config.cbuf_banks / 2;
         const std::uint32_t block = group_fits ? target_.group_kernels() : target_.lanes();
-        const auto stride = static_cast<std::uint32_t>(arch::align_up(kernel_bytes * block, buffer_alignment));
+        const auto stride = static_cast<std::uint32_t>(arch::align_up(kernel_bytes * block, config.cbuf_entry_bytes()));
         const std::uint64_t bytes = std::uint64_t{stride} * arch::divide_up(step.all_kernels, block);
         const arch::Location at =
             start_of(plan_.add({step.layer->name, Buffer::Use::activation, checked(bytes, step.layer->name)}));
-        for (std::uint32_t first = 0; first < step.all_kernels; first += block) {
-            const Box kernels{{0, source.size.channels}, {first, std::min(block, step.all_kernels - first)}, {0, 1}};
-            add_kernel_copies(*step.layer, crop(target_, source, kernels), at + std::uint64_t{first / block} * stride);
-        }
         step.run_time_weights = {at, block, stride};
+
+        const std::uint32_t channels = source.size.channels;
+        const auto block_from = [&](std::uint32_t first) {
+            return crop(target_, source, {{0, channels}, {first, std::min(block, step.all_kernels - first)}, {0, 1}});
+        };
+        // Small copies take what the host needs to program them, so the way with fewer is faster.
+        const std::uint32_t full_blocks = step.all_kernels / block;
+        const bool across = step.all_channels / target_.lanes() < full_blocks * copies_of_block(channels).size();
+        if (across) copy_across_blocks(*step.layer, block_from(0), full_blocks, *step.run_time_weights);
+        for (std::uint32_t first = across ? full_blocks * block : 0; first < step.all_kernels; first += block) {
+            copy_block(*step.layer, block_from(first), at + std::uint64_t{first / block} * stride);
+        }
     }
 
     const Target& target_;

@@ -150,14 +150,31 @@ TEST_CASE("a pool that makes several positions of one takes its strided input by
     for (const std::uint8_t fusion : {0, 1}) require_right(program, build_schedule(space, {{{}, {.fusion = fusion}}}));
 }
 
+program::Program matrix_product(ProgramBuilder& builder, std::uint32_t rows, std::uint32_t depth,
+                                std::uint32_t columns) {
+    const TensorId input = builder.input({rows, 1, depth});
+    const TensorId weights = builder.input({columns, 1, depth});
+    return builder.finish(builder.convolution(input, {.kernels = columns, .weights = weights}));
+}
+
 TEST_CASE("run-time weights are copied into the weight layout") {
+    for (std::uint64_t seed = 0; seed < 60; ++seed) {
+        CAPTURE(seed);
+        ProgramBuilder builder(seed);
+        const Target target = random_target(builder);
+        const std::uint32_t depth = builder.between(1, seed % 2 == 0 ? 20 : 150);
+        const std::uint32_t columns = builder.between(1, 140);
+        const program::Program program = matrix_product(builder, builder.between(1, 5), depth, columns);
+        require_right(program, greedy_schedule(target, program));
+    }
+}
+
+TEST_CASE("many short run-time kernels take few hardware layers") {
     ProgramBuilder builder;
-    const std::uint32_t channels = GENERATE(5, 64, 139);
-    const TensorId input = builder.input({3, 1, channels});
-    const TensorId weights = builder.input({37, 1, channels});
-    const program::Program program = builder.finish(builder.convolution(input, {.kernels = 37, .weights = weights}));
-    for (const arch::Config& config : {arch::nv_small, arch::nv_small_256, arch::nv_large}) {
-        require_right(program, greedy_schedule({.config = config, .cores = 2}, program));
+    const program::Program program = matrix_product(builder, 3, 5, 253);
+    // One copy for the whole groups, one for the rest, and the product.
+    for (const arch::Config& config : {arch::nv_small, arch::nv_large}) {
+        CHECK(first_tiles(greedy_schedule({config}, program)).size() == 3);
     }
 }
 
