@@ -1,1 +1,1 @@
-dlavp_library(driver USES arch support PRIVATE_USES match modes quantise search check emit)
+dlavp_library(driver USES arch schedule support PRIVATE_USES match modes quantise search check emit)

@@ -22,36 +22,29 @@ constexpr std::uint64_t thorough_factor = 10;
 class Compilation {
 public:
     Compilation(const Graph& graph, const arch::Config& config, const CompileOptions& options,
-                const CompileProgress& progress)
-        : graph_(graph), options_(options), progress_(progress) {
+                const CompileProgress& progress, const TrialRuns& trial_runs)
+        : graph_(graph), options_(options), progress_(progress), trial_runs_(trial_runs) {
         const bool fp16 = options.precision == CompileOptions::Precision::fp16;
         if (fp16 && !config.full) {
             refuse(graph.name, "only nv_full computes in fp16; choose that configuration, or int8 precision");
         }
-        const Memories& memories = options.memories;
-        target_ = {config,
-                   fp16 ? arch::Precision::fp16 : arch::Precision::int8,
-                   options.cores,
-                   config.sram_port != 0 ? options.sram_bytes : 0,
-                   memories.sram_latency,
-                   memories.sram_width,
-                   {memories.main_latency, memories.main_bytes_per_cycle}};
+        target_ = {config, fp16 ? arch::Precision::fp16 : arch::Precision::int8, options.cores,
+                   config.sram_port != 0 ? options.sram_bytes : 0, options.memories};
     }
 
     CompileResult run(const CalibrationSource& calibration) {
         describe("graph", graph_);
-        result_.quantised = quantised(matched(), calibration);
+        const net::Network network = matched();
+        result_.quantised = quantised(network, calibration);
         const program::Program& program = result_.quantised->program;
         describe("program", program);
 
-        const schedule::Schedule schedule = scheduled(program);
+        const schedule::Schedule schedule = scheduled(program, calibration.count > 0 ? &network : nullptr);
         describe("schedule", schedule);
         if (const auto fault = find_fault(schedule)) throw std::logic_error("the schedule is unsound: " + *fault);
 
         report("emitting");
-        loadable::Program emitted = emit(program, schedule, options_.threads);
-        emitted.offload = {result_.offload.total, result_.offload.accelerator, result_.offload.host};
-        result_.loadable = loadable::write(emitted);
+        result_.loadable = written(program, schedule, options_.threads);
         return std::move(result_);
     }
 
@@ -114,21 +107,52 @@ private:
         return std::make_shared<Quantised>(std::move(found));
     }
 
+    Bytes written(const program::Program& program, const schedule::Schedule& schedule, unsigned threads) const {
+        loadable::Program emitted = emit(program, schedule, threads);
+        emitted.offload = {result_.offload.total, result_.offload.accelerator, result_.offload.host};
+        return loadable::write(emitted);
+    }
+
     search::Options search_options(std::size_t steps) const {
-        std::uint64_t budget = standard_budget + standard_budget_per_step * steps;
+        const std::uint64_t standard = standard_budget + standard_budget_per_step * steps;
+        std::uint64_t budget = standard;
         if (options_.search == CompileOptions::Search::thorough) budget *= thorough_factor;
         if (options_.search_budget != 0) budget = options_.search_budget;
         if (options_.search == CompileOptions::Search::off) budget = 0;
         const bool cycles = options_.objective == CompileOptions::Objective::cycles;
-        return {cycles ? search::Objective::cycles : search::Objective::dram_bytes, budget, options_.threads};
+        return {cycles ? search::Objective::cycles : search::Objective::dram_bytes, budget, standard, options_.threads};
     }
 
-    schedule::Schedule scheduled(const program::Program& program) {
+    auto tried(schedule::Space& space, std::span<const schedule::Choices> finalists) const {
+        return trial_runs_(finalists.size(), [&](std::size_t i) {
+            return written(space.program(), build_schedule(space, finalists[i]), 1);
+        });
+    }
+
+    /// The time of host operators follows the scales, and no schedule may depend on calibration.
+    auto tried_uncalibrated(const net::Network& network, std::span<const schedule::Choices> finalists) const {
+        const Quantised blank =
+            quantise(network, target_.config, {.precision = target_.precision, .threads = options_.threads});
+        schedule::Space space(target_, blank.program);
+        // What the space remembers now, no trial's process has to work out.
+        for (const schedule::Choices& choices : finalists) space.draft(choices);
+        return tried(space, finalists);
+    }
+
+    /// `calibrated` is the network that the program came from, if samples went into it.
+    schedule::Schedule scheduled(const program::Program& program, const net::Network* calibrated) {
         report("scheduling");
         schedule::Space space(target_, program);
         // A network that is beyond the limits is refused before any search.
         schedule::Schedule greedy = build_schedule(space, space.greedy());
-        const search::Options options = search_options(space.lowered().steps.size());
+        const std::vector<schedule::Step>& steps = space.lowered().steps;
+        const bool uses_host = std::ranges::any_of(steps, [](const auto& step) { return step.host != nullptr; });
+        search::Options options = search_options(steps.size());
+        if (trial_runs_) {
+            options.judge = [&](std::span<const schedule::Choices> finalists) {
+                return calibrated && uses_host ? tried_uncalibrated(*calibrated, finalists) : tried(space, finalists);
+            };
+        }
         const search::Result found = find_schedule(space, options);
         const search::Cost greedy_cost = options.budget > 0 ? search::price(greedy) : search::Cost{};
         schedule::Schedule chosen =
@@ -161,6 +185,7 @@ private:
     const Graph& graph_;
     const CompileOptions& options_;
     const CompileProgress& progress_;
+    const TrialRuns& trial_runs_;
     schedule::Target target_;
     CompileResult result_;
 };
@@ -168,8 +193,9 @@ private:
 }  // namespace
 
 CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
-                      const CalibrationSource& calibration, const CompileProgress& progress) {
-    return Compilation(graph, config, options, progress).run(calibration);
+                      const CalibrationSource& calibration, const CompileProgress& progress,
+                      const TrialRuns& trial_runs) {
+    return Compilation(graph, config, options, progress, trial_runs).run(calibration);
 }
 
 }  // namespace dlavp::compiler

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dlavp/compiler/schedule/memories.h"
 #include "dlavp/models/nvdla/arch/config.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/tensor.h"
@@ -17,13 +18,10 @@ namespace dlavp::compiler {
 struct Graph;
 struct Quantised;
 
-/// These only decide how much of the SRAM is worth using. Latencies count the core's cycles.
-struct Memories {
-    std::uint32_t sram_latency = 8;
-    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
-    std::uint32_t main_latency = 70;
-    double main_bytes_per_cycle = 11.5;  ///< 0 for a fixed latency
-};
+/// Runs `count` loadables, which may be made in forked processes. Returns the cycles of each on each of the platforms
+/// that the result is meant for, or nothing if they cannot all be run.
+using TrialRuns = std::function<std::vector<std::vector<std::uint64_t>>(
+    std::size_t count, const std::function<Bytes(std::size_t)>& loadable)>;
 
 struct CompileOptions {
     enum class Precision { int8, fp16 };
@@ -45,7 +43,7 @@ struct CompileOptions {
     unsigned cores = 1;               ///< that share one inference
     unsigned threads = 1;             ///< changes no result
     bool describe_stages = false;     ///< fills CompileResult::stages
-    Memories memories{};
+    schedule::Memories memories{};
     Winograd winograd = Winograd::fp16;
 };
 
@@ -91,8 +89,9 @@ struct CompileResult {
 };
 
 /// Matches, quantises, schedules and emits. Calibration changes constants, never the operations or their order.
-/// Throws InputError for what cannot be compiled.
+/// Without trial runs, prices choose among the best schedules. Throws InputError for what cannot be compiled.
 CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
-                      const CalibrationSource& calibration, const CompileProgress& progress = {});
+                      const CalibrationSource& calibration, const CompileProgress& progress = {},
+                      const TrialRuns& trial_runs = {});
 
 }  // namespace dlavp::compiler

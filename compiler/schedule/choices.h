@@ -25,7 +25,7 @@ struct StepChoice {
 struct Choices {
     std::vector<StepChoice> steps{};  ///< by Step::id
     std::uint64_t sram_bytes = 0;     ///< how much of the SRAM is used
-    bool one_core = false;            ///< the target's other cores stay idle
+    std::uint32_t cores = 1;          ///< how many of the target's are used
 
     auto operator<=>(const Choices&) const = default;
 };

@@ -32,12 +32,12 @@ std::vector<T> by_cost(std::vector<std::pair<double, T>> costed) {
     return ranked;
 }
 
-std::vector<Step> shares_of(const Target& target, const Step& step, bool by_kernels) {
+std::vector<Step> shares_of(const Target& target, const Step& step, std::uint32_t cores, bool by_kernels) {
     const arch::Size size = step.output.size;
     const std::uint32_t unit = by_kernels ? target.group_kernels() : 1;
     const std::uint32_t extent = by_kernels ? size.channels : size.height;
     const std::uint32_t units = arch::divide_up(extent, unit);
-    const std::uint32_t parts = std::min(target.cores, by_kernels ? units : most_side_parts(step, units));
+    const std::uint32_t parts = std::min(cores, by_kernels ? units : most_side_parts(step, units));
     std::vector<Step> shares;
     for (std::uint32_t core = 0; core < parts; ++core) {
         const Span share = by_kernels ? even_share(units, parts, core) : side_share(step, units, parts, core);
@@ -197,7 +197,7 @@ void Space::choose_variants(const Choices& choices, Plan& plan) {
 void Space::cut_strips(const Choices& choices, Plan& plan) {
     std::vector<Turns> ways;
     if (choices.sram_bytes > 0) ways = {Turns::recomputing, Turns::rolling};
-    if (target_.cores > 1 && !choices.one_core) ways.insert(ways.end(), {Turns::side_by_side, Turns::pipelined});
+    if (choices.cores > 1) ways.insert(ways.end(), {Turns::side_by_side, Turns::pipelined});
     if (ways.empty()) return;
     const std::vector<std::optional<std::size_t>> readers = sole_readers(target_, plan);
     const std::vector<Step> steps = std::exchange(plan.steps, {});
@@ -214,7 +214,7 @@ void Space::cut_strips(const Choices& choices, Plan& plan) {
         }
         const std::uint32_t id = steps[first].id;
         append_in_strips(target_, std::span(steps).subspan(first, last - first + 1), strips,
-                         pick(ways, choices.steps[id].turns, alternatives_[id].turns), plan);
+                         pick(ways, choices.steps[id].turns, alternatives_[id].turns), choices.cores, plan);
     }
 }
 
@@ -232,7 +232,7 @@ std::vector<std::vector<Step>> Space::sharings(const Step& step, std::uint32_t c
     for (const bool by_kernels : {false, true}) {
         const bool mixes_channels = step.rubik || (step.cdp && step.cdp->sum_squares);
         if (cores == 1 || (by_kernels && mixes_channels)) continue;
-        std::vector<Step> shares = shares_of(target_, step, by_kernels);
+        std::vector<Step> shares = shares_of(target_, step, cores, by_kernels);
         auto slowest = static_cast<double>(target_.surroundings(Memory::fast, shares.size()).host_programming);
         for (const Step& share : shares) slowest = std::max(slowest, least_cycles(share));
         const auto barrier = static_cast<double>(target_.barrier_cycles(shares.size()));
@@ -251,7 +251,7 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
         const StepChoice choice = serves ? StepChoice{} : choices.steps[step.id];
         StepChoice unused;
         StepChoice& counts = serves ? unused : alternatives_[step.id];
-        const auto ways = sharings(step, choices.one_core || step.team != 0 ? 1 : target_.cores);
+        const auto ways = sharings(step, step.team != 0 ? 1 : choices.cores);
         if (ways.empty()) {
             refuse(program_.name,
                    "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
@@ -271,7 +271,7 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
             pieces.push_back(std::move(piece));
         }
     }
-    for (std::uint32_t core = 0; core < target_.cores; ++core) split_banks(pieces, core);
+    for (std::uint32_t core = 0; core < choices.cores; ++core) split_banks(pieces, core);
     return pieces;
 }
 

@@ -27,7 +27,7 @@ public:
     const program::Program& program() const { return program_; }
     const Plan& lowered() const { return lowered_; }
 
-    Choices greedy() const { return {std::vector<StepChoice>(lowered_.steps.size())}; }
+    Choices greedy() const { return {std::vector<StepChoice>(lowered_.steps.size()), 0, target_.cores}; }
     /// For each step, how many alternatives each of its choices has around these choices; `strips` is 2 if the step
     /// can run in strips, and else 1.
     std::vector<StepChoice> alternatives(const Choices& choices);

@@ -156,9 +156,9 @@ void append_pipelined(const std::vector<Turn>& turns, std::uint32_t cores, Plan&
 }  // namespace
 
 void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Turns turns,
-                      Plan& plan) {
+                      std::uint32_t cores, Plan& plan) {
     const std::uint32_t height = chain.back().output.size.height;
-    strips = std::min(turns == Turns::side_by_side ? arch::align_up(strips, target.cores) : strips, height);
+    strips = std::min(turns == Turns::side_by_side ? arch::align_up(strips, cores) : strips, height);
     std::vector<Span> lines(strips);
     for (std::uint32_t strip = 0; strip < strips; ++strip) lines[strip] = even_share(height, strips, strip);
     if (turns == Turns::rolling) return append_rolling(target, chain, lines, plan);
@@ -166,8 +166,8 @@ void append_in_strips(const Target& target, std::span<const Step> chain, std::ui
     std::vector<Turn> all;
     all.reserve(strips);
     for (const Span each : lines) all.push_back(whole_turn(target, chain, each, plan));
-    if (turns == Turns::side_by_side) return append_side_by_side(all, target.cores, plan);
-    if (turns == Turns::pipelined) return append_pipelined(all, target.cores, plan);
+    if (turns == Turns::side_by_side) return append_side_by_side(all, cores, plan);
+    if (turns == Turns::pipelined) return append_pipelined(all, cores, plan);
     for (const Turn& turn : all) plan.steps.insert(plan.steps.end(), turn.begin(), turn.end());
 }
 

@@ -21,6 +21,7 @@ enum class Turns : std::uint8_t {
 
 /// Appends a chain of steps, each the sole reader of the one before, as `strips` turns over lines of the last one's
 /// output. The tensors between them shrink to a strip.
-void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Turns turns, Plan& plan);
+void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Turns turns,
+                      std::uint32_t cores, Plan& plan);
 
 }  // namespace dlavp::compiler::schedule

@@ -5,7 +5,6 @@
 namespace dlavp::compiler::schedule {
 namespace {
 
-constexpr timing::Cycles fast_latency = 32;
 // Our firmware, on a host with the core's clock. The register values of each layer miss its cache, and in a DRAM they
 // queue behind the cores' traffic.
 constexpr timing::Cycles typical_interrupt_response = 200;
@@ -16,16 +15,16 @@ constexpr timing::Cycles dram_queueing = 45;
 }  // namespace
 
 timing::Surroundings Target::surroundings(Memory memory, std::size_t busy_cores) const {
-    MainMemory main = memory == Memory::beside_sram ? beside_sram : MainMemory{};
-    if (memory == Memory::fast) main = {fast_latency, 0};
+    Memories seen = memory == Memory::own ? memories : Memories{};
+    if (memory == Memory::fast) seen = {.main_latency = fast_latency, .main_bytes_per_cycle = 0};
     const auto cores = static_cast<double>(busy_cores);
     const auto shared = [&](timing::Cycles latency, double bytes_per_cycle) {
         const double per_beat = bytes_per_cycle > 0 ? config.bus_bytes() / bytes_per_cycle : 1;
         return timing::SimpleMemory{latency, std::max(1.0, cores * per_beat)};
     };
-    const timing::Cycles miss = main.latency + (main.bytes_per_cycle > 0 ? dram_queueing : 0);
-    return {.dram = shared(main.latency, main.bytes_per_cycle),
-            .sram = shared(sram_latency, sram_width),
+    const timing::Cycles miss = seen.main_latency + (seen.main_bytes_per_cycle > 0 ? dram_queueing : 0);
+    return {.dram = shared(seen.main_latency, seen.main_bytes_per_cycle),
+            .sram = shared(seen.sram_latency, seen.sram_width),
             .host_delay = typical_interrupt_response,
             // One host programs all the cores.
             .host_programming =

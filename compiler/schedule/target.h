@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "dlavp/compiler/schedule/memories.h"
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/timing/price.h"
 
 namespace dlavp::compiler::schedule {
 
-/// Schedules are priced with two memories, and not with the scenario's, so that one loadable serves every study of
-/// memory and host: one that keeps up with the port, and one like LPDDR4. Only whether SRAM pays is judged with a
-/// third, which is closer to the scenario's.
-enum class Memory : std::uint8_t { fast, slow, beside_sram };
+/// Schedules are priced with two memories, and not with the target's own, so that one loadable serves every study of
+/// memory and host: one that keeps up with the port, and one like LPDDR4. Its own decides what SRAM and cores are
+/// worth.
+enum class Memory : std::uint8_t { fast, slow, own };
 inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
 
 /// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
@@ -21,21 +22,13 @@ inline constexpr double cycles_per_dram_byte = 1.0 / 256;
 /// do not show.
 inline constexpr double cycles_per_broken_line = 0.5;
 
-/// The defaults are the slow memory.
-struct MainMemory {
-    timing::Cycles latency = 70;
-    double bytes_per_cycle = 11.5;  ///< 0 for a fixed latency, with the bandwidth of one core's port
-};
-
 /// The system that a program is scheduled for.
 struct Target {
     arch::Config config{};
     arch::Precision precision = arch::Precision::int8;
     std::uint32_t cores = 1;
     std::uint64_t sram_bytes = 0;
-    timing::Cycles sram_latency = 8;
-    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
-    MainMemory beside_sram{};
+    Memories memories{};
 
     /// What each of some cores that work at the same time sees of memory and host.
     timing::Surroundings surroundings(Memory memory, std::size_t busy_cores = 1) const;

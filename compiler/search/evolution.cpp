@@ -18,7 +18,6 @@ constexpr std::size_t steps_per_mutation = 8;
 constexpr std::uint64_t generation_steps_per_evaluation = 6;
 constexpr std::uint64_t most_barren_generations = 30;
 constexpr std::uint8_t most_strips = 16;
-constexpr std::uint8_t turn_ways = 4;
 
 constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::variant,
                                   &StepChoice::order,      &StepChoice::turns,  &StepChoice::sharing,
@@ -93,7 +92,7 @@ void Evolution::mutate(Choices& choices, const std::vector<StepChoice>& alternat
         if (alternatives[id].strips > 1 && below(4) == 0) {
             choice.strips = static_cast<std::uint8_t>(
                 choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(1 + below(most_strips - 1)));
-            choice.turns = static_cast<std::uint8_t>(below(turn_ways));
+            choice.turns = static_cast<std::uint8_t>(random_());  // ranks wrap around
         } else if (gene != &StepChoice::tiling && alternatives[id].*gene > 1) {
             choice.*gene = static_cast<std::uint8_t>(below(alternatives[id].*gene));
         } else {
@@ -145,7 +144,7 @@ std::vector<Individual> Evolution::run(std::vector<Individual> founders, std::ui
     if (loci_.empty()) return population_;
     const std::uint64_t limit = evaluations() + budget;
     try_variations(limit - budget / 3);
-    for (std::size_t first = 0; first < 2 && space_.target().cores > 1 && evaluations() < limit; ++first)
+    for (std::size_t first = 0; first < 2 && population_.front().choices.cores > 1 && evaluations() < limit; ++first)
         try_pairs(first);
     const std::uint64_t most_generations = generation_steps_per_evaluation * budget / loci_.size();
     for (std::uint64_t generation = 0, barren = 0;

@@ -65,10 +65,8 @@ private:
                 start = std::max(start, report.end);
             } else {
                 cost.dram_bytes += beat * static_cast<double>(report.dram.read_beats + report.dram.write_beats);
-                cost.written_bytes += beat * static_cast<double>(report.dram.write_beats);
                 cost.broken_lines += broken_lines(target.config, tiles_[i].job);
                 ++cost.layers;
-                if (report.end - end < 2 * around.host_programming) ++cost.short_layers;
             }
             end = std::max(end, report.end);
         }
@@ -81,10 +79,9 @@ private:
 };
 
 void add_counts(Cost& cost, const Cost& other) {
-    for (double Cost::*count :
-         {&Cost::dram_bytes, &Cost::written_bytes, &Cost::broken_lines, &Cost::layers, &Cost::short_layers}) {
-        cost.*count += other.*count;
-    }
+    cost.dram_bytes += other.dram_bytes;
+    cost.broken_lines += other.broken_lines;
+    cost.layers += other.layers;
 }
 
 void add_beside(Cost& cost, const Cost& other) {

@@ -14,16 +14,14 @@ namespace dlavp::compiler::search {
 struct Cost {
     std::array<double, schedule::priced_memories.size()> cycles{};  ///< with each memory
     double dram_bytes = 0;
-    double written_bytes = 0;  ///< of those
     double broken_lines = 0;
     double layers = 0;
-    double short_layers = 0;  ///< which take little longer than the host needs to program them
 
     double mean_cycles() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0) / cycles.size(); }
 };
 
 using MemoryPair = std::array<schedule::Memory, 2>;
-inline constexpr MemoryPair only_beside_sram{schedule::Memory::beside_sram, schedule::Memory::beside_sram};
+inline constexpr MemoryPair own_memory{schedule::Memory::own, schedule::Memory::own};
 
 /// Runs every task through the timing model.
 Cost price(const schedule::Schedule& schedule, MemoryPair memories = schedule::priced_memories);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "dlavp/compiler/search/evolution.h"
 
@@ -12,13 +13,10 @@ using schedule::Choices;
 
 /// A rung must gain this share in the objective.
 constexpr double least_rung_gain = 0.002;
-/// The host's time is priced only roughly. So each hardware layer counts for more than its price, and a rung must gain
-/// more cycles than the error of the layers that it adds, and of those that may wait for the host.
+/// The host's time is priced only roughly, so each hardware layer counts for more than its price.
 constexpr double doubt_per_layer = 200;
-constexpr double doubt_per_short_layer = 60;
-constexpr double negligible_doubt = 0.001;  ///< of the cycles
-/// The search seldom gains more than this on the greedy schedule.
-constexpr double worth_searching_alone = 1.25;
+/// Neither the search nor the error of a price is likely to make up for this factor.
+constexpr double hopelessly_slower = 1.25;
 constexpr std::uint64_t lowest_rung = 1024;
 constexpr std::uint64_t rungs_per_budget = 12;
 
@@ -55,32 +53,31 @@ bool all_in_sram(const schedule::Draft& draft) {
     return std::all_of(draft.pieces.begin(), draft.pieces.end(), stays);
 }
 
+template <typename Cycles>
+bool is_never_slower(const Cycles& ours, const Cycles& theirs) {
+    return std::equal(ours.begin(), ours.end(), theirs.begin(), std::less_equal());
+}
+
+struct Finalist {
+    Choices choices{};
+    Cost cost{};
+};
+
 /// The best schedule so far with some memories, and the ways to better it.
 class Climb {
 public:
-    Climb(schedule::Space& space, const Options& options, MemoryPair memories, const Choices& start)
+    Climb(schedule::Space& space, const Options& options, MemoryPair memories, const Finalist& start)
         : space_(space),
           options_(options),
           memories_(memories),
           evolution_(space, options, memories),
-          best_(evolution_.evaluate({start}).front()),
-          best_cost_(price(build_schedule(space, start), memories)) {}
+          best_(evolution_.evaluate({start.choices}).front()),
+          best_cost_(start.cost) {}
 
-    Result result() const { return {best_.choices, evolution_.evaluations()}; }
+    Finalist best() const { return {best_.choices, best_cost_}; }
+    std::uint64_t evaluations() const { return evolution_.evaluations(); }
 
-    void evolve() {
-        if (options_.budget > 0) consider(evolution_.run({best_}, options_.budget), 0);
-    }
-
-    /// Small layers can keep one host too busy for a second core to help.
-    void try_one_core() {
-        Choices alone = space_.greedy();
-        alone.one_core = true;
-        std::vector<Individual> candidates = evolution_.evaluate({alone});
-        if (candidates.front().total > best_.total * worth_searching_alone) return;
-        if (options_.budget > 0) candidates = evolution_.run(candidates, options_.budget);
-        consider(candidates, 0);
-    }
+    void evolve() { consider(evolution_.run({best_}, options_.budget), 0); }
 
     /// False if a higher rung has nothing to add.
     bool try_sram(std::uint64_t rung) {
@@ -105,24 +102,10 @@ public:
     }
 
 private:
-    /// By how many cycles a price may flatter, against that of the best so far.
-    double doubt(const Cost& cost) const {
-        const double added_layers = std::max(0.0, cost.layers - best_cost_.layers);
-        double of_host = cost.short_layers * doubt_per_short_layer;
-        if (of_host < negligible_doubt * cost.mean_cycles()) of_host = 0;
-        // Where memory is fast, fewer writes are all that there is to gain.
-        const double least = cost.written_bytes < best_cost_.written_bytes ? 0 : doubt_per_layer;
-        return least + added_layers * doubt_per_layer + of_host;
-    }
-
     bool improves(const Cost& cost, double least_gain) const {
         const Objective objective = options_.objective;
-        const double margin = least_gain > 0 ? doubt(cost) : 0;
-        const auto fast_enough = [&](double cycles, double best) {
-            return objective != Objective::cycles || cycles + margin <= best;
-        };
         return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
-               std::equal(cost.cycles.begin(), cost.cycles.end(), best_cost_.cycles.begin(), fast_enough);
+               (objective != Objective::cycles || is_never_slower(cost.cycles, best_cost_.cycles));
     }
 
     /// Prices the candidates whole, and takes the first that improves on the best so far.
@@ -145,13 +128,95 @@ private:
     Cost best_cost_;
 };
 
-Result without_sram(schedule::Space& space, const Options& options) {
-    if (options.budget == 0 && space.target().cores == 1) return {space.greedy()};
-    Climb climb(space, options, schedule::priced_memories, space.greedy());
-    climb.evolve();
-    if (space.target().cores > 1) climb.try_one_core();
-    return climb.result();
-}
+/// No climb depends on a later one, or on the size of the SRAM beyond its rung. So the finalists for a smaller target
+/// or budget are all among those for a larger.
+class Contest {
+public:
+    Contest(schedule::Space& space, const Options& options)
+        : space_(space),
+          options_(options),
+          memories_(schedule::serves_every_memory(space.target().cores, space.target().sram_bytes)
+                        ? schedule::priced_memories
+                        : own_memory) {}
+
+    Result run() {
+        if (options_.budget == 0 && memories_ != own_memory) return {space_.greedy()};
+        const Finalist greedy = priced(space_.greedy(), memories_);
+        search_from(greedy);
+        // Small layers can keep one host too busy for more cores to help, and large ones a DRAM.
+        for (Choices fewer = greedy.choices; fewer.cores > 1;) {
+            fewer.cores = std::bit_floor(fewer.cores - 1);
+            const Finalist start = priced(fewer, memories_);
+            if (start.cost.mean_cycles() <= greedy.cost.mean_cycles() * hopelessly_slower) search_from(start);
+        }
+        return {winner(), evaluations_};
+    }
+
+private:
+    Finalist priced(const Choices& choices, MemoryPair memories) {
+        return {choices, price(build_schedule(space_, choices), memories)};
+    }
+
+    void enter(const Finalist& finalist) {
+        const auto same = [&](const Finalist& other) { return other.choices == finalist.choices; };
+        if (std::none_of(finalists_.begin(), finalists_.end(), same)) finalists_.push_back(finalist);
+    }
+
+    void search_from(Finalist best) {
+        const std::set<std::uint64_t> budgets{0, std::min(options_.usual_budget, options_.budget), options_.budget};
+        for (const std::uint64_t budget : budgets) {
+            const Options options{.objective = options_.objective, .budget = budget, .threads = options_.threads};
+            if (budget > 0) best = evolved(best, options);
+            enter(best);
+            climb_ladder(best, options);
+        }
+    }
+
+    Finalist evolved(const Finalist& start, const Options& options) {
+        const MemoryPair both = schedule::priced_memories;
+        Climb climb(space_, options, both, memories_ == both ? start : priced(start.choices, both));
+        climb.evolve();
+        evaluations_ += climb.evaluations();
+        return memories_ == both ? climb.best() : priced(climb.best().choices, memories_);
+    }
+
+    void climb_ladder(const Finalist& start, const Options& options) {
+        if (space_.target().sram_bytes < lowest_rung) return;
+        Climb climb(space_, options, memories_, start);
+        bool gains_more = true;
+        for (std::uint64_t rung = lowest_rung; gains_more && rung <= space_.target().sram_bytes;
+             rung = rung_after(rung)) {
+            gains_more = climb.try_sram(rung);
+            enter(climb.best());
+        }
+        evaluations_ += climb.evaluations();
+    }
+
+    Choices winner() const {
+        const auto value = [&](const Finalist& each) { return value_of(each.cost, options_.objective); };
+        const Finalist& cheapest = *std::ranges::min_element(finalists_, {}, value);
+        if (!options_.judge || options_.objective != Objective::cycles) return cheapest.choices;
+        std::vector<Choices> close;
+        for (const Finalist& each : finalists_) {
+            if (each.cost.mean_cycles() <= cheapest.cost.mean_cycles() * hopelessly_slower)
+                close.push_back(each.choices);
+        }
+        if (close.size() == 1) return cheapest.choices;
+        const std::vector<std::vector<std::uint64_t>> cycles = options_.judge(close);
+        if (cycles.empty()) return cheapest.choices;
+        std::size_t fastest = 0;
+        for (std::size_t i = 1; i < close.size(); ++i) {
+            if (is_never_slower(cycles[i], cycles[fastest])) fastest = i;
+        }
+        return close[fastest];
+    }
+
+    schedule::Space& space_;
+    const Options& options_;
+    MemoryPair memories_;  ///< of the finalists' costs
+    std::vector<Finalist> finalists_;
+    std::uint64_t evaluations_ = 0;
+};
 
 }  // namespace
 
@@ -161,14 +226,6 @@ double value_of(const Cost& cost, Objective objective) {
            cost.broken_lines * schedule::cycles_per_broken_line + cost.layers * doubt_per_layer;
 }
 
-Result find_schedule(schedule::Space& space, const Options& options) {
-    Result plain = without_sram(space, options);
-    if (space.target().sram_bytes < lowest_rung) return plain;
-    Climb climb(space, options, only_beside_sram, plain.choices);
-    for (std::uint64_t rung = lowest_rung; rung <= space.target().sram_bytes && climb.try_sram(rung);) {
-        rung = rung_after(rung);
-    }
-    return {climb.result().choices, plain.evaluations + climb.result().evaluations};
-}
+Result find_schedule(schedule::Space& space, const Options& options) { return Contest(space, options).run(); }
 
 }  // namespace dlavp::compiler::search

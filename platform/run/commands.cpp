@@ -44,10 +44,7 @@ Settings settings_to_compile(const CompileArguments& arguments) {
 
 void write_stages(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort,
                   const std::string& folder) {
-    compiler::CompileOptions options = compile_options(scenario, workload, effort);
-    options.describe_stages = true;
-    const auto stages =
-        compiler::compile(*workload.graph, scenario.system.config, options, calibration_source(workload)).stages;
+    const auto stages = compile_graph(scenario, workload, effort, true).stages;
     for (std::size_t i = 0; i < stages.size(); ++i) {
         write_file(fmt::format("{}/{}-{}.txt", folder, i + 1, stages[i].name), stages[i].text);
     }

@@ -18,7 +18,8 @@ struct Effort {
     Detail detail = Detail::layers;
 };
 
-compiler::CompileOptions compile_options(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort);
+compiler::CompileResult compile_graph(const Scenario& scenario, const OpenWorkload& workload, const Effort& effort,
+                                      bool describe_stages = false);
 
 /// Samples spread evenly over the workload's calibration data, to which the source points.
 compiler::CalibrationSource calibration_source(const OpenWorkload& workload);

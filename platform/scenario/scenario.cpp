@@ -156,7 +156,7 @@ Settings load_settings(const std::string& path, const std::vector<std::string>& 
 
 Scenario read_scenario(const Settings& settings) {
     Scenario scenario{.settings = settings};
-    scenario.system.dram.dram = *dram::find_dram_preset("lpddr4-3200");
+    scenario.system.dram.dram = default_dram();
     apply_settings(scenario, [](const Key&) { return true; });
     fit_dependent_parameters(scenario);
     check_platform(scenario);

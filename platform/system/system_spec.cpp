@@ -43,6 +43,8 @@ std::optional<SpecProblem> find_cosimulation_problem(const SystemSpec& spec) {
 
 }  // namespace
 
+const dram::DramSpec& default_dram() { return *dram::find_dram_preset("lpddr4-3200"); }
+
 std::optional<SpecProblem> find_problem(const SystemSpec& spec) {
     if (spec.cores < 1 || spec.cores > DLAVP_MAX_CORES) {
         return SpecProblem{"platform.nvdla.cores", fmt::format("give 1 to {} cores", DLAVP_MAX_CORES)};

@@ -70,6 +70,9 @@ struct SystemSpec {
     rtl::Cosimulation cosimulation{};              ///< platform.nvdla.rtl, and the section cosimulation
 };
 
+/// That of a scenario which names none.
+const dram::DramSpec& default_dram();
+
 /// A rule that a SystemSpec breaks.
 struct SpecProblem {
     std::string key{};  ///< As "platform.sram.size".

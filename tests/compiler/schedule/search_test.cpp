@@ -1,6 +1,7 @@
 #include "dlavp/compiler/search/search.h"
 
 #include <catch2/catch.hpp>
+#include <utility>
 
 #include "dlavp/compiler/check/check.h"
 #include "programs.h"
@@ -92,12 +93,56 @@ TEST_CASE("more SRAM never gives more cycles beside a fast memory", "[slow]") {
     const program::Program program = residual_network(32, 64);
     double before = INFINITY;
     for (const std::uint64_t kibibytes : {0, 48, 140, 200, 1024}) {
-        Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024, .beside_sram = {32, 0}}, program);
+        Space space({.config = arch::nv_large,
+                     .sram_bytes = kibibytes * 1024,
+                     .memories = {.main_latency = 32, .main_bytes_per_cycle = 0}},
+                    program);
         const Choices choices = search::find_schedule(space, {.budget = 100}).choices;
-        const double cycles = search::price(build_schedule(space, choices), search::only_beside_sram).mean_cycles();
+        const double cycles = search::price(build_schedule(space, choices), search::own_memory).mean_cycles();
         CHECK(cycles <= before);
         before = cycles;
     }
+}
+
+TEST_CASE("whatever the judge finds, more SRAM, cores or search never make it worse", "[slow]") {
+    const program::Program program = residual_network(12, 32);
+    const auto cycles = [&](std::uint64_t kibibytes, std::uint32_t cores, std::uint64_t budget) {
+        Space space({.config = arch::nv_large, .cores = cores, .sram_bytes = kibibytes * 1024}, program);
+        // A platform that differs from the prices by up to a tenth, at random.
+        const auto on_platform = [&](const Choices& choices) {
+            const auto priced = static_cast<std::uint64_t>(cycles_of(space, choices));
+            return priced + schedule::Hash().add(priced).value() % (priced / 10);
+        };
+        const auto judge = [&](std::span<const Choices> finalists) {
+            std::vector<std::vector<std::uint64_t>> found;
+            for (const Choices& choices : finalists) found.push_back({on_platform(choices)});
+            return found;
+        };
+        return on_platform(
+            search::find_schedule(space, {.budget = budget, .usual_budget = 24, .judge = judge}).choices);
+    };
+    std::uint64_t before = UINT64_MAX;
+    for (const std::uint64_t kibibytes : {0, 5, 10, 20, 100}) {
+        CAPTURE(kibibytes);
+        const std::uint64_t usual = cycles(kibibytes, 1, 24);
+        CHECK(usual <= std::exchange(before, usual));
+        CHECK(usual <= cycles(kibibytes, 1, 0));
+        CHECK(cycles(kibibytes, 1, 96) <= usual);
+        CHECK(cycles(kibibytes, 2, 24) <= usual);
+    }
+}
+
+TEST_CASE("the greedy schedule stays if any platform finds it faster, and prices decide if none can tell") {
+    using Verdict = std::vector<std::vector<std::uint64_t>>;
+    const program::Program program = residual_network(24, 64);
+    Space space({arch::nv_large}, program);
+    const auto stays_greedy = [&](const Verdict& verdict) {
+        const auto judge = [&](std::span<const Choices>) { return verdict; };
+        return search::find_schedule(space, {.budget = 150, .judge = judge}).choices == space.greedy();
+    };
+    CHECK(stays_greedy({{100, 200}, {50, 201}}));
+    CHECK_FALSE(stays_greedy({{100, 200}, {99, 200}}));
+    CHECK_FALSE(stays_greedy({}));
 }
 
 TEST_CASE("the budget bounds the search") {

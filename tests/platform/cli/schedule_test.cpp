@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "project.h"
 
@@ -59,6 +60,38 @@ TEST_CASE("a network gives the same bytes under every search setting", "[slow]")
                   "--set 'platform.sram.size=12 KiB'") == greedy);
 }
 
+TEST_CASE("more SRAM and more search never give more cycles", "[slow]") {
+    const Project project;
+    const std::string memory = GENERATE("fixed", "lpddr4-3200");
+    const auto cycles = [&](int kibibytes, const std::string& search) {
+        return project
+            .json(
+                fmt::format("dlavp run timing.yaml --set platform.nvdla.config=nv_large --set compile.search={} --set "
+                            "platform.dram.latency=null --set platform.dram.model={} --set platform.sram.size={}KiB",
+                            search, memory, kibibytes))["cycles"]["total"]
+            .get<std::uint64_t>();
+    };
+    std::uint64_t greedy_before = UINT64_MAX;
+    std::uint64_t searched_before = UINT64_MAX;
+    for (const int kibibytes : {0, 8, 16, 32, 64, 8192}) {
+        CAPTURE(memory, kibibytes);
+        const std::uint64_t greedy = cycles(kibibytes, "off");
+        const std::uint64_t searched = cycles(kibibytes, "default");
+        CHECK(searched <= greedy);
+        CHECK(greedy <= std::exchange(greedy_before, greedy));
+        CHECK(searched <= std::exchange(searched_before, searched));
+    }
+}
+
+TEST_CASE("trial runs choose the same schedule whatever the jobs, the mode and the calibration", "[slow]") {
+    const Project project;
+    const std::string keys = " --set platform.nvdla.config=nv_large --set platform.sram.size=64KiB";
+    const Json compiled = project.json("dlavp compile full.yaml -o net.nvdla --jobs 1" + keys);
+    const Json run = project.json("dlavp run full.yaml --jobs 3" + keys);
+    CHECK(run["hashes"]["loadable"] == compiled["hashes"]["loadable"]);
+    CHECK(project.json("dlavp run timing.yaml" + keys)["compile"] == run["compile"]);
+}
+
 TEST_CASE("calibration moves no cycle") {
     const Project project;
     // The Softmax is cut off, since a host operator's time does follow its values.
@@ -78,10 +111,10 @@ TEST_CASE("a schedule that uses RUBIK can be printed", "[slow]") {
 
 TEST_CASE("inspect draws when each layer runs, and what lies in SRAM") {
     const Project project;
-    const std::string text =
-        project.expect(0,
-                       "dlavp compile timing.yaml --set platform.nvdla.config=nv_large "
-                       "--set 'platform.sram.size=64 KiB' -o net.nvdla && dlavp inspect net.nvdla");
+    const std::string text = project.expect(0,
+                                            "dlavp compile timing.yaml --set platform.nvdla.config=nv_large "
+                                            "--set 'platform.sram.size=64 KiB' --set compile.objective=dram_bytes "
+                                            "-o net.nvdla && dlavp inspect net.nvdla");
     const std::size_t first_row = text.find("core 0 A", text.find("Schedule: "));
     REQUIRE(first_row != std::string::npos);
     CHECK(text.find("core 0 .", first_row) != std::string::npos);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace dlavp::compiler::schedule {
+
+/// A platform's memories, as far as prices know them. Latencies count the core's cycles. The defaults are like LPDDR4.
+struct Memories {
+    std::uint32_t sram_latency = 8;
+    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
+    std::uint32_t main_latency = 70;
+    double main_bytes_per_cycle = 11.5;  ///< 0 for a fixed latency, with the bandwidth of one core's port
+};
+
+/// Of the fast one of the two memories that stand for all others.
+inline constexpr std::uint32_t fast_latency = 32;
+
+/// With SRAM or several cores, what pays depends too much on the memory for one loadable to serve them all.
+constexpr bool serves_every_memory(std::uint32_t cores, std::uint64_t sram_bytes) {
+    return cores == 1 && sram_bytes == 0;
+}
+
+}  // namespace dlavp::compiler::schedule
