@@ -5,7 +5,7 @@
 namespace dlavp {
 namespace {
 
-Vectors vector_limit = Vectors::avx512_vnni;
+Vectors vector_limit = Vectors::avx512;
 
 Vectors processor_vectors() {
 #if defined(__x86_64__) || defined(__i386__)
@@ -14,9 +14,7 @@ Vectors processor_vectors() {
     if (!(DLAVP_HAS("sse4.2") && DLAVP_HAS("pclmul") && DLAVP_HAS("aes"))) return Vectors::baseline;
     if (!(DLAVP_HAS("avx2") && DLAVP_HAS("bmi") && DLAVP_HAS("bmi2") && DLAVP_HAS("fma"))) return Vectors::sse4;
     if (!(DLAVP_HAS("avx512vl") && DLAVP_HAS("avx512dq") && DLAVP_HAS("avx512bw"))) return Vectors::avx2;
-    const bool vnni = DLAVP_HAS("avx512vnni") && DLAVP_HAS("avx512vbmi") && DLAVP_HAS("avx512vbmi2") &&
-                      DLAVP_HAS("avx512bitalg") && DLAVP_HAS("avx512vpopcntdq") && DLAVP_HAS("vpclmulqdq");
-    return vnni ? Vectors::avx512_vnni : Vectors::avx512;
+    return DLAVP_HAS("avx512vnni") ? Vectors::avx512 : Vectors::avx2;
 #undef DLAVP_HAS
 #else
     return Vectors::baseline;

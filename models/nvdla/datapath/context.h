@@ -19,10 +19,12 @@ struct Context {
     Scratch<std::uint8_t> input{};
     Scratch<std::uint8_t> output{};
     Scratch<std::uint8_t> pooled{};
+    Scratch<std::uint8_t> merged_rows{};
     std::array<Scratch<std::uint8_t>, 3> operands{};
     Scratch<double> channel_operands{};
     Scratch<std::int16_t> padded_input{};
     Scratch<std::int16_t> filter_tiles{};
+    Scratch<std::uint8_t> kernel_block{};
     Scratch<std::int16_t> weight_panel{};
     Scratch<std::int32_t> sums{};
 };

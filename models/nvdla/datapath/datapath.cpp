@@ -72,8 +72,29 @@ void run_sdp(Context& context, const arch::Job& job, const Captured& captured, S
 
 struct Datapath::State {
     Context context;
-    WeightCache weight_cache{};
     Captured kept{};
+
+    // CDMA fetches after all if it is told to reuse what the layer before did not keep.
+    std::shared_ptr<const BufferedInput> capture_input(const arch::Convolution& conv, bool used_at_once) {
+        std::shared_ptr<const BufferedInput> input = std::move(kept.input);
+        if (!conv.buffer.reuse_data || !input || !input->suits(conv)) {
+            const bool used_once = used_at_once && !conv.buffer.keep_data;
+            input = std::make_shared<const BufferedInput>(fetch_input(context.config, context.memory, conv, used_once));
+        }
+        if (conv.buffer.keep_data) kept.input = input;
+        return input;
+    }
+
+    std::shared_ptr<const BufferedWeights> capture_weights(const arch::Convolution& conv, bool used_at_once) {
+        std::shared_ptr<const BufferedWeights> weights = std::move(kept.weights);
+        if (!conv.buffer.reuse_weights || !weights || !weights->suits(context.config, conv)) {
+            check_cube_size(weight_layout(context.config, conv).bytes());
+            const bool used_once = used_at_once && !conv.buffer.keep_weights;
+            weights = std::make_shared<const BufferedWeights>(fetch_weights(context, conv, used_once));
+        }
+        if (conv.buffer.keep_weights) kept.weights = weights;
+        return weights;
+    }
 };
 
 Datapath::Datapath(const arch::Config& config, Memory& memory, Kernels kernels)
@@ -81,25 +102,12 @@ Datapath::Datapath(const arch::Config& config, Memory& memory, Kernels kernels)
 
 Datapath::~Datapath() = default;
 
-// CDMA fetches after all if it is told to reuse what the layer before did not keep.
 std::shared_ptr<const BufferedInput> Datapath::capture_input(const arch::Convolution& conv) {
-    std::shared_ptr<const BufferedInput> input = std::move(state_->kept.input);
-    if (!conv.buffer.reuse_data || !input || !input->suits(conv)) {
-        const Context& context = state_->context;
-        input = std::make_shared<const BufferedInput>(fetch_input(context.config, context.memory, conv));
-    }
-    if (conv.buffer.keep_data) state_->kept.input = input;
-    return input;
+    return state_->capture_input(conv, false);
 }
 
 std::shared_ptr<const BufferedWeights> Datapath::capture_weights(const arch::Convolution& conv) {
-    std::shared_ptr<const BufferedWeights> weights = std::move(state_->kept.weights);
-    if (!conv.buffer.reuse_weights || !weights || !weights->suits(state_->context.config, conv)) {
-        check_cube_size(weight_layout(state_->context.config, conv).bytes());
-        weights = state_->weight_cache.fetch(state_->context, conv);
-    }
-    if (conv.buffer.keep_weights) state_->kept.weights = weights;
-    return weights;
+    return state_->capture_weights(conv, false);
 }
 
 Statistics Datapath::execute(const arch::Job& job, const Captured& captured) {
@@ -119,7 +127,9 @@ Statistics Datapath::execute(const arch::Job& job, const Captured& captured) {
 
 Statistics Datapath::run(const arch::Job& job) {
     if (!job.has_conv()) return execute(job, {});
-    return execute(job, {capture_input(job.conv), capture_weights(job.conv)});
+    // One batch is stored before the next is computed.
+    const bool at_once = job.conv.batches == 1;
+    return execute(job, {state_->capture_input(job.conv, at_once), state_->capture_weights(job.conv, at_once)});
 }
 
 }  // namespace dlavp::datapath

@@ -143,7 +143,8 @@ void pool_line_plainly(const arch::Pdp& pdp, const simd::PoolLine& line, std::ui
 
 void pool_line_with_vectors(Context& context, const arch::Pdp& pdp, const simd::PoolLine& line, std::uint8_t* output) {
     if (pdp.method != PoolMethod::average) {
-        context.simd->pool_extremes(line, pdp.method == PoolMethod::max, output);
+        context.simd->pool_extremes(line, pdp.method == PoolMethod::max,
+                                    context.merged_rows.take(line.row_bytes).data(), output);
         return;
     }
     std::int32_t* sums = context.sums.take(line.windows.size() * line.atom_bytes).data();

@@ -78,7 +78,7 @@ TEST_CASE("vector kernels agree with the plain operators, and give the same bits
         const Tensor result = evaluate(opcode, attributes, inputs);
         CHECK_THAT(result.values,
                    Catch::Matchers::Approx(plain_result(opcode, attributes, inputs, result.shape).values).margin(1e-4));
-        for (const Vectors most : {Vectors::baseline, Vectors::sse4, Vectors::avx2, Vectors::avx512_vnni}) {
+        for (const Vectors most : {Vectors::baseline, Vectors::sse4, Vectors::avx2, Vectors::avx512}) {
             limit_vectors(most);
             CHECK(evaluate(opcode, attributes, inputs).values == result.values);
         }

@@ -51,7 +51,7 @@ double largest_sum(const arch::Convolution& conv) {
 }
 
 void convolve(const ConvolutionTask& task) {
-    if (!task.weights.blocks.empty()) {
+    if (task.weights.values.empty()) {
         convolve_int8_with_vectors(task);
         return;
     }

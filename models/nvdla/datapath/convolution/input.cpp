@@ -1,7 +1,7 @@
 #include "dlavp/models/nvdla/datapath/convolution/input.h"
 
 #include <array>
-#include <type_traits>
+#include <vector>
 
 #include "dlavp/models/nvdla/datapath/elements.h"
 #include "dlavp/models/nvdla/datapath/transfer.h"
@@ -35,6 +35,13 @@ std::uint32_t wide_component(const std::uint8_t* pixel, arch::PixelComponent com
     return (bits >> skipped) << (16 - component.bits) & 0xffff;
 }
 
+template <std::uint32_t bytes>
+void convert_bytes(const std::array<std::uint16_t, 256>& table, const std::uint8_t* raw, std::size_t step,
+                   std::size_t count, std::uint8_t* elements) {
+    for (std::size_t i = 0; i < count; ++i)
+        store_element(elements + i * image_lanes * bytes, bytes, table[raw[i * step]]);
+}
+
 void fetch_image(const arch::Config& config, Memory& memory, const arch::Convolution& conv, BufferedInput& input) {
     const arch::PixelLayout& layout = pixel_layout(conv.image.format);
     const std::size_t pixels = input.size.positions();
@@ -44,97 +51,122 @@ void fetch_image(const arch::Config& config, Memory& memory, const arch::Convolu
         read_region(memory, image_region(config, conv, plane), planes[plane].data());
     }
     const std::uint32_t bytes = element_bytes(conv.precision);
+    std::ranges::fill(input.bytes.span(), std::uint8_t{0});
     for (std::uint32_t channel = 0; channel < layout.channels; ++channel) {
         const arch::PixelComponent component = layout.components[channel];
         const std::uint8_t* pixel = planes[component.plane].data();
         const std::uint32_t pixel_bytes = layout.plane_bytes[component.plane];
-        std::array<std::int64_t, 256> of_byte{};
-        for (std::uint32_t raw = 0; raw < of_byte.size(); ++raw) of_byte[raw] = convert_component(conv, channel, raw);
-        std::uint8_t* element = &input.bytes[channel * bytes];
-        for (std::size_t i = 0; i < pixels; ++i, pixel += pixel_bytes, element += image_lanes * bytes) {
-            store_element(element, bytes,
-                          component.bits == 8 ? of_byte[pixel[component.first_bit / 8]]
-                                              : convert_component(conv, channel, wide_component(pixel, component)));
+        std::uint8_t* element = &input.bytes.span()[std::size_t{channel} * bytes];
+        if (component.bits != 8) {
+            for (std::size_t i = 0; i < pixels; ++i, pixel += pixel_bytes, element += image_lanes * bytes) {
+                store_element(element, bytes, convert_component(conv, channel, wide_component(pixel, component)));
+            }
+            continue;
         }
+        std::array<std::uint16_t, 256> of_byte{};
+        for (std::uint32_t raw = 0; raw < of_byte.size(); ++raw) {
+            of_byte[raw] = static_cast<std::uint16_t>(convert_component(conv, channel, raw));
+        }
+        const auto convert_all = bytes == 1 ? convert_bytes<1> : convert_bytes<2>;
+        convert_all(of_byte, pixel + component.first_bit / 8, pixel_bytes, pixels, element);
     }
 }
 
 void fetch_features(const arch::Config& config, Memory& memory, const arch::Convolution& conv, BufferedInput& input) {
+    const std::span<std::uint8_t> cubes = input.bytes.span();
     for (std::uint32_t batch = 0; batch < conv.batches; ++batch) {
         const arch::Region region = cube_region(config, conv.precision, conv.input, batch);
-        read_region(memory, region, &input.bytes[batch * region.bytes()]);
+        read_region(memory, region, &cubes[batch * region.bytes()]);
     }
     if (!conv.convert_input || conv.precision == arch::Precision::fp16) return;
     const std::uint32_t bytes = element_bytes(conv.precision);
-    for (std::size_t i = 0; i < input.bytes.size(); i += bytes) {
-        std::uint8_t* element = &input.bytes[i];
+    for (std::size_t i = 0; i < cubes.size(); i += bytes) {
+        std::uint8_t* element = &cubes[i];
         store_element(element, bytes, convert_fetched(conv, load_element(element, bytes), conv.converter.offset));
     }
 }
 
-template <typename T>
-T padded_element(std::int64_t value) {
-    return static_cast<T>(std::is_signed_v<T> ? value : value + 128);
-}
-
 /// Copies a line of one surface. The fixed-size pieces let the compiler use vectors.
-template <typename Source, std::size_t piece, typename T>
-void spread_line(const std::uint8_t* line, std::size_t width, std::size_t lanes, std::size_t channels, T* padded) {
+template <typename Source, std::size_t piece>
+void spread_line(const std::uint8_t* line, std::size_t width, std::size_t lanes, std::size_t channels,
+                 std::int16_t* padded) {
     for (std::size_t lane = 0; lane < lanes; lane += piece) {
         for (std::size_t x = 0; x < width; ++x) {
             std::array<Source, piece> elements;
-            std::array<T, piece> converted;
+            std::array<std::int16_t, piece> converted;
             std::memcpy(elements.data(), line + (x * lanes + lane) * sizeof(Source), sizeof elements);
-            for (std::size_t i = 0; i < piece; ++i) converted[i] = padded_element<T>(elements[i]);
+            std::copy(elements.begin(), elements.end(), converted.begin());
             std::memcpy(padded + x * channels + lane, converted.data(), sizeof converted);
         }
     }
 }
 
-template <typename T>
-void pad_batch(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, T* padded) {
-    const PaddedShape shape = padded_shape(conv, input);
-    const unsigned bits = element_bits(conv.precision);
-    const T beside =
-        padded_element<T>(wrap(conv.from_image || conv.winograd ? conv.fetch_pad_value : conv.pad_value, bits));
-    const T above = padded_element<T>(wrap(conv.winograd ? conv.fetch_pad_value : conv.pad_value, bits));
-    const auto spread = bits == 16    ? spread_line<std::int16_t, image_lanes, T>
-                        : input.image ? spread_line<std::int8_t, image_lanes, T>
-                                      : spread_line<std::int8_t, 8, T>;
-    const std::size_t left = std::min<std::size_t>(conv.padding.left, shape.width);
-    const std::size_t width = std::min<std::size_t>(input.size.width, shape.width - left);
-    const std::size_t line_bytes = std::size_t{input.size.width} * input.lanes * bits / 8;
+constexpr std::uint8_t plus_128(std::int64_t value) { return static_cast<std::uint8_t>(value ^ 0x80); }
 
-    for (std::size_t y = 0; y < shape.height; ++y) {
-        T* row = padded + shape.index(y, 0);
-        if (y < conv.padding.top || y - conv.padding.top >= input.size.height) {
-            std::fill(row, row + shape.index(1, 0), above);
-            continue;
-        }
-        std::fill(row, row + shape.index(0, left), beside);
-        std::fill(row + shape.index(0, left + width), row + shape.index(1, 0), beside);
-        for (std::size_t surface = 0; surface < input.surfaces; ++surface) {
-            const std::size_t line = (batch * input.surfaces + surface) * input.size.height + y - conv.padding.top;
-            spread(&input.bytes[line * line_bytes], width, input.lanes, shape.channels,
-                   row + shape.index(0, left) + surface * input.lanes);
-        }
+void copy_plus_128(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+    constexpr std::size_t piece = 16;
+    const auto copy_piece = [=](std::size_t first) {
+        std::array<std::uint8_t, piece> bytes;
+        std::memcpy(bytes.data(), from + first, piece);
+        for (std::uint8_t& byte : bytes) byte = plus_128(byte);
+        std::memcpy(to + first, bytes.data(), piece);
+    };
+    if (count < piece) {
+        std::transform(from, from + count, to, plus_128);
+        return;
     }
+#pragma GCC unroll 4
+    for (std::size_t first = 0; first < count - piece; first += piece) copy_piece(first);
+    copy_piece(count - piece);
 }
+
+/// Where the input lies in its padded shape, and what surrounds it.
+struct Frame {
+    std::size_t left;
+    std::size_t width;
+    std::size_t top;
+    std::size_t height;
+    std::int16_t beside;
+    std::int16_t above;
+
+    Frame(const arch::Convolution& conv, const BufferedInput& input, const PaddedShape& shape)
+        : left(std::min<std::size_t>(conv.padding.left, shape.width)),
+          width(std::min<std::size_t>(input.size.width, shape.width - left)),
+          top(std::min<std::size_t>(conv.padding.top, shape.height)),
+          height(std::min<std::size_t>(input.size.height, shape.height - top)),
+          beside(pad_value(conv, conv.from_image || conv.winograd)),
+          above(pad_value(conv, conv.winograd)) {}
+
+    static std::int16_t pad_value(const arch::Convolution& conv, bool by_fetch) {
+        return static_cast<std::int16_t>(
+            wrap(by_fetch ? conv.fetch_pad_value : conv.pad_value, element_bits(conv.precision)));
+    }
+};
 
 }  // namespace
 
-BufferedInput fetch_input(const arch::Config& config, Memory& memory, const arch::Convolution& conv) {
+BufferedInput fetch_input(const arch::Config& config, Memory& memory, const arch::Convolution& conv,
+                          bool may_stay_in_memory) {
     BufferedInput input{conv.input.size, conv.precision, conv.batches, conv.from_image};
     input.lanes = conv.from_image ? image_lanes : atom_channels(config, conv.precision);
     input.surfaces = arch::divide_up(input.size.channels, input.lanes);
-    input.bytes.resize(input.size.positions() * input.surfaces * input.lanes * conv.batches *
-                       element_bytes(conv.precision));
+    if (may_stay_in_memory && !conv.from_image && !conv.convert_input && conv.precision != arch::Precision::fp16) {
+        input.first = memory.direct(conv.input.at, cube_region(config, conv.precision, conv.input).extent(), false);
+        input.line_stride = conv.input.line_stride;
+        input.surface_stride = conv.input.surface_stride;
+        if (input.first) return input;
+    }
+    input.line_stride = std::size_t{input.size.width} * input.lanes * element_bytes(conv.precision);
+    input.surface_stride = input.line_stride * input.size.height;
+    input.batch_stride = input.surface_stride * input.surfaces;
+    input.bytes = AlignedBytes(input.batch_stride * conv.batches);
+    input.first = input.bytes.span().data();
     if (conv.from_image) {
         fetch_image(config, memory, conv, input);
     } else {
         fetch_features(config, memory, conv, input);
     }
-    if (conv.precision == arch::Precision::fp16) screen_floats(input.bytes, conv.nan_to_zero, input.specials);
+    if (conv.precision == arch::Precision::fp16) screen_floats(input.bytes.span(), conv.nan_to_zero, input.specials);
     return input;
 }
 
@@ -149,11 +181,47 @@ PaddedShape padded_shape(const arch::Convolution& conv, const BufferedInput& inp
 }
 
 void pad_input(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, std::int16_t* padded) {
-    pad_batch(conv, input, batch, padded);
+    const PaddedShape shape = padded_shape(conv, input);
+    const Frame frame(conv, input, shape);
+    const std::uint32_t bytes = element_bytes(conv.precision);
+    const auto spread = bytes == 2    ? spread_line<std::int16_t, image_lanes>
+                        : input.image ? spread_line<std::int8_t, image_lanes>
+                                      : spread_line<std::int8_t, 8>;
+    std::fill(padded, padded + shape.index(frame.top, 0), frame.above);
+    std::fill(padded + shape.index(frame.top + frame.height, 0), padded + shape.elements(), frame.above);
+    for (std::size_t y = 0; y < frame.height; ++y) {
+        std::int16_t* row = padded + shape.index(frame.top + y, 0);
+        std::fill(row, row + shape.index(0, frame.left), frame.beside);
+        std::fill(row + shape.index(0, frame.left + frame.width), row + shape.index(1, 0), frame.beside);
+        for (std::size_t surface = 0; surface < input.surfaces; ++surface) {
+            spread(input.line(batch, surface, y), frame.width, input.lanes, shape.channels,
+                   row + shape.index(0, frame.left) + surface * input.lanes);
+        }
+    }
 }
 
-void pad_input(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, std::uint8_t* padded) {
-    pad_batch(conv, input, batch, padded);
+void pad_surfaces(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch,
+                  std::uint8_t* padded) {
+    PaddedShape shape = padded_shape(conv, input);
+    shape.channels = input.lanes;
+    const Frame frame(conv, input, shape);
+    const bool whole_lines = frame.width * input.lanes == input.line_stride && frame.width == shape.width;
+    if (frame.width != shape.width || frame.height != shape.height) {
+        std::memset(padded, plus_128(frame.beside), shape.elements() * input.surfaces);
+    }
+    for (std::size_t surface = 0; surface < input.surfaces; ++surface) {
+        if (frame.above != frame.beside) {
+            std::fill(padded, padded + shape.index(frame.top, 0), plus_128(frame.above));
+            std::fill(padded + shape.index(frame.top + frame.height, 0), padded + shape.elements(),
+                      plus_128(frame.above));
+        }
+        const std::size_t lines = whole_lines ? frame.height : 1;
+        for (std::size_t y = 0; y < frame.height; y += lines) {
+            copy_plus_128(input.line(batch, surface, y), lines * frame.width * input.lanes,
+                          padded + shape.index(frame.top + y, frame.left));
+        }
+        padded += shape.elements();
+    }
 }
 
 }  // namespace dlavp::datapath

@@ -3,31 +3,43 @@
 namespace dlavp::datapath {
 namespace {
 
-/// Where each quad of a kernel finds its data, in elements from the window's corner.
-std::vector<std::uint32_t> quad_offsets(const arch::Convolution& conv, const PaddedShape& shape) {
-    const arch::Size kernel = conv.weights.kernel;
-    std::vector<std::uint32_t> offsets;
-    for (std::size_t y = 0; y < kernel.height; ++y) {
-        for (std::size_t x = 0; x < kernel.width; ++x) {
-            for (std::size_t c = 0; c < kernel.channels; c += 4) {
-                offsets.push_back(
-                    static_cast<std::uint32_t>(shape.index(y * conv.dilation.y, x * conv.dilation.x) + c));
-            }
-        }
-    }
-    return offsets;
-}
+/// The padded input as the vector kernel takes it: surface after surface, or as one surface with all channels.
+struct VectorInput {
+    const void* elements = nullptr;
+    PaddedShape surface{};
+};
 
-const void* pad_for_vectors(const ConvolutionTask& task, const arch::Convolution& conv, const PaddedShape& shape) {
+VectorInput pad_for_vectors(const ConvolutionTask& task, const arch::Convolution& conv) {
     Context& context = task.context;
+    const PaddedShape shape = padded_shape(conv, task.input);
     if (context.simd->weight_depth == 2) {
         std::int16_t* padded = context.padded_input.take(shape.elements()).data();
         pad_input(conv, task.input, task.batch, padded);
-        return padded;
+        return {padded, shape};
     }
     std::uint8_t* padded = context.input.take(shape.elements()).data();
-    pad_input(conv, task.input, task.batch, padded);
-    return padded;
+    pad_surfaces(conv, task.input, task.batch, padded);
+    return {padded, {shape.width, shape.height, task.input.lanes}};
+}
+
+/// Where each quad of a kernel finds its data, in elements from the window's corner.
+std::vector<std::uint32_t> quad_offsets(const arch::Convolution& conv, const PaddedShape& surface) {
+    const arch::Size kernel = conv.weights.kernel;
+    const std::size_t quads = arch::divide_up(kernel.channels, 4);
+    std::vector<std::uint32_t> offsets(kernel.positions() * quads);
+    for (std::size_t quad = 0, first = 0, lane = 0; quad < quads; ++quad, lane += 4) {
+        if (lane == surface.channels) {
+            lane = 0;
+            first += surface.elements();
+        }
+        offsets[quad] = static_cast<std::uint32_t>(first + lane);
+    }
+    for (std::size_t position = 1; position < kernel.positions(); ++position) {
+        const auto tap = static_cast<std::uint32_t>(
+            surface.index(position / kernel.width * conv.dilation.y, position % kernel.width * conv.dilation.x));
+        for (std::size_t quad = 0; quad < quads; ++quad) offsets[position * quads + quad] = offsets[quad] + tap;
+    }
+    return offsets;
 }
 
 arch::Size in_whole_tiles(arch::Size size) {
@@ -41,52 +53,63 @@ bool suits_minimal_filtering(const ConvolutionTask& task) {
     if (!task.context.simd->filter_block || kernel.width != 3 || kernel.height != 3) return false;
     if (conv.stride != arch::Pair{} || conv.dilation != arch::Pair{}) return false;
     if (kernel.channels < 32 || 9 * kernel.channels >= 1U << 15) return false;
-    const auto dense = std::count_if(task.weights.blocks.begin(), task.weights.blocks.end(),
-                                     [](const KernelBlock& block) { return !block.sparse; });
-    return dense >= static_cast<std::ptrdiff_t>(task.weights.blocks.size() + 1) / 2 && conv.output.positions() >= 12 &&
-           2 * in_whole_tiles(conv.output).positions() <= 3 * conv.output.positions();
+    return conv.output.positions() >= 12 && 2 * in_whole_tiles(conv.output).positions() <= 3 * conv.output.positions();
 }
+
+using Pieces = std::array<std::int32_t*, simd::most_pieces>;
 
 /// Multiplies one batch's input by each block of kernels.
 class BlockMultiplier {
 public:
-    explicit BlockMultiplier(const ConvolutionTask& task) : simd_(*task.context.simd) {
-        const bool filters = suits_minimal_filtering(task);
+    explicit BlockMultiplier(const ConvolutionTask& task)
+        : context_(task.context), simd_(*task.context.simd), filters_(suits_minimal_filtering(task)) {
         arch::Convolution conv = task.conv;
-        if (filters) conv.output = in_whole_tiles(conv.output);
-        const PaddedShape shape = padded_shape(conv, task.input);
-        all_offsets_ = quad_offsets(conv, shape);
+        if (filters_) conv.output = in_whole_tiles(conv.output);
+        const VectorInput input = pad_for_vectors(task, conv);
+        all_offsets_ = quad_offsets(conv, input.surface);
         product_ = {
-            .input = pad_for_vectors(task, conv, shape),
+            .input = input.elements,
             .width = task.conv.output.width,
             .height = task.conv.output.height,
-            .x_step = shape.index(0, conv.stride.x),
-            .y_step = shape.index(conv.stride.y, 0),
+            .x_step = input.surface.index(0, conv.stride.x),
+            .y_step = input.surface.index(conv.stride.y, 0),
             .panel = task.context.weight_panel.take(2 * all_offsets_.size() * 4 * simd_.block_kernels + 512).data(),
             .clip_shift = conv.clip_shift,
             .position_step = task.context.config.memory_atom};
-        if (!filters) return;
         tiles_.channels = arch::align_up(conv.weights.kernel.channels, 16);
-        tiles_.transformed = task.context.filter_tiles.take(conv.output.positions() / 4 * tiles_.tile_step()).data();
-        simd_.transform_tiles(product_, tiles_);
     }
 
-    void multiply(const KernelBlock& block, const KernelBlock& next, const std::array<std::int32_t*, 4>& pieces) {
-        offsets_.resize(block.quads.size());
-        for (std::size_t i = 0; i < offsets_.size(); ++i) offsets_[i] = all_offsets_[block.quads[i]];
-        product_.offsets = block.sparse ? offsets_ : all_offsets_;
+    /// Only the first `needed` pieces have to be written.
+    void multiply(const KernelBlock& block, std::span<const std::uint8_t> next_weights, const Pieces& pieces,
+                  std::size_t needed) {
         product_.weights = block.weights.data();
-        product_.next_weights = next.weights;
+        product_.next_weights = block.sparse ? std::span<const std::uint8_t>() : next_weights;
         product_.pieces = pieces;
-        if (tiles_.transformed && !block.sparse) {
-            simd_.filter_block(product_, tiles_);
-        } else {
-            simd_.multiply_block(product_);
+        if (block.sparse) return multiply_pieces(block, needed);
+        product_.offsets = all_offsets_;
+        if (!filters_) return simd_.multiply_block(product_);
+        if (!tiles_.transformed) {
+            const std::size_t tiles = (product_.width + 1) / 2 * ((product_.height + 1) / 2);
+            tiles_.transformed = context_.filter_tiles.take(tiles * tiles_.tile_step()).data();
+            simd_.transform_tiles(product_, tiles_);
         }
+        simd_.filter_block(product_, tiles_);
     }
 
 private:
+    void multiply_pieces(const KernelBlock& block, std::size_t count) {
+        for (std::size_t piece = 0; piece < count; ++piece) {
+            const std::vector<std::uint32_t>& quads = block.quads[piece];
+            offsets_.resize(quads.size());
+            for (std::size_t i = 0; i < quads.size(); ++i) offsets_[i] = all_offsets_[quads[i]];
+            product_.offsets = offsets_;
+            simd_.multiply_piece(product_, piece, quads);
+        }
+    }
+
+    Context& context_;
     const simd::KernelTable& simd_;
+    bool filters_;
     std::vector<std::uint32_t> all_offsets_;
     std::vector<std::uint32_t> offsets_;
     simd::BlockProduct product_;
@@ -96,7 +119,8 @@ private:
 }  // namespace
 
 void convolve_int8_with_vectors(const ConvolutionTask& task) {
-    const std::vector<KernelBlock>& blocks = task.weights.blocks;
+    const std::vector<KernelBlock>& packed = task.weights.blocks;
+    const BlockPacker packer(task.context, task.weights.layout, task.weights.in_memory);
     const std::uint32_t lanes = task.context.config.memory_atom;
     const std::uint32_t block_kernels = task.context.simd->block_kernels;
     // Blocks fill, or are cut into, whole surfaces.
@@ -107,12 +131,19 @@ void convolve_int8_with_vectors(const ConvolutionTask& task) {
     BlockMultiplier multiplier(task);
     std::uint32_t done = 0;
     std::uint32_t surface = 0;
-    for (std::size_t i = 0; i < blocks.size(); ++i) {
-        std::array<std::int32_t*, 4> pieces{};
+    for (std::uint32_t i = 0; i < packer.blocks(); ++i) {
+        const std::size_t needed =
+            std::min(block_kernels, arch::align_up(task.conv.weights.kernels, lanes) - done) / simd::piece_lanes;
+        Pieces pieces{};
         for (std::uint32_t k = 0; k < block_kernels; k += simd::piece_lanes, done += simd::piece_lanes) {
             pieces[k / simd::piece_lanes] = sums + done % round_kernels / lanes * surface_sums + done % lanes;
         }
-        multiplier.multiply(blocks[i], blocks[std::min(i + 1, blocks.size() - 1)], pieces);
+        if (packed.empty()) {
+            std::uint8_t* room = task.context.kernel_block.take(packer.block_bytes()).data();
+            multiplier.multiply(packer.pack(i, room), packer.source(i + 1), pieces, needed);
+        } else {
+            multiplier.multiply(packed[i], packed[std::min(i + 1, packer.blocks() - 1)].weights, pieces, needed);
+        }
         for (; (surface + 1) * lanes <= done && surface * lanes < task.conv.weights.kernels; ++surface) {
             task.deliver(surface, sums + surface % (round_kernels / lanes) * surface_sums);
         }

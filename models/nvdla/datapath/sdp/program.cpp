@@ -1,6 +1,7 @@
 #include "dlavp/models/nvdla/datapath/sdp/program.h"
 
 #include <cmath>
+#include <utility>
 
 #include "dlavp/models/nvdla/arch/layout.h"
 
@@ -13,16 +14,19 @@ using simd::SdpStep;
 /// Products up to this are exact in a double, with bits to spare for the nudge.
 constexpr double exact_product_limit = 0x1p48;
 
+constexpr std::size_t usual_steps = 8;
+
 /// Multiplying by this and rounding to nearest is a right shift with ties away from zero: the nudge moves a tie
 /// outwards, and is too small to carry any other value across one.
 double rounding_shift(std::uint32_t shift) { return std::ldexp(1 + 0x1p-50, -static_cast<int>(shift)); }
 
-/// Follows the largest magnitude that a value can have, and leaves out the steps that cannot change it.
+/// Follows the largest magnitude that a value can have, and leaves out the steps that cannot change it. Constant
+/// addends are put off until a step needs them, so that several become one.
 class ProgramBuilder {
 public:
     ProgramBuilder(Context& context, std::size_t channels, double input_bound)
         : channels_(channels), free_values_(context.channel_operands.take(6 * channels).data()), bound_(input_bound) {
-        program_.steps.reserve(simd::most_sdp_steps / 2);
+        program_.steps.reserve(usual_steps);
     }
 
     void scale_stage(const arch::SdpStage& stage, const FetchedOperands& operands) {
@@ -59,7 +63,11 @@ public:
         saturate_to_32_bits(false);
     }
 
-    std::optional<SdpProgram> finish() { return exact_ ? std::optional(std::move(program_)) : std::nullopt; }
+    std::optional<SdpProgram> finish() {
+        owed_ += simd::rounder;
+        pay();
+        return exact_ ? std::optional(std::move(program_)) : std::nullopt;
+    }
 
 private:
     void alu(const arch::SdpStage& stage, const FetchedOperands& operands, bool in_ew) {
@@ -101,9 +109,28 @@ private:
 
     bool may_exceed_32_bits() const { return !saturated_ && bound_ > INT32_MAX; }
 
-    void append(const SdpStep& step) {
-        program_.steps.push_back(step);
+    void append(SdpStep step) {
         saturated_ = false;
+        const bool adds = step.action == SdpAction::add;
+        const bool compares = step.action == SdpAction::max || step.action == SdpAction::min;
+        if (step.per_element.bytes ? !adds : !adds && !compares) {
+            pay();
+        } else if (step.per_channel) {
+            // It is the latest to have been bound.
+            const double change = adds ? std::exchange(owed_, 0) : -owed_;
+            for (double& operand : std::span(free_values_ - channels_, channels_)) operand += change;
+        } else if (compares) {
+            step.constant -= owed_;
+        } else if (!step.per_element.bytes) {
+            owed_ += step.constant;
+            return;
+        }
+        program_.steps.push_back(step);
+        if (!adds && !compares && !step.lut) owed_ = -simd::rounder;
+    }
+
+    void pay() {
+        if (owed_ != 0) program_.steps.push_back({.action = SdpAction::add, .constant = std::exchange(owed_, 0)});
     }
 
     /// Points `step` at the unit's operands, a multiplier's with its shift folded in. Returns their largest magnitude.
@@ -124,14 +151,17 @@ private:
             return std::max(std::abs(operand(wide ? INT16_MIN : INT8_MIN)),
                             std::abs(operand(wide ? INT16_MAX : INT8_MAX)));
         }
-        step.per_channel = free_values_;
+        const std::span<double> values(free_values_, channels_);
+        step.per_channel = std::exchange(free_values_, free_values_ + channels_);
+        const simd::ElementStream stream = element_stream(unit, operands, is_alu, in_ew);
         double largest = 0;
-        for (std::size_t c = 0; c < channels_; ++c) {
-            const double value = operand(is_alu ? operands.at(c).alu : operands.at(c).mul);
-            largest = std::max(largest, std::abs(value));
-            *free_values_++ = value * factor;
+        for (std::size_t c = 0; c < values.size(); ++c) {
+            const std::int16_t streamed =
+                load_element(stream.bytes + c * stream.element_bytes + stream.operand_offset, stream.operand_bytes);
+            values[c] = stream.converts ? operand(streamed) * factor : streamed * stream.factor;
+            largest = std::max(largest, std::abs(values[c]));
         }
-        return largest;
+        return std::round(largest / factor);
     }
 
     static simd::ElementStream element_stream(const arch::SdpUnit& unit, const FetchedOperands& operands, bool is_alu,
@@ -155,6 +185,7 @@ private:
     std::size_t channels_;
     double* free_values_;
     double bound_;
+    double owed_ = 0;  ///< what has yet to be added to every element
     bool saturated_ = true;
     bool exact_ = true;
     SdpProgram program_;

@@ -93,10 +93,13 @@ HWY_INLINE std::array<Sums, 4> tile_sums(const std::int32_t* products, std::size
 HWY_INLINE void store_tile(const BlockProduct& product, std::size_t y, std::size_t x, const std::int32_t* products) {
     const std::array<Sums, 4> low = tile_sums(products, tile_rows * block_kernels);
     const std::array<Sums, 4> high = tile_sums(products + lanes, tile_rows * block_kernels);
+    const Destination destination(product);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < 4; ++i) {
         if (y + i / 2 >= product.height || x + i % 2 >= product.width) continue;
-        store_position(product, (y + i / 2) * product.width + x + i % 2, low[i], high[i]);
+        const std::size_t position = (y + i / 2) * product.width + x + i % 2;
+        destination.store(position, 0, low[i]);
+        destination.store(position, lanes, high[i]);
     }
 }
 
@@ -104,7 +107,8 @@ HWY_INLINE void store_tile(const BlockProduct& product, std::size_t y, std::size
 inline void filter_block(const BlockProduct& product, const FilterTiles& tiles) {
     const std::size_t quads = product.offsets.size() / 9;
     const std::size_t panel_step = quads * 4 * block_kernels + 32;
-    transform_block(product.weights, quads * 4 * block_kernels, product.panel, panel_step);
+    transform_block(reinterpret_cast<const std::int8_t*>(product.weights), quads * 4 * block_kernels, product.panel,
+                    panel_step);
 
     HWY_ALIGN std::int32_t products[16 * tile_rows * block_kernels];
     const BlockProduct element{.offsets = product.offsets.first(quads),
@@ -112,7 +116,6 @@ inline void filter_block(const BlockProduct& product, const FilterTiles& tiles) 
                                .position_step = block_kernels};
     const std::size_t count = (product.width + 1) / 2 * ((product.height + 1) / 2);
     Prefetcher prefetcher(product.next_weights, (count + tile_rows - 1) / tile_rows * 16 * quads);
-    Panel panel{nullptr, {hn::Zero(SumTag()), hn::Zero(SumTag())}};
     for (std::size_t first = 0, rows = 0, y = 0, x = 0; first < count; first += rows) {
         rows = next_tile_rows(count - first);
         const Data* windows[tile_rows];
@@ -120,8 +123,8 @@ inline void filter_block(const BlockProduct& product, const FilterTiles& tiles) 
             for (std::size_t row = 0; row < rows; ++row) {
                 windows[row] = tiles.transformed + (first + row) * tiles.tile_step() + i * tiles.channels;
             }
-            panel.weights = reinterpret_cast<const std::uint8_t*>(product.panel + i * panel_step);
-            tile_multiplier(rows)(element, panel, windows, i * tile_rows, prefetcher);
+            const Panel<block_kernels> panel(product.panel + i * panel_step, quads);
+            multiply_rows(rows, element, panel, windows, i * tile_rows, prefetcher);
         }
         for (std::size_t row = 0; row < rows; ++row) {
             store_tile(product, y, x, products + row * block_kernels);

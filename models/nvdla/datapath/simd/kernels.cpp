@@ -1,7 +1,6 @@
 // Three x86 targets are built: AVX-512 with VNNI, AVX2 and SSE4. Without any of them the plain kernels do the work.
-#define HWY_WANT_AVX3_DL
 #define HWY_BROKEN_EMU128 1
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dlavp/models/nvdla/datapath/simd/kernels.cpp"
 #include <hwy/foreach_target.h>  // before highway.h
@@ -10,6 +9,7 @@
 #include "dlavp/models/nvdla/datapath/simd/filtering-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/fp16-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
+#include "dlavp/models/nvdla/datapath/simd/packing-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/pdp-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/sdp-inl.h"
 #include "dlavp/support/vectors.h"
@@ -22,7 +22,8 @@ const KernelTable* kernel_table() {
 #else
     static const KernelTable table {
         .instruction_set = hwy::TargetName(HWY_TARGET), .block_kernels = int8::block_kernels,
-        .weight_depth = int8::depth, .multiply_block = int8::multiply_block,
+        .weight_depth = int8::depth, .interleave_weights = int8::interleave_weights,
+        .multiply_block = int8::multiply_block, .multiply_piece = int8::multiply_piece,
 #if HWY_TARGET == HWY_AVX2
         .transform_tiles = int8::transform_tiles, .filter_block = int8::filter_block,
 #endif

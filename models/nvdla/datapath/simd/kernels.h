@@ -14,6 +14,24 @@ namespace dlavp::datapath::simd {
 
 /// Channels in the narrowest atom.
 inline constexpr std::uint32_t piece_lanes = 8;
+/// In a block of kernels.
+inline constexpr std::size_t most_pieces = 4;
+
+/// Stored weights of `piece_lanes` kernels, in the order of arch::WeightLayout. A run is a block of channels.
+struct WeightPiece {
+    const std::uint8_t* stored = nullptr;
+    std::size_t position_step = 0;
+};
+
+/// Some runs of a block's first pieces, and where they go.
+struct WeightRows {
+    std::span<const WeightPiece> pieces{};
+    std::size_t runs = 0;
+    std::size_t run_channels = 0;  ///< a multiple of `piece_lanes`
+    std::size_t positions = 0;
+    std::uint8_t* packed = nullptr;
+    std::size_t position_bytes = 0;
+};
 
 /// A block of int8 kernels over all output positions.
 struct BlockProduct {
@@ -23,11 +41,12 @@ struct BlockProduct {
     std::size_t x_step = 0;  ///< input elements from one output position's window to the next
     std::size_t y_step = 0;
     std::span<const std::uint32_t> offsets{};  ///< of each quad's four elements in a window
-    const std::int8_t* weights = nullptr;
-    std::span<const std::int8_t> next_weights{};  ///< only to be prefetched
+    const std::uint8_t* weights = nullptr;
+    std::span<const std::uint8_t> next_weights{};  ///< only to be prefetched
     std::int16_t* panel = nullptr;  ///< room for twice as many elements as there are weights, and 512 more
     std::uint32_t clip_shift = 0;
-    std::array<std::int32_t*, 4> pieces{};  ///< where the first position's sums go, for each `piece_lanes` kernels
+    std::array<std::int32_t*, most_pieces>
+        pieces{};  ///< where the first position's sums go, for each `piece_lanes` kernels
     std::size_t position_step = 0;
 };
 
@@ -73,7 +92,10 @@ struct ElementStream {
     double factor = 1;  ///< applied last
 };
 
-/// Products are rounded to the nearest integer.
+/// Adding this to a double rounds it to an integer, whose two's complement is then in the low bits.
+inline constexpr double rounder = 0x1.8p52;
+
+/// Both multiplications add `rounder` to every element.
 enum class SdpAction : std::uint8_t { add, max, min, multiply, multiply_negatives, look_up };
 
 /// The operand is per element if that has bytes, else per channel if that is set, else the constant.
@@ -85,9 +107,8 @@ struct SdpStep {
     LutMemo* lut = nullptr;
 };
 
-inline constexpr std::size_t most_sdp_steps = 24;
-
-/// The steps leave 32-bit integers, which are saturated to int8. Inputs and output are overrun by up to 31 elements.
+/// The steps leave 32-bit integers plus `rounder`, which are saturated to int8. Inputs and output are overrun by up to
+/// 31 elements.
 struct SdpSurface {
     std::span<const SdpStep> steps{};
     std::size_t first_channel = 0;
@@ -119,7 +140,11 @@ struct KernelTable {
     /// channel. With 2 the input is int16; with 4 it is bytes, each 128 more than its element.
     std::uint32_t weight_depth = 0;
 
+    void (*interleave_weights)(const WeightRows& rows) = nullptr;
     void (*multiply_block)(const BlockProduct& product) = nullptr;
+    /// Only one of its pieces, and only some quads: those that have `offsets`.
+    void (*multiply_piece)(const BlockProduct& product, std::size_t piece,
+                           std::span<const std::uint32_t> quads) = nullptr;
     /// Null where minimal filtering would not pay. The input must be padded as for an even width and height.
     void (*transform_tiles)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
     void (*filter_block)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
@@ -131,7 +156,7 @@ struct KernelTable {
                                   double* sums) = nullptr;
     void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;
     void (*sdp_from_bytes)(const SdpSurface& surface, const std::uint8_t* input) = nullptr;
-    void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* output) = nullptr;
+    void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* room, std::uint8_t* output) = nullptr;
     void (*pool_sums)(const PoolLine& line, std::int32_t* sums) = nullptr;
     /// Repeats `multiply_block`'s arithmetic on registers alone. Returns the number of multiply-adds.
     std::uint64_t (*multiply_in_registers)(std::uint32_t rounds) = nullptr;

@@ -8,8 +8,6 @@
 
 #include <hwy/highway.h>
 
-#include <cassert>
-
 #include "dlavp/models/nvdla/datapath/simd/kernels.h"
 
 #if HWY_TARGET != HWY_SCALAR
@@ -23,10 +21,10 @@ using Tag = hn::CappedTag<double, 8>;
 using IntTag = hn::Rebind<std::int32_t, Tag>;
 using Values = hn::Vec<Tag>;
 
-/// Elements that stay in registers through all the steps: a whole number of atoms of any size.
-constexpr std::size_t batch_elements = 32;
 constexpr std::size_t lanes = hn::MaxLanes(Tag());
-constexpr std::size_t vectors = batch_elements / lanes;
+/// A batch of elements stays in registers through all the steps. The least is a whole number of atoms of any size.
+constexpr std::size_t least_batch = 32;
+constexpr std::size_t longest_batch = lanes == 8 ? 128 : least_batch;
 
 template <typename T>
 HWY_INLINE hn::Vec<IntTag> load_integers(const void* from) {
@@ -40,128 +38,151 @@ HWY_INLINE hn::Vec<IntTag> load_integers(const void* from) {
 
 /// `T` is as wide as all of an element's operands.
 template <typename T>
-HWY_INLINE void unpack_operands(const ElementStream& stream, std::size_t element, double* HWY_RESTRICT operands) {
+HWY_NOINLINE void unpack_operands(const ElementStream& stream, std::size_t element, std::span<double> operands) {
     const std::uint8_t* first = stream.bytes + element * sizeof(T);
-    const Values factor = hn::Set(Tag(), stream.factor);
-    if (stream.operand_bytes == sizeof(T) && !stream.converts) {
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < batch_elements; i += lanes) {
-            hn::Store(hn::PromoteTo(Tag(), load_integers<T>(first + i * sizeof(T))) * factor, Tag(), operands + i);
-        }
-        return;
-    }
     const int above = static_cast<int>(32 - 8 * (stream.operand_offset + stream.operand_bytes));
     const int below = static_cast<int>(32 - 8 * stream.operand_bytes);
-    for (std::size_t i = 0; i < batch_elements; i += lanes) {
+    const ElementStream terms = stream;
+    for (std::size_t i = 0; i < operands.size(); i += lanes) {
         const auto field = hn::ShiftRightSame(hn::ShiftLeftSame(load_integers<T>(first + i * sizeof(T)), above), below);
         Values operand = hn::PromoteTo(Tag(), field);
-        if (stream.converts) {
-            operand = hn::Round((operand - hn::Set(Tag(), stream.offset)) * hn::Set(Tag(), stream.scale));
+        if (terms.converts) {
+            operand = hn::Round((operand - hn::Set(Tag(), terms.offset)) * hn::Set(Tag(), terms.scale));
             operand = hn::Clamp(operand, hn::Set(Tag(), INT32_MIN), hn::Set(Tag(), INT32_MAX));
         }
-        hn::Store(operand * factor, Tag(), operands + i);
+        hn::Store(operand * hn::Set(Tag(), terms.factor), Tag(), &operands[i]);
     }
 }
 
-/// Each step's operands for the batch at hand.
-struct Operands {
-    HWY_ALIGN double of_step[most_sdp_steps][batch_elements];
+/// Operands that repeat after `mask` + 1 elements.
+struct Repeating {
+    const double* values;
+    std::size_t mask;
 
-    /// Sets those that are the same for every batch.
-    explicit Operands(const SdpSurface& surface) {
-        assert(surface.steps.size() <= most_sdp_steps);
-        for (std::size_t s = 0; s < surface.steps.size(); ++s) {
-            const SdpStep& step = surface.steps[s];
-            for (std::size_t i = 0; i < batch_elements; i += lanes) {
-                const std::size_t channel = surface.first_channel + (i & (surface.lanes - 1));
-                hn::Store(
-                    step.per_channel ? hn::LoadU(Tag(), step.per_channel + channel) : hn::Set(Tag(), step.constant),
-                    Tag(), of_step[s] + i);
+    HWY_INLINE Values at(std::size_t element) const { return hn::LoadU(Tag(), values + (element & mask)); }
+};
+
+struct Constant {
+    Values value;
+
+    HWY_INLINE Values at(std::size_t /*element*/) const { return value; }
+};
+
+template <std::size_t elements>
+struct Batch {
+    static constexpr std::size_t vectors = elements / lanes;
+    Values values[vectors];
+
+    template <typename T>
+    HWY_INLINE void load(const T* input) {
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < vectors; ++i) values[i] = hn::PromoteTo(Tag(), load_integers<T>(input + i * lanes));
+    }
+
+    template <SdpAction action, typename Operands>
+    HWY_INLINE void apply(const Operands& operands) {
+        const Values rounding = hn::Set(Tag(), rounder);
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < vectors; ++i) {
+            const Values operand = operands.at(i * lanes);
+            Values& value = values[i];
+            if constexpr (action == SdpAction::add) value = value + operand;
+            if constexpr (action == SdpAction::max) value = hn::Max(value, operand);
+            if constexpr (action == SdpAction::min) value = hn::Min(value, operand);
+            if constexpr (action == SdpAction::multiply) value = hn::MulAdd(value, operand, rounding);
+            if constexpr (action == SdpAction::multiply_negatives) {
+                value =
+                    hn::MulAdd(value, hn::IfThenElse(value < hn::Zero(Tag()), operand, hn::Set(Tag(), 1)), rounding);
             }
         }
     }
 
-    HWY_INLINE void unpack(const SdpSurface& surface, std::size_t s, std::size_t element) {
-        const ElementStream& stream = surface.steps[s].per_element;
-        if (stream.element_bytes == 1)
-            unpack_operands<std::int8_t>(stream, surface.first_element + element, of_step[s]);
-        if (stream.element_bytes == 2)
-            unpack_operands<std::int16_t>(stream, surface.first_element + element, of_step[s]);
-        if (stream.element_bytes == 4)
-            unpack_operands<std::int32_t>(stream, surface.first_element + element, of_step[s]);
+    template <typename Operands>
+    HWY_INLINE void apply(SdpAction action, const Operands& operands) {
+        if (action == SdpAction::add) return apply<SdpAction::add>(operands);
+        if (action == SdpAction::multiply) return apply<SdpAction::multiply>(operands);
+        if (action == SdpAction::max) return apply<SdpAction::max>(operands);
+        if (action == SdpAction::min) return apply<SdpAction::min>(operands);
+        apply<SdpAction::multiply_negatives>(operands);
+    }
+
+    /// A residual, which is the usual operand that differs from element to element.
+    HWY_INLINE void add_bytes(const std::uint8_t* bytes, double factor) {
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < vectors; ++i) {
+            const Values operand = hn::PromoteTo(Tag(), load_integers<std::int8_t>(bytes + i * lanes));
+            values[i] = hn::MulAdd(operand, hn::Set(Tag(), factor), values[i]);
+        }
+    }
+
+    HWY_INLINE void spill(double* room) const {
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < vectors; ++i) hn::Store(values[i], Tag(), room + i * lanes);
+    }
+
+    HWY_INLINE void refill(const double* room) {
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < vectors; ++i) values[i] = hn::Load(Tag(), room + i * lanes);
+    }
+
+    HWY_INLINE void store(std::uint8_t* output) const {
+        const hn::Repartition<std::int32_t, Tag> words;
+        const hn::Rebind<std::int8_t, decltype(words)> bytes;
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < vectors; i += 2) {
+            const auto pair = hn::ConcatEven(words, hn::BitCast(words, values[i + 1]), hn::BitCast(words, values[i]));
+#if HWY_TARGET == HWY_AVX3
+            const hn::Vec<decltype(bytes)> saturated{
+                _mm512_maskz_cvtsepi32_epi8(0xffff, pair.raw)};  // Highway takes three steps
+#else
+            const auto saturated = hn::DemoteTo(bytes, pair);
+#endif
+            hn::StoreU(saturated, bytes, reinterpret_cast<std::int8_t*>(output) + i * lanes);
+        }
     }
 };
 
-template <SdpAction action>
-HWY_INLINE void apply(Values (&values)[vectors], const double* operands) {
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < vectors; ++i) {
-        const Values operand = hn::Load(Tag(), operands + i * lanes);
-        Values& value = values[i];
-        if constexpr (action == SdpAction::add) value = value + operand;
-        if constexpr (action == SdpAction::max) value = hn::Max(value, operand);
-        if constexpr (action == SdpAction::min) value = hn::Min(value, operand);
-        if constexpr (action == SdpAction::multiply) value = hn::Round(value * operand);
-        if constexpr (action == SdpAction::multiply_negatives) {
-            value = hn::IfThenElse(value < hn::Zero(Tag()), hn::Round(value * operand), value);
+template <std::size_t elements, typename T>
+HWY_INLINE void process_batch(const SdpSurface& surface, const T* input, std::size_t element) {
+    // Calls would clobber the registers, so the batch waits here meanwhile.
+    HWY_ALIGN double waiting[elements];
+    HWY_ALIGN double unpacked[elements];
+    Batch<elements> batch;
+    batch.load(input + element);
+    for (const SdpStep& step : surface.steps) {
+        const ElementStream& stream = step.per_element;
+        if (step.per_channel) {
+            batch.apply(step.action, Repeating{step.per_channel + surface.first_channel, surface.lanes - 1});
+        } else if (step.lut) {
+            batch.spill(waiting);
+            for (double& value : waiting) value = step.lut->look_up(static_cast<std::int32_t>(value));
+            batch.refill(waiting);
+        } else if (!stream.bytes) {
+            batch.apply(step.action, Constant{hn::Set(Tag(), step.constant)});
+        } else if (step.action == SdpAction::add && stream.element_bytes == 1 && !stream.converts) {
+            batch.add_bytes(stream.bytes + surface.first_element + element, stream.factor);
+        } else {
+            batch.spill(waiting);
+            const auto unpack = stream.element_bytes == 1   ? unpack_operands<std::int8_t>
+                                : stream.element_bytes == 2 ? unpack_operands<std::int16_t>
+                                                            : unpack_operands<std::int32_t>;
+            unpack(stream, surface.first_element + element, {unpacked, elements});
+            batch.refill(waiting);
+            batch.apply(step.action, Repeating{unpacked, elements - 1});
         }
     }
-}
-
-HWY_INLINE void look_up(Values (&values)[vectors], LutMemo& lut, double* room) {
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < vectors; ++i) hn::Store(values[i], Tag(), room + i * lanes);
-    for (std::size_t i = 0; i < batch_elements; ++i) room[i] = lut.look_up(static_cast<std::int32_t>(room[i]));
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < vectors; ++i) values[i] = hn::Load(Tag(), room + i * lanes);
-}
-
-HWY_INLINE void store_bytes(const Values (&values)[vectors], std::uint8_t* output) {
-    const hn::Twice<IntTag> both;
-    const hn::Rebind<std::int8_t, decltype(both)> bytes;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < vectors; i += 2) {
-        const auto pair = hn::Combine(both, hn::DemoteTo(IntTag(), values[i + 1]), hn::DemoteTo(IntTag(), values[i]));
-        hn::StoreU(hn::DemoteTo(bytes, pair), bytes, reinterpret_cast<std::int8_t*>(output) + i * lanes);
-    }
+    batch.store(surface.output + element);
 }
 
 template <typename T>
 HWY_INLINE void process(const SdpSurface surface, const T* input) {
-    Operands operands(surface);
-    for (std::size_t element = 0; element < surface.elements; element += batch_elements) {
-        Values values[vectors];
-#pragma GCC unroll 16
-        for (std::size_t i = 0; i < vectors; ++i) {
-            values[i] = hn::PromoteTo(Tag(), load_integers<T>(input + element + i * lanes));
+    std::size_t element = 0;
+    if constexpr (longest_batch != least_batch) {
+        for (; element + longest_batch < surface.elements + least_batch; element += longest_batch) {
+            process_batch<longest_batch>(surface, input, element);
         }
-        for (std::size_t s = 0; s < surface.steps.size(); ++s) {
-            const SdpStep& step = surface.steps[s];
-            if (step.per_element.bytes) operands.unpack(surface, s, element);
-            double* of_step = operands.of_step[s];
-            switch (step.action) {
-                case SdpAction::add:
-                    apply<SdpAction::add>(values, of_step);
-                    break;
-                case SdpAction::max:
-                    apply<SdpAction::max>(values, of_step);
-                    break;
-                case SdpAction::min:
-                    apply<SdpAction::min>(values, of_step);
-                    break;
-                case SdpAction::multiply:
-                    apply<SdpAction::multiply>(values, of_step);
-                    break;
-                case SdpAction::multiply_negatives:
-                    apply<SdpAction::multiply_negatives>(values, of_step);
-                    break;
-                case SdpAction::look_up:
-                    look_up(values, *step.lut, of_step);
-                    break;
-            }
-        }
-        store_bytes(values, surface.output + element);
     }
+    for (; element < surface.elements; element += least_batch) process_batch<least_batch>(surface, input, element);
 }
 
 inline void from_sums(const SdpSurface& surface, const std::int32_t* input) { process(surface, input); }

@@ -1,1 +1,1 @@
-dlavp_test(datapath USES datapath support PkgConfig::HIGHWAY)
+dlavp_test(datapath USES datapath support)

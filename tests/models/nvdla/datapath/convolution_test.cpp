@@ -183,25 +183,7 @@ TEST_CASE("a layer computes on what was fetched, and reuses what the one before 
     CHECK(result_with(4, 5, {.reuse_data = true, .reuse_weights = true}) == 20);
 }
 
-TEST_CASE("the weight cache keeps weights from their second fetch on") {
-    FlatMemory memory(1024);
-    datapath::Datapath datapath(nv_small, memory);
-    const auto fetch = [&](std::uint64_t address) {
-        Job job = dot_product_layer(nv_small, Precision::int8, 8);
-        job.conv.weights.at.address = address;
-        return std::weak_ptr(datapath.capture_weights(job.conv));
-    };
-    const auto first = fetch(256);
-    fetch(384);
-    CHECK(first.expired());
-    const auto second = fetch(256);
-    fetch(640);
-    fetch(768);
-    CHECK(second.lock() == fetch(256).lock());
-    CHECK_FALSE(second.expired());
-}
-
-TEST_CASE("the weight cache notices a change to any one byte, and to the layer's shape") {
+TEST_CASE("a layer that runs again sees a change to any one weight, and to its shape") {
     FlatMemory memory(1024);
     memory.offers_pointers = GENERATE(true, false);
     datapath::Datapath datapath(nv_small, memory);
@@ -209,8 +191,6 @@ TEST_CASE("the weight cache notices a change to any one byte, and to the layer's
     Job job = dot_product_layer(nv_small, Precision::int8, channels);
     std::fill_n(memory.bytes.begin(), channels, 1);
     for (std::uint32_t c = 0; c < channels; ++c) {
-        const auto before = datapath.capture_weights(job.conv);
-        REQUIRE(datapath.capture_weights(job.conv) == before);
         memory.store(256 + c, 1, 1);
         datapath.run(job);
         REQUIRE(memory.load(512, 1) == c + 1);

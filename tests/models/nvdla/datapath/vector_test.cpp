@@ -1,6 +1,5 @@
-#include <hwy/targets.h>
-
 #include <catch2/catch.hpp>
+#include <utility>
 
 #include "dlavp/models/nvdla/datapath/ceiling.h"
 #include "dlavp/models/nvdla/datapath/datapath.h"
@@ -11,37 +10,48 @@
 namespace dlavp::testing {
 namespace {
 
-/// Highway's targets that this processor has and the datapath has kernels for.
-std::vector<std::int64_t> vector_targets() {
-    std::vector<std::int64_t> targets;
-    for (const std::int64_t target : {HWY_AVX3_DL, HWY_AVX2, HWY_SSE4, HWY_NEON}) {
-        if (hwy::SupportedTargets() & target) targets.push_back(target);
+/// Those that this processor has and the datapath has kernels for.
+std::vector<Vectors> vector_targets() {
+    std::vector<Vectors> targets;
+    const datapath::simd::KernelTable* lesser = nullptr;
+    for (const Vectors target : {Vectors::baseline, Vectors::sse4, Vectors::avx2, Vectors::avx512}) {
+        limit_vectors(target);
+        if (std::exchange(lesser, datapath::simd::best_kernels()) != datapath::simd::best_kernels())
+            targets.push_back(target);
     }
     return targets;
 }
 
 void require_same_result(const arch::Config& config, const FlatMemory& before, const arch::Job& job) {
-    static const std::vector<std::int64_t> targets = vector_targets();
+    static const std::vector<Vectors> targets = vector_targets();
     FlatMemory expected = before;
     expected.offers_pointers = false;
     const datapath::Statistics counts = datapath::Datapath(config, expected, datapath::Kernels::plain).run(job);
-    for (const std::int64_t target : targets) {
-        limit_vectors(target == HWY_SSE4 ? Vectors::sse4 : target == HWY_AVX2 ? Vectors::avx2 : Vectors::avx512_vnni);
-        REQUIRE(std::string(datapath::simd::best_kernels()->instruction_set) == hwy::TargetName(target));
-        FlatMemory memory = before;
-        const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
-        const bool same_bytes = memory.bytes == expected.bytes;
-        CAPTURE(hwy::TargetName(target));
-        REQUIRE(same_bytes);
-        REQUIRE(same_counts);
+    for (const Vectors target : targets) {
+        limit_vectors(target);
+        // Given pointers, a convolution reads its operands where they lie.
+        for (const bool pointers : {true, false}) {
+            if (!pointers && !job.has_conv()) continue;
+            FlatMemory memory = before;
+            memory.offers_pointers = pointers;
+            const bool same_counts = datapath::Datapath(config, memory).run(job) == counts;
+            const bool same_bytes = memory.bytes == expected.bytes;
+            CAPTURE(datapath::simd::best_kernels()->instruction_set, pointers);
+            REQUIRE(same_bytes);
+            REQUIRE(same_counts);
+        }
     }
-    limit_vectors(Vectors::avx512_vnni);
+    limit_vectors(Vectors::avx512);
 }
 
 void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision precision, std::uint32_t layers) {
     for (std::uint32_t seed = 0; seed < layers; ++seed) {
         const arch::Preset& preset = arch::presets[seed % std::size(arch::presets)];
-        const arch::Config config = precision == arch::Precision::int8 ? preset.config : arch::nv_full;
+        arch::Config config = precision == arch::Precision::int8 ? preset.config : arch::nv_full;
+        if (!config.full && pipeline == arch::Pipeline::conv_sdp && seed % 3 == 0) {
+            config.atomic_c = std::max(config.memory_atom, 8U << seed / 3 % 5);
+            config.atomic_k = std::max(config.memory_atom, 8U << seed / 15 % 4);
+        }
         RandomLayer layer(config, precision, seed);
         const arch::Job job = layer.job(pipeline);
         CAPTURE(seed);
@@ -113,9 +123,17 @@ TEST_CASE("vector kernels equal plain ones on thousands of layers", "[slow]") {
 }
 
 TEST_CASE("the ceiling is measured on the instruction set that the kernels use", "[slow]") {
-    const std::vector<std::int64_t> targets = vector_targets();
-    CHECK(std::string(datapath::measure_ceiling().instruction_set) ==
-          (targets.empty() ? "none" : hwy::TargetName(targets.front())));
+    const datapath::simd::KernelTable* kernels = datapath::simd::best_kernels();
+    CHECK(std::string(datapath::measure_ceiling().instruction_set) == (kernels ? kernels->instruction_set : "none"));
 }
+
+#ifdef __x86_64__
+TEST_CASE("the kernels use the widest vectors that the processor has") {
+    const std::vector<Vectors> targets = vector_targets();
+    const auto has = [&](Vectors target) { return std::ranges::count(targets, target) == 1; };
+    CHECK(has(Vectors::avx2) == (__builtin_cpu_supports("avx2") != 0));
+    CHECK(has(Vectors::avx512) == (__builtin_cpu_supports("avx512vnni") != 0));
+}
+#endif
 
 }  // namespace dlavp::testing
