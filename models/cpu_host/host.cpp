@@ -76,8 +76,13 @@ std::string Host::position() const { return firmware_.describe(bus_->hart().regi
 void Host::run() {
     Hart& hart = bus_->hart();
     HostClock& clock = bus_->clock();
+    for (int line = 0; line < interrupts.size(); ++line) lines_.push_back(interrupts[line]);
     for (std::uint64_t turn = 1; !exit_status(); ++turn) {
-        if (clock.now() >= horizon()) bus_->synchronise();
+        bus::Time limit = horizon();
+        if (clock.now() >= limit) {
+            bus_->synchronise();
+            limit = horizon();
+        }
         hart.signal_interrupts(bus_->devices().pending(clock.cycles()));
         if (hart.asleep()) {
             sleep();
@@ -87,7 +92,7 @@ void Host::run() {
         } else if (turn % turns_between_checks == 0) {
             check_for_endless_loop();
         } else {
-            execute(clock.cycles_until(std::min(horizon(), timer_deadline()), longest_turn));
+            execute(clock.cycles_until(std::min(limit, timer_deadline()), longest_turn));
         }
     }
     if (debugger_ != nullptr) debugger_->exited(exit_status().value_or(0));
@@ -125,6 +130,7 @@ bus::Time Host::horizon() const {
 
 bus::Time Host::timer_deadline() const {
     const std::uint64_t compare = bus_->devices().timer_compare();
+    if (compare == UINT64_MAX) return bus::never;
     const std::uint64_t cycle = bus_->clock().cycles();
     const bool armed = (bus_->hart().machine().enabled() & timer_interrupt_bit) != 0 && compare > cycle &&
                        compare - cycle < longest_sleep / parameters_.clock.period;
@@ -137,13 +143,12 @@ void Host::sleep() {
     if (parameters_.ideal) clock.wait(parameters_.ideal_sleep_entry);
     bus_->synchronise();
     sc_core::sc_event_or_list changes;
-    for (int line = 0; line < interrupts.size(); ++line) changes |= interrupts[line]->value_changed_event();
-    const int lines = interrupts.size();
-    const bool has_lines = lines > 0;
+    for (const auto* line : lines_) changes |= line->value_changed_event();
+    const bool has_lines = !lines_.empty();
     was_idle_ = false;
     while (true) {
         hart.signal_interrupts(bus_->devices().pending(clock.cycles()));
-        if (!hart.asleep()) return hart.close_windows();
+        if (!hart.asleep()) return bus_->close_claimed_windows();
         const bus::Time deadline = timer_deadline();
         if (deadline == bus::never && !surroundings_.busy && has_lines) {
             sc_core::wait(changes);
@@ -198,7 +203,7 @@ void Host::report_deadlock(const std::string& what) const {
 
 std::uint32_t Host::interrupt_lines() const {
     std::uint32_t lines = 0;
-    for (int line = 0; line < interrupts.size(); ++line) lines |= (interrupts[line]->read() ? 1U : 0U) << line;
+    for (std::size_t line = 0; line < lines_.size(); ++line) lines |= (lines_[line]->read() ? 1U : 0U) << line;
     return lines;
 }
 

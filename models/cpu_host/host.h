@@ -68,7 +68,8 @@ private:
 
     HostParameters parameters_;
     std::unique_ptr<HostBus> bus_;
-    ElfImage firmware_;  ///< Without its segments.
+    ElfImage firmware_;                                         ///< Without its segments.
+    std::vector<const sc_core::sc_signal_in_if<bool>*> lines_;  ///< Quicker than through the port.
     Surroundings surroundings_;
     Debugger* debugger_ = nullptr;
     bool was_idle_ = false;

@@ -22,8 +22,15 @@ HostBus::HostBus(const HostParameters& parameters, ControlListener& listener,
 
 void HostBus::synchronise() {
     sc_core::wait(bus::delay_until(clock_.now()));
-    // A core may have claimed memory meanwhile.
-    hart_.close_windows();
+    close_claimed_windows();
+}
+
+void HostBus::close_claimed_windows() {
+    for (const bool write : {false, true}) {
+        const Window& window = hart_.window(write);
+        if (hazards_ != nullptr && hazards_->may_race(window.base, window.starts + 3, write))
+            hart_.open_window(write, {});
+    }
 }
 
 void HostBus::watch_stores(bool on) {
@@ -98,7 +105,7 @@ bool HostBus::access_by_transport(DataAccess& access) {
     hart_.charge(parameters_.clock.cycles(clock_.now() - start));
     if (access.write) ++changes_;
     charge_for_polling();
-    hart_.close_windows();
+    close_claimed_windows();
     hart_.stop();
     return payload_.is_response_ok();
 }

@@ -30,6 +30,8 @@ public:
 
     /// Lets the kernel catch up with the host's time.
     void synchronise();
+    /// Call whenever other modules have run, since a core may have claimed memory.
+    void close_claimed_windows();
 
     /// While this is on, no store escapes `changes`. It is slow.
     void watch_stores(bool on);

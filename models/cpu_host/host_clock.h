@@ -22,7 +22,9 @@ public:
         origin_cycle_ = hart_.cycle();
         cost_ = cost;
     }
-    bus::Time scaled(bus::Time work) const { return static_cast<bus::Time>(static_cast<double>(work) * cost_); }
+    bus::Time scaled(bus::Time work) const {
+        return cost_ == 1 ? work : static_cast<bus::Time>(static_cast<double>(work) * cost_);
+    }
 
     void wait(bus::Time time) { origin_ += time; }
     void wait_until(bus::Time time) { wait(time - std::min(time, now())); }

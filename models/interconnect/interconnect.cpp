@@ -123,10 +123,13 @@ void Interconnect::Entrance::b_transport(bus::Payload& payload, sc_core::sc_time
     const std::uint64_t further_beats =
         spec.width != 0 ? (std::max(payload.get_data_length(), 1U) - 1) / spec.width : 0;
     const bus::Time latency = payload.is_read() ? spec.clock.time(spec.latency) + route->read_latency : 0;
-    delay += bus::to_sc_time(latency / 2);
+    const auto add = [&](bus::Time time) {
+        if (time != 0) delay += bus::to_sc_time(time);
+    };
+    add(latency / 2);
     payload.set_address(address - route->base);
     owner.exits_[route->target]->socket->b_transport(payload, delay);
-    delay += bus::to_sc_time(latency - latency / 2 + spec.clock.time(further_beats));
+    add(latency - latency / 2 + spec.clock.time(further_beats));
 }
 
 bool Interconnect::Entrance::get_direct_mem_ptr(bus::Payload& payload, tlm::tlm_dmi& dmi) {

@@ -1,6 +1,8 @@
 #include "dlavp/platform/data/array_file.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "dlavp/support/error.h"
@@ -34,14 +36,24 @@ Tensor ArrayFile::sample(std::size_t index) const {
     Tensor sample{.shape = sample_shape()};
     const auto size = static_cast<std::size_t>(element_count(sample.shape));
     sample.values.resize(size);
-    for (std::size_t i = 0; i < size; ++i) {
+    const auto stored = [&](std::size_t i) {
         const std::size_t position = index * size + i;
-        const double value = array_element(
-            header_, file_.bytes(), header_.column_major ? column_major_position(header_.shape, position) : position);
-        if (!(std::abs(value) <= std::numeric_limits<float>::max())) {
-            refuse(path_, "element {} of sample {} is {}; remove or replace the sample", i, index, value);
+        return array_element(header_, file_.bytes(),
+                             header_.column_major ? column_major_position(header_.shape, position) : position);
+    };
+    const auto fits = [](auto value) { return std::abs(value) <= std::numeric_limits<float>::max(); };
+    if (header_.kind == 'f' && header_.element_bytes == sizeof(float) && !header_.big_endian && !header_.column_major) {
+        std::memcpy(sample.values.data(), &file_.bytes()[header_.data_offset + index * size * sizeof(float)],
+                    size * sizeof(float));
+    } else {
+        for (std::size_t i = 0; i < size; ++i) {
+            const double value = stored(i);
+            sample.values[i] = fits(value) ? static_cast<float>(value) : INFINITY;
         }
-        sample.values[i] = static_cast<float>(value);
+    }
+    if (const auto bad = std::ranges::find_if_not(sample.values, fits); bad != sample.values.end()) {
+        const auto i = static_cast<std::size_t>(bad - sample.values.begin());
+        refuse(path_, "element {} of sample {} is {}; remove or replace the sample", i, index, stored(i));
     }
     file_.release();
     return sample;

@@ -40,6 +40,7 @@ public:
     bool asleep() const { return asleep_; }
 
     void open_window(bool write, const Window& window) { (write ? stores_ : loads_) = window; }
+    const Window& window(bool write) const { return write ? stores_ : loads_; }
     void close_windows() { loads_ = stores_ = Window{}; }
     /// Adds cycles that the present instruction waited outside the pipeline to the profile.
     void charge(std::uint64_t cycles) { block_->stalls += cycles; }

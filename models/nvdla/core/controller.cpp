@@ -65,18 +65,30 @@ std::uint32_t Controller::peek(std::uint64_t address) const {
 std::optional<arch::Register> Controller::resolve(const Request& request, bool write) {
     const auto target = file_.layout().locate(request.address);
     if (target && file_.layout().slot(*target).name) return target;
+    report_missing(request, write);
+    return std::nullopt;
+}
+
+void Controller::report_missing(const Request& request, bool write) {
+    const auto target = file_.layout().locate(request.address);
     const char* access = write ? "write to" : "read of";
     if (!target) fault(fmt::format("{} {:#x}, which is in no unit of the register map", access, request.address));
     if (write && (target->unit == Unit::bdma || target->unit == Unit::rubik) && !spec_.config.full) {
         fault(fmt::format("write to {}: only nv_full has that unit", register_name(*target)));
     }
     events_.warn(fmt::format("{} {}, a register that this configuration lacks", access, register_name(*target)));
-    return std::nullopt;
 }
 
 void Controller::log(const Request& request, arch::Register target, std::uint32_t value, bool write) {
-    events_.add(bus::RegisterEvent{spec_.index, static_cast<std::uint64_t>(request.cycle), unit_name(target.unit),
-                                   file_.layout().slot(target).name, value, write, request.program_counter});
+    bus::RegisterEvent event{spec_.index,
+                             static_cast<std::uint64_t>(request.cycle),
+                             unit_name(target.unit),
+                             file_.layout().slot(target).name,
+                             value,
+                             write};
+    // Copying the optional whole would wait for its two halves to leave the store queue.
+    if (request.program_counter) event.program_counter = *request.program_counter;
+    events_.add(event);
 }
 
 void Controller::check_write(arch::Register target, std::uint32_t value) const {

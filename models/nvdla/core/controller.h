@@ -67,6 +67,7 @@ private:
     };
 
     std::optional<arch::Register> resolve(const Request& request, bool write);
+    [[gnu::cold]] void report_missing(const Request& request, bool write);
     void log(const Request& request, arch::Register reg, std::uint32_t value, bool write);
     void check_write(arch::Register reg, std::uint32_t value) const;
     void dispatch(Cycles now);

@@ -22,7 +22,8 @@ public:
           pin_(core.interrupt),
           bridge_(spec.clock, [this](std::uint64_t tag, const timing::Reply& reply) { deliver(tag, reply); }),
           interposers_(spec.interposers ? spec.interposers(spec) : Interposers{}),
-          model_(spec, bridge_, progress_before(interposers_.size())) {
+          model_(spec, bridge_, progress_before(interposers_.size())),
+          layers_take_time_(spec.mode != Mode::functional || !interposers_.empty()) {
         core.registers.bind(bus_);
         bus_.register_b_transport(this, &Parts::transport);
         bus_.register_transport_dbg(this, &Parts::inspect);
@@ -100,7 +101,7 @@ private:
         if (const auto* origin = payload.get_extension<bus::ProgramCounterExtension>()) {
             request.program_counter = origin->program_counter;
         }
-        if (replacement_ || payload.is_read() || controller.is_timely(request.address)) {
+        if (replacement_ || payload.is_read() || (layers_take_time_ && controller.is_timely(request.address))) {
             sc_core::wait(bus::delay_until(clock_.time(cycle)));
         }
         std::uint32_t word = 0;
@@ -142,6 +143,7 @@ private:
     DmaBridge bridge_;
     Interposers interposers_;
     ModelExecutor model_;
+    bool layers_take_time_;
     Interposer* replacement_ = nullptr;
     bool replacement_level_ = false;
 };

@@ -98,7 +98,7 @@ std::unique_ptr<Layer> Dispatcher::take_layer(Cycles now) {
 }
 
 std::unique_ptr<Layer> Dispatcher::build(const Plan& plan, Cycles now) {
-    auto layer = std::make_unique<Layer>();
+    auto layer = std::make_unique_for_overwrite<Layer>();
     layer->enabled = now;
     for (const Unit unit : plan.units) {
         const std::uint32_t group = next_group(unit);

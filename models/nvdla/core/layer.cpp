@@ -45,6 +45,7 @@ const MilestoneEffect& effect_of(Milestone milestone) { return milestone_effects
 
 std::vector<Milestone> milestones_of(const Layer& layer) {
     std::vector<Milestone> milestones;
+    milestones.reserve(std::size(milestone_effects));
     for (const MilestoneEffect& effect : milestone_effects) {
         if (layer.registers.has(effect.unit)) milestones.push_back(effect.milestone);
     }

@@ -57,7 +57,9 @@ std::uint64_t needed_macs(const arch::Convolution& conv) {
 }  // namespace
 
 std::vector<LayerAccess> accesses_of(const arch::Config& config, const arch::Job& job) {
+    constexpr std::size_t usual_accesses = 6;
     std::vector<LayerAccess> accesses;
+    accesses.reserve(usual_accesses);
     for_each_region(config, job, [&](Role role, const arch::Region& region) {
         accesses.push_back(access_for(job, role));
         accesses.back().access.range = {region.at.ram == arch::Ram::sram ? bus::Space::sram : bus::Space::dram,
@@ -90,7 +92,10 @@ bus::LayerEvent make_event(const arch::Config& config, std::uint32_t core, const
                           .macs = layer.job.has_conv() ? needed_macs(layer.job.conv) : 0,
                           .validated = report.validated,
                           .rtl_cycles = outcome.rtl_cycles};
-    for (const LayerAccess& entry : accesses_of(config, layer.job)) event.accesses.push_back(entry.access);
+    const std::vector<LayerAccess> accesses = accesses_of(config, layer.job);
+    event.accesses.reserve(accesses.size());
+    event.stalls.reserve(outcome.has_stalls ? timing::stall_count : 0);
+    for (const LayerAccess& entry : accesses) event.accesses.push_back(entry.access);
     for (std::size_t cause = 0; outcome.has_stalls && cause < timing::stall_count; ++cause) {
         event.stalls.push_back({timing::stall_names[cause], cycles(report.stalls[cause])});
     }

@@ -18,7 +18,10 @@ constexpr std::uint32_t word_index(arch::Register reg) { return reg.offset / 4U;
 class Programming {
 public:
     void add(arch::Unit unit, std::uint32_t group, const UnitWords& words) {
-        units_[arch::index_of(unit)] = {true, group, words};
+        Entry& entry = units_[arch::index_of(unit)];
+        entry.present = true;
+        entry.group = group;
+        entry.words = words;
     }
 
     void set(arch::Field field, std::uint32_t value) {
