@@ -13,6 +13,18 @@ void for_each_stored(const Layout& layout, Byte* stored, Visit visit) {
         layout, [&](uint32_t offset, uint32_t index) { visit(*reinterpret_cast<Element*>(stored + offset), index); });
 }
 
+/// Ties go to even, and not-a-number gives 0. From 2^22 on, only the sign counts. It takes one float operation.
+int32_t nearest_integer(float x) {
+    constexpr float rounder = 0x1.8p23F;
+    constexpr int32_t far = 1 << 22;
+    const auto bits = __builtin_bit_cast(int32_t, x);
+    if ((bits & INT32_MAX) < __builtin_bit_cast(int32_t, static_cast<float>(far))) {
+        return __builtin_bit_cast(int32_t, x + rounder) - __builtin_bit_cast(int32_t, rounder);
+    }
+    if (operators::maths::is_nan(x)) return 0;
+    return bits < 0 ? -far : far;
+}
+
 template <typename Integer>
 void pack_integers(const Layout& layout, const float* tensor, uint8_t* stored) {
     namespace maths = operators::maths;
@@ -21,10 +33,11 @@ void pack_integers(const Layout& layout, const float* tensor, uint8_t* stored) {
     const int32_t whole = maths::to_integer(layout.zero_point);
     const float fraction = layout.zero_point - static_cast<float>(whole);
     const bool fractional = fraction != 0;
-    for_each_stored<Integer>(layout, stored, [&](Integer& element, uint32_t index) {
-        const float steps = tensor[index] / layout.scale;
-        const int64_t nearest = maths::to_integer(maths::round(fractional ? steps + fraction : steps));
-        element = static_cast<Integer>(maths::clamp<int64_t>(nearest + whole, -most - 1, most));
+    const float scale = layout.scale;
+    for_each_stored<Integer>(layout, stored, [=](Integer& element, uint32_t index) {
+        const float steps = tensor[index] / scale;
+        element = static_cast<Integer>(
+            maths::clamp(nearest_integer(fractional ? steps + fraction : steps) + whole, -most - 1, most));
     });
 }
 
