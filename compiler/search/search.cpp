@@ -15,8 +15,11 @@ using schedule::Choices;
 constexpr double least_rung_gain = 0.002;
 /// The host's time is priced only roughly, so each hardware layer counts for more than its price.
 constexpr double doubt_per_layer = 200;
-/// Neither the search nor the error of a price is likely to make up for this factor.
-constexpr double hopelessly_slower = 1.25;
+/// By how much prices may misjudge two schedules for the same cores, and two greedy ones for different cores.
+constexpr double doubt_among_finalists = 1.1;
+constexpr double doubt_among_cores = 1.25;
+/// Prices leave out the host's cold caches, which weigh on a short inference.
+constexpr double doubtful_cycles = 20'000;
 constexpr std::uint64_t lowest_rung = 1024;
 constexpr std::uint64_t rungs_per_budget = 12;
 
@@ -61,6 +64,10 @@ bool is_never_slower(const Cycles& ours, const Cycles& theirs) {
 struct Finalist {
     Choices choices{};
     Cost cost{};
+
+    bool may_beat(const Finalist& other, double doubt) const {
+        return cost.mean_cycles() <= other.cost.mean_cycles() * doubt + doubtful_cycles;
+    }
 };
 
 /// The best schedule so far with some memories, and the ways to better it.
@@ -147,7 +154,7 @@ public:
         for (Choices fewer = greedy.choices; fewer.cores > 1;) {
             fewer.cores = std::bit_floor(fewer.cores - 1);
             const Finalist start = priced(fewer, memories_);
-            if (start.cost.mean_cycles() <= greedy.cost.mean_cycles() * hopelessly_slower) search_from(start);
+            if (start.may_beat(greedy, doubt_among_cores)) search_from(start);
         }
         return {winner(), evaluations_};
     }
@@ -198,10 +205,12 @@ private:
         if (!options_.judge || options_.objective != Objective::cycles) return cheapest.choices;
         std::vector<Choices> close;
         for (const Finalist& each : finalists_) {
-            if (each.cost.mean_cycles() <= cheapest.cost.mean_cycles() * hopelessly_slower)
-                close.push_back(each.choices);
+            const auto is_far_ahead = [&](const Finalist& other) {
+                return other.choices.cores == each.choices.cores && !each.may_beat(other, doubt_among_finalists);
+            };
+            if (std::ranges::none_of(finalists_, is_far_ahead)) close.push_back(each.choices);
         }
-        if (close.size() == 1) return cheapest.choices;
+        if (close.size() == 1) return close.front();
         const std::vector<std::vector<std::uint64_t>> cycles = options_.judge(close);
         if (cycles.empty()) return cheapest.choices;
         std::size_t fastest = 0;

@@ -83,6 +83,16 @@ TEST_CASE("more SRAM and more search never give more cycles", "[slow]") {
     }
 }
 
+TEST_CASE("a second core stays idle where it would only keep the host busy", "[slow]") {
+    const Project project;
+    const Json result = project.json(
+        fmt::format("dlavp run timing.yaml --set 'workload.model={}/model.onnx' --set platform.nvdla.config=nv_large "
+                    "--set platform.nvdla.cores=2",
+                    testing::reference_data("models/mnist_cnn")));
+    REQUIRE_FALSE(result["layers"].empty());
+    for (const Json& layer : result["layers"]) CHECK(layer["core"] == 0);
+}
+
 TEST_CASE("trial runs choose the same schedule whatever the jobs, the mode and the calibration", "[slow]") {
     const Project project;
     const std::string keys = " --set platform.nvdla.config=nv_large --set platform.sram.size=64KiB";
