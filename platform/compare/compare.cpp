@@ -65,6 +65,8 @@ Json compare_layers(const Scenario& scenario, OpenWorkload workload, const Effor
     return comparison;
 }
 
+}  // namespace
+
 std::string comparison_text(const Json& comparison) {
     Table table({"layer", "isolated cosine", "error %", "of it clipping %", "accumulated cosine", "error %",
                  "on outputs %", "ONNX nodes"});
@@ -95,7 +97,20 @@ std::string comparison_text(const Json& comparison) {
     return text;
 }
 
-}  // namespace
+std::vector<std::string> comparison_failures(const Json& comparison, double min_cosine) {
+    std::vector<std::string> failures;
+    for (const Json& layer : comparison.at("layers")) {
+        if (layer.at("isolated").at("cosine") >= min_cosine) continue;
+        failures.push_back(fmt::format("{} has the cosine {} in isolation, below {}", layer_title(layer),
+                                       cosine_text(layer.at("isolated")), min_cosine));
+    }
+    for (const Json& output : comparison.at("outputs")) {
+        if (output.at("cosine") >= min_cosine || !differs_before_quantising(output)) continue;
+        failures.push_back(fmt::format("output '{}' has the cosine {}, below {}, from a fault before quantisation",
+                                       printable(exact_text(output.at("name"))), cosine_text(output), min_cosine));
+    }
+    return failures;
+}
 
 int compare_command(const CompareArguments& arguments) {
     std::vector<std::string> assignments = arguments.assignments;
@@ -111,21 +126,9 @@ int compare_command(const CompareArguments& arguments) {
     }
     if (arguments.json || !arguments.quiet)
         fmt::print("{}", arguments.json ? json_text(comparison) : comparison_text(comparison));
-    int status = 0;
-    for (const Json& layer : comparison.at("layers")) {
-        if (layer.at("isolated").at("cosine") >= arguments.min_cosine) continue;
-        fmt::print(stderr, "{}: failed: {} has the cosine {} in isolation, below {}\n", arguments.scenario,
-                   layer_title(layer), cosine_text(layer.at("isolated")), arguments.min_cosine);
-        status = 1;
-    }
-    for (const Json& output : comparison.at("outputs")) {
-        if (output.at("cosine") >= arguments.min_cosine || !differs_before_quantising(output)) continue;
-        fmt::print(stderr, "{}: failed: output '{}' has the cosine {}, below {}, from a fault before quantisation\n",
-                   arguments.scenario, printable(exact_text(output.at("name"))), cosine_text(output),
-                   arguments.min_cosine);
-        status = 1;
-    }
-    return status;
+    const std::vector<std::string> failures = comparison_failures(comparison, arguments.min_cosine);
+    for (const std::string& failure : failures) fmt::print(stderr, "{}: failed: {}\n", arguments.scenario, failure);
+    return failures.empty() ? 0 : 1;
 }
 
 }  // namespace dlavp::platform

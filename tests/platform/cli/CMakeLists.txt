@@ -1,4 +1,4 @@
-dlavp_test(cli USES result)
+dlavp_test(cli USES result compare)
 add_dependencies(test_cli dlavp)
 
 # The example engine, and a copy of it that compares signed elements as unsigned ones.

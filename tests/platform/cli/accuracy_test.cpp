@@ -1,3 +1,4 @@
+#include "dlavp/platform/compare/compare.h"
 #include "project.h"
 
 namespace dlavp::platform {
@@ -23,6 +24,25 @@ TEST_CASE("compare accounts for every layer, and points at the one that loses ac
                            Catch::Contains("mostly from clipping") && Catch::Contains("in isolation, below 0.999"));
     CHECK_THAT(report, Catch::Contains("The outputs suffer most from layer"));
     CHECK_THAT(project.expect(2, "dlavp compare timing.yaml"), Catch::Contains("no inputs"));
+}
+
+TEST_CASE("compare tells a fault before quantisation from the errors of rounding") {
+    Json comparison = Project().json("dlavp compare full.yaml --samples 1");
+    Json& output = comparison["outputs"][0];
+    CHECK(number_at(output, "against_network.error") == Approx(number_at(output, "error")).epsilon(0.01));
+    const auto blames_compiler = [&](double error, double against_network) {
+        output["cosine"] = std::sqrt(1 - error * error);
+        output["error"] = error;
+        output["against_network"]["error"] = against_network;
+        const bool blames = comparison_text(comparison).find("the fault lies before quantisation") != std::string::npos;
+        CHECK(comparison_failures(comparison, 0.995).size() == (blames ? 1 : 0));
+        CHECK(comparison_failures(comparison, 0.5).empty());
+        return blames;
+    };
+    CHECK(blames_compiler(0.3, 0.01));
+    CHECK_THAT(comparison_failures(comparison, 0.995).at(0), Catch::EndsWith("from a fault before quantisation"));
+    CHECK_FALSE(blames_compiler(0.3, 0.25));
+    CHECK_FALSE(blames_compiler(0.04, 0.001));
 }
 
 TEST_CASE("the layers' effects on the outputs add up to the outputs' error") {
