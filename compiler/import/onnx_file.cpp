@@ -123,6 +123,7 @@ Model parse_model(std::span<const std::uint8_t> content, const std::string& path
                with_commas(content.size()));
     }
     Model model{.path = path};
+    model.producer = proto.producer_name();
     for (const auto& opset : proto.opset_import()) {
         if (is_standard(opset.domain())) model.opset = opset.version();
     }

@@ -56,6 +56,7 @@ struct Body {
 
 struct Model {
     std::string path{};
+    std::string producer{};
     std::int64_t opset = 0;
     std::int64_t weight_count = 0;
     Body body{};

@@ -59,7 +59,13 @@ void resize_by_scales(const Site& site, const Integers& axes, Shape& shape, Resa
     if (scales.size() != axes.size()) reject("there must be {} scales, not {}", axes.size(), scales.size());
     for (std::size_t i = 0; i < axes.size(); ++i) {
         resampling.scale[axes[i]] = scales[i];
-        shape[axes[i]] = operators::maths::to_integer(scales[i] * shape[axes[i]]);
+        const auto extent = static_cast<float>(shape[axes[i]]);
+        shape[axes[i]] = operators::maths::to_integer(scales[i] * extent);
+        // PyTorch and onnxruntime align the corners after rounding the length; ONNX's node tests shrink the other way.
+        if (resampling.coordinates == Coordinates::align_corners &&
+            (scales[i] > 1 || site.build.model().producer == "pytorch")) {
+            resampling.scale[axes[i]] = static_cast<float>(shape[axes[i]]) / extent;
+        }
     }
 }
 

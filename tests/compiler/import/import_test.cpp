@@ -153,6 +153,17 @@ TEST_CASE("a model's functions are inlined") {
     CHECK_THROWS_WITH(model(calls, 18, function(node("F", "a", "b", "domain: 'd'"))), Contains("calls itself"));
 }
 
+TEST_CASE("aligned corners are those of the rounded length, as in PyTorch and onnxruntime") {
+    const auto resized = [](const std::string& scale, const std::string& header) {
+        const std::string how = text("mode", "linear") + text("coordinate_transformation_mode", "align_corners");
+        const std::string graph =
+            input("x", {1, 5}) + weight("s", {2}, "1, " + scale) + node("Resize", "x _ s", "y", how);
+        return output_for(model(graph, 13, header).to_graph(), {0, 3, 6, 9, 12});
+    };
+    CHECK_THAT(resized("1.5", ""), Catch::Matchers::Approx(Floats{0, 2, 4, 6, 8, 10, 12}));
+    CHECK_THAT(resized("0.5", "producer_name: 'pytorch'"), Catch::Matchers::Approx(Floats{0, 12}));
+}
+
 TEST_CASE("operators and forms that are newer or older than ONNX's node tests") {
     struct Case {
         std::string graph{};
