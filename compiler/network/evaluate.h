@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "dlavp/compiler/network/network.h"
@@ -9,8 +10,8 @@
 namespace dlavp::compiler::net {
 
 struct Observer {
-    /// Sees each input, constant and layer output, while it exists.
-    std::function<void(TensorId, const Tensor&)> tensor{};
+    /// Sees each input, constant and layer output, and may change it for the layers that follow.
+    std::function<void(TensorId, Tensor&)> tensor{};
     /// Sees what enters the activation of an `Sdp` layer that has a table, by the layer's output.
     std::function<void(TensorId, const Tensor&)> table_input{};
     /// The same for what enters a tail.
@@ -30,6 +31,6 @@ Tensor to_cube(const Tensor& tensor, const View& view, const arch::Size& size);
 Tensor from_cube(const Tensor& cube, const View& view, const arch::Size& size);
 
 /// As ONNX's QuantizeLinear and DequantizeLinear in turn.
-void round_to_grid(Tensor& tensor, const Grid& grid);
+void round_to_grid(std::span<float> values, const Grid& grid);
 
 }  // namespace dlavp::compiler::net

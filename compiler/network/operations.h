@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -35,8 +37,9 @@ struct Convolution {
 
 enum class Combine { none, add, multiply, min, max };
 
+constexpr bool compares(Combine how) { return how == Combine::min || how == Combine::max; }
 /// Then both terms must be in one unit.
-constexpr bool meets_in_alu(Combine how) { return how != Combine::none && how != Combine::multiply; }
+constexpr bool meets_in_alu(Combine how) { return how == Combine::add || compares(how); }
 
 /// At most one of the three is in use.
 struct Activation {
@@ -82,6 +85,7 @@ struct Sdp {
     std::optional<Tail> tail{};
 
     bool operator==(const Sdp&) const = default;
+    bool has_constant_weights() const { return convolution && convolution->weights; }
     const Activation& last_activation() const { return tail ? tail->activation : activation; }
     Combine tail_combine() const { return tail ? tail->combine : Combine::none; }
     /// The place of the tail's operand among the inputs.
@@ -96,6 +100,8 @@ struct Pool {
     arch::Padding padding{};
 
     bool operator==(const Pool&) const = default;
+    /// Whether its results may be values that its input does not have.
+    bool mixes_values() const { return method == arch::PoolMethod::average && kernel != arch::Pair{}; }
 };
 
 /// On CDP: x / (bias + alpha / window * sum of the squares of `window` channels) ^ beta.
@@ -151,6 +157,10 @@ struct Concat {
 
     bool operator==(const Concat&) const = default;
 };
+
+inline bool all_finite(const std::vector<float>& values) {
+    return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
 
 /// The channels that a tensor takes up in memory.
 constexpr std::uint32_t whole_atoms(std::uint32_t channels, std::uint32_t channel_atom) {

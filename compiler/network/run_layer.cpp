@@ -246,11 +246,11 @@ Tensor from_cube(const Tensor& cube, const View& view, const arch::Size& size) {
     return tensor;
 }
 
-void round_to_grid(Tensor& tensor, const Grid& grid) {
+void round_to_grid(std::span<float> values, const Grid& grid) {
     const auto lowest = static_cast<float>(INT8_MIN - grid.zero_point);
     const auto highest = static_cast<float>(INT8_MAX - grid.zero_point);
-    transform_values(tensor,
-                     [=](float x) { return std::clamp(std::nearbyint(x / grid.scale), lowest, highest) * grid.scale; });
+    const float scale = grid.scale;
+    for (float& x : values) x = std::clamp(std::nearbyint(x / scale), lowest, highest) * scale;
 }
 
 Tensor run_layer(const Network& network, const Layer& layer, const std::vector<const Tensor*>& inputs,
@@ -258,7 +258,7 @@ Tensor run_layer(const Network& network, const Layer& layer, const std::vector<c
     const TensorInfo& output = network.tensors[layer.output];
     Tensor cube = std::visit(LayerRun(network, layer, inputs, observer), layer.operation);
     assert(cube.shape == shape_of(output.size));
-    if (output.grid) round_to_grid(cube, *output.grid);
+    if (output.grid) round_to_grid(cube.values, *output.grid);
     return cube;
 }
 

@@ -14,7 +14,7 @@ Tensor input_cube(const Network& network, const Boundary& input, Tensor data) {
     }
     const TensorInfo& info = network.tensors[input.tensor];
     Tensor cube = to_cube(decode_port(input.port, std::move(data)), input.view, info.size);
-    if (info.grid) round_to_grid(cube, *info.grid);
+    if (info.grid) round_to_grid(cube.values, *info.grid);
     return cube;
 }
 

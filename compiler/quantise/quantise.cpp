@@ -8,6 +8,7 @@
 #include "dlavp/compiler/quantise/scales/conflicts.h"
 #include "dlavp/compiler/quantise/scales/encodings.h"
 #include "dlavp/compiler/quantise/scales/outliers.h"
+#include "dlavp/compiler/quantise/scales/rehearsal.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 
@@ -66,11 +67,8 @@ program::Layer lower_layer(const LayerContext& context) {
 void check_constants(const net::Network& network, const net::Layer& layer) {
     const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
     if (sdp == nullptr) return;
-    const auto finite = [](const std::vector<float>& values) {
-        return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-    };
-    const bool weighted = sdp->convolution && sdp->convolution->weights;
-    if (finite(sdp->scale) && finite(sdp->bias) && (!weighted || finite(sdp->convolution->weights->values))) return;
+    const bool finite_weights = !sdp->has_constant_weights() || net::all_finite(sdp->convolution->weights->values);
+    if (finite_weights && net::all_finite(sdp->scale) && net::all_finite(sdp->bias)) return;
     refuse(network.name, "layer '{}' has weights that are infinite or not a number; export the model again",
            layer.name);
 }
@@ -90,6 +88,7 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
     std::ranges::move(calibration_warnings(result.network, screened, statistics), std::back_inserter(result.warnings));
     result.encodings =
         int8 ? choose_encodings(result.network, screened, statistics) : std::vector<Encoding>(statistics.size());
+    if (int8) warn_of_rounding(result.network, screened, result.encodings, result.warnings);
 
     std::vector<const net::Layer*> working;
     for (const net::Layer& layer : result.network.layers) {

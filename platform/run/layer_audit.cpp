@@ -15,7 +15,7 @@ std::vector<float> Auditor::as_stored(net::TensorId id, const Tensor& values) co
     Tensor stored = values;
     if (tensor.dense) return stored.values;
     if (quantised_.program.precision == arch::Precision::int8) {
-        net::round_to_grid(stored, {tensor.scale, tensor.zero_point});
+        net::round_to_grid(stored.values, {tensor.scale, tensor.zero_point});
     } else {
         for (float& value : stored.values) value = compiler::from_half(compiler::to_half(value));
     }

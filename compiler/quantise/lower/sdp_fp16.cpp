@@ -68,7 +68,7 @@ void set_half_tail(program::Stage& stage, const LayerContext& context, const net
 
 program::SdpLayer lower_sdp_to_fp16(const LayerContext& context, const net::Sdp& sdp) {
     program::SdpLayer layer;
-    const bool weighted = sdp.convolution && sdp.convolution->weights;
+    const bool weighted = sdp.has_constant_weights();
     if (sdp.convolution) layer.convolution = convolution_frame(context, *sdp.convolution);
     if (weighted) layer.convolution->weights = std::make_shared<const Bytes>(scaled_half_weights(sdp));
     set_half_line(layer.bs, weighted ? std::vector<float>{} : sdp.scale, sdp.bias);

@@ -17,12 +17,12 @@ public:
           sdp_(sdp),
           by_channel_(works_by_channel(sdp)),
           adds_(sdp.combine == net::Combine::add),
-          compares_(sdp.combine == net::Combine::min || sdp.combine == net::Combine::max) {}
+          compares_(net::compares(sdp.combine)) {}
 
     program::SdpLayer lower() {
         if (sdp_.convolution) result_.convolution = convolution_frame(context_, *sdp_.convolution);
         const std::vector<ChannelLine> lines = lines_to_units();
-        const bool weighted = sdp_.convolution && sdp_.convolution->weights;
+        const bool weighted = sdp_.has_constant_weights();
         if (!weighted && sdp_.combine == net::Combine::none && sdp_.activation.slopes.empty()) {
             multiply_then_add(lines);
         } else {
@@ -43,14 +43,14 @@ private:
         if (!sdp_.tail)
             return sdp_.activation.table ? step_over(context_.seen().table_input) : output.scale_of(channel);
         // Beside a much larger operand, a finer unit would only take that beyond its converter's reach.
-        const double least = tail_operand_scale() / 256;
+        const double least = tail_addend() != nullptr ? tail_addend()->scale / 256.0 : 0;
         return std::max(step_over(context_.seen().tail_input), least) * output.scale_of(channel) / output.scale;
     }
 
-    /// Of an operand that the tail must bring to the working unit, or else 0.
-    double tail_operand_scale() const {
-        if (!net::meets_in_alu(sdp_.tail_combine())) return 0;
-        return context_.encodings[context_.layer.inputs[sdp_.tail_slot()]].scale;
+    /// The encoding of an operand that the tail must bring to the working unit, or else null.
+    const Encoding* tail_addend() const {
+        if (!net::meets_in_alu(sdp_.tail_combine())) return nullptr;
+        return &context_.encodings[context_.layer.inputs[sdp_.tail_slot()]];
     }
 
     /// A quantised model's biases have 32 bits. Where BN's adder is free, it takes what BS's 16 leave over.
@@ -73,7 +73,7 @@ private:
             const int offset = adds_ ? -operand.zero_point : (compares_ ? operand.zero_point : 0);
             lines.push_back({scale_at(sdp_, c) / size, bias_at(sdp_, c) / size + offset});
         }
-        if (sdp_.convolution && sdp_.convolution->weights) {
+        if (sdp_.has_constant_weights()) {
             result_.convolution->weights =
                 std::make_shared<const Bytes>(quantise_weights(context_, *sdp_.convolution, refines_addends(), lines));
             result_.convolution->pad_value = static_cast<std::int16_t>(context_.input().zero_point);
@@ -93,10 +93,7 @@ private:
     Operands multipliers(const std::vector<double>& factors) {
         const int shift = factor_shift(largest_size(factors));
         int room = 15 - std::ilogb(std::max(step(0) / unit(0), 1.0));
-        if (tail_operand_scale() > 0) {
-            const double ratio = context_.encodings[context_.layer.inputs[sdp_.tail_slot()]].scale_of(0) / unit(0);
-            room = std::min(room, factor_shift(ratio));
-        }
+        if (const Encoding* addend = tail_addend()) room = std::min(room, factor_shift(addend->scale_of(0) / unit(0)));
         fraction_bits_ = std::clamp(room, 0, shift);
         return fixed_point(factors, by_channel_, shift, shift - fraction_bits_);
     }

@@ -133,8 +133,9 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
         const bool has_table = sdp != nullptr ? sdp->last_activation().table.has_value()
                                               : std::holds_alternative<net::Table>(layer.operation) ||
                                                     std::holds_alternative<net::Lrn>(layer.operation);
+        const ScaleGroup& group = sharing.group_of(layer.output);
         const bool lacks_scale =
-            came_quantised && !network.tensors[layer.output].dense && !sharing.group_of(layer.output).grid;
+            came_quantised && !network.tensors[layer.output].dense && !group.grid && !group.reachable;
         if (int8 ? !lacks_scale : !has_table) continue;
         return {fmt::format("the range of layer '{}' is a guess; if values matter, give calibration data", layer.name)};
     }
@@ -159,7 +160,7 @@ std::vector<bool> find_fillers(const net::Network& network) {
     };
     for (const net::Layer& layer : network.layers) {
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
-        const bool weighted = sdp != nullptr && sdp->convolution && sdp->convolution->weights;
+        const bool weighted = sdp != nullptr && sdp->has_constant_weights();
         const bool ignores_input = sdp != nullptr && layer.inputs.size() == 1 &&
                                    (all_zero(sdp->scale) || (weighted && all_zero(sdp->convolution->weights->values)));
         fillers[layer.output] = ignores_input || table_multiplies_by_zero(layer.operation) ||
@@ -253,6 +254,12 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
     };
     warn_of("gives infinities or not-a-numbers in calibration, which its range leaves out; check the preprocessing",
             [&](net::TensorId id) { return !statistics[id].all_finite; });
+    // The host's own tensors may hold infinities for a while, as masks do.
+    for (const net::Boundary& output : network.outputs) {
+        if (!network.tensors[output.tensor].dense || statistics[output.tensor].all_finite) continue;
+        warnings.push_back(fmt::format(
+            "output '{}' has infinities or not-a-numbers in calibration; check the preprocessing", output.port.name));
+    }
     warn_of("gives only zeros in calibration, so its range is a guess; check the data and their preprocessing",
             [&](net::TensorId id) { return int8 && blanks[id]; });
     warn_of("gives values beyond fp16's largest, 65504, which are clipped; use int8",

@@ -32,9 +32,30 @@ Range felt_range(const ScaleGroup& group, const Range& seen) {
     return felt;
 }
 
+/// A constant bound that lies far beyond the results, as one that stands for no bound does, needs no codes either.
+Range felt_range_of_bounds(const ScaleGroup& group, const std::vector<TensorStatistics>& statistics) {
+    constexpr float room = 4;
+    Range results;
+    for (const net::Layer* reader : group.readers) {
+        const auto* sdp = std::get_if<net::Sdp>(&reader->operation);
+        const bool is_bound = sdp != nullptr && net::compares(sdp->combine) && reader->inputs[0] != group.tensors[0] &&
+                              !sdp->tail && sdp->activation.slopes.empty() && !sdp->activation.table;
+        if (!is_bound) return Encoding{}.felt;
+        results.widen(statistics[reader->output].range());
+    }
+    return results.reach() > 0 ? Range{-room * results.reach(), room * results.reach()} : Encoding{}.felt;
+}
+
 Range within(const Range& range, const Range& limits) {
     const Range both{std::max(range.low, limits.low), std::min(range.high, limits.high)};
     return both.width() < narrowest_range ? Range{0, narrowest_range} : both;
+}
+
+/// A quantised model should not depend on calibration, so what it leaves open gets much room.
+Range generous_range(const Range& seen, const Range& reachable, std::size_t sample_count) {
+    constexpr float room = 2;
+    const float reach = room * seen.reach();
+    return sample_count == 0 ? reachable : within({-reach, reach}, reachable);
 }
 
 Range allowed_range(const ScaleGroup& group, const Range& range, const Range& felt) {
@@ -53,10 +74,9 @@ Range with_margin(const net::Network& network, const ScaleGroup& group, const Ra
 
 /// Users and host operators look at extremes, such as the best class; inputs often have 256 levels already.
 bool may_be_clipped(const net::Network& network, const ScaleGroup& group) {
-    const auto is_host = [](const net::Layer* reader) { return std::holds_alternative<net::Host>(reader->operation); };
     const auto is_fixed = [&](net::TensorId id) { return network.tensors[id].constant || network.tensors[id].dense; };
-    return !group.grid && !group.holds_scores && !group.has_input && !group.has_output &&
-           std::ranges::none_of(group.readers, is_host) && std::ranges::none_of(group.tensors, is_fixed);
+    return !group.grid && !group.reachable && !group.holds_scores && !group.has_input && !group.leaves_accelerator() &&
+           std::ranges::none_of(group.tensors, is_fixed);
 }
 
 void narrow_ranges(const net::Network& network, const QuantiseOptions& options, const Sharing& sharing,
@@ -100,8 +120,11 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
     std::vector<Range> ranges;
     std::vector<Range> felt;
     for (const ScaleGroup& group : sharing.groups) {
-        const Range seen = seen_range(group, statistics);
-        felt.push_back(felt_range(group, seen));
+        Range seen = seen_range(group, statistics);
+        if (group.reachable) seen = generous_range(seen, *group.reachable, options.sample_count);
+        const bool is_constant = group.tensors.size() == 1 && network.tensors[group.tensors[0]].constant;
+        felt.push_back(is_constant && !group.has_output ? felt_range_of_bounds(group, statistics)
+                                                        : felt_range(group, seen));
         ranges.push_back(allowed_range(group, seen, felt.back()));
     }
     std::vector<std::vector<float>> gains(network.tensors.size());

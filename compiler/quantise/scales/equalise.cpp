@@ -45,8 +45,8 @@ public:
         for (const net::Boundary& port : network_.inputs) fix(port.tensor);
         for (const net::Boundary& port : network_.outputs) fix(port.tensor);
         for (net::TensorId id = 0; id < network_.tensors.size(); ++id) {
-            if (network_.tensors[id].constant || sharing_.group_of(id).grid || sharing_.group_of(id).holds_scores)
-                fix(id);
+            const ScaleGroup& group = sharing_.group_of(id);
+            if (network_.tensors[id].constant || group.grid || group.reachable || group.holds_scores) fix(id);
             for (std::size_t c = 0; c < channels(id); ++c) allow(id, c, headroom(id, c, 0));
         }
         for (const net::Layer& layer : network_.layers) constrain(layer);

@@ -9,6 +9,8 @@ namespace {
 constexpr double clipped_share = 1e-4;
 /// Clipping errors all point one way and hit the strongest features, and new data reach further than the samples did.
 constexpr double clipping_weight = 4;
+/// The most of its energy that a tensor loses at each end for the sake of those that share its scale.
+constexpr double most_sacrificed = 0.02 * 0.02;
 
 /// Weighted values in equal bins, addressed by the edges between them.
 class Distribution {
@@ -40,6 +42,15 @@ public:
         const double step = (symmetric ? 2 * reach : edge(high) - edge(low)) / UINT8_MAX;
         const double rounding = (mass_below(high) - mass_below(low)) * step * step / 12;
         return rounding + clipping_weight * (spread(0, low, edge(low)) + spread(high, last_edge, edge(high)));
+    }
+
+    /// The narrowest range around 0 that clips no more than `energy` at each end.
+    Range range_losing(double energy) const {
+        int low = 0;
+        int high = last_edge;
+        while (edge(low + 1) < 0 && spread(0, low + 1, edge(low + 1)) <= energy) ++low;
+        while (edge(high - 1) > 0 && spread(high - 1, last_edge, edge(high - 1)) <= energy) --high;
+        return {static_cast<float>(edge(low)), static_cast<float>(edge(high))};
     }
 
 private:
@@ -95,7 +106,10 @@ Range least_error_range(const Distribution& values, bool symmetric) {
 
 Range narrowed_range(const std::vector<const Histogram*>& histograms, RangeMethod method, bool symmetric) {
     if (method == RangeMethod::percentile) return percentile_range(Distribution(histograms, false));
-    return least_error_range(Distribution(histograms, true), symmetric);
+    Range range = least_error_range(Distribution(histograms, true), symmetric);
+    if (histograms.size() == 1) return range;
+    for (const Histogram* one : histograms) range.widen(Distribution({one}, true).range_losing(most_sacrificed));
+    return range;
 }
 
 Range range_of_effect(const net::ScalarFunction& function, const Range& range) {
@@ -103,7 +117,7 @@ Range range_of_effect(const net::ScalarFunction& function, const Range& range) {
     const auto point = [&](int i) { return range.low + range.width() * i / steps; };
     std::vector<float> values;
     for (int i = 0; i <= steps; ++i) values.push_back(function(point(i)));
-    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return range;
+    if (!net::all_finite(values)) return range;
     // A quarter of a step of the function's own codes.
     const float tolerance = (std::ranges::max(values) - std::ranges::min(values)) / (4 * UINT8_MAX);
     int low = 0;

@@ -83,14 +83,38 @@ void note_uses(const net::Network& network, Sharing& sharing) {
         if (sdp == nullptr || size.positions() != 1) continue;
         if (sdp->convolution && sdp->convolution->groups != size.channels) continue;
         const ScaleGroup& next = group(layer->output);
-        const auto is_host = [](const net::Layer* one) { return std::holds_alternative<net::Host>(one->operation); };
-        if (next.has_output || next.holds_scores || std::ranges::any_of(next.readers, is_host)) {
-            group(layer->inputs[0]).holds_scores = true;
-        }
+        if (next.holds_scores || next.leaves_accelerator()) group(layer->inputs[0]).holds_scores = true;
+    }
+}
+
+/// The sum of a kernel's weights, if the layer only averages each channel.
+std::optional<float> gain_of_average(const net::Layer& layer) {
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    if (sdp == nullptr || !sdp->has_constant_weights() || *sdp != net::Sdp{.convolution = sdp->convolution}) return {};
+    const Tensor& weights = *sdp->convolution->weights;
+    const float first = weights.values[0];
+    if (weights.shape[1] != 1 || first <= 0 || std::ranges::count(weights.values, first) != std::ssize(weights.values))
+        return {};
+    return first * static_cast<float>(weights.shape[2] * weights.shape[3]);
+}
+
+void find_reachable(const net::Network& network, Sharing& sharing) {
+    for (const net::Layer& layer : network.layers) {
+        ScaleGroup& group = sharing.groups[sharing.group_numbers[layer.output]];
+        if (group.grid || group.tensors.size() > 1 || group.leaves_accelerator()) continue;
+        const ScaleGroup& source = sharing.group_of(layer.inputs[0]);
+        const std::optional<Range> range = source.grid ? range_of(*source.grid) : source.reachable;
+        const std::optional<float> gain = range ? gain_of_average(layer) : std::nullopt;
+        if (gain) group.reachable = Range{range->low * *gain, range->high * *gain};
     }
 }
 
 }  // namespace
+
+bool ScaleGroup::leaves_accelerator() const {
+    const auto is_host = [](const net::Layer* reader) { return std::holds_alternative<net::Host>(reader->operation); };
+    return has_output || std::ranges::any_of(readers, is_host);
+}
 
 Range range_of(const net::Grid& grid) {
     return {(INT8_MIN - grid.zero_point) * grid.scale, (INT8_MAX - grid.zero_point) * grid.scale};
@@ -106,7 +130,7 @@ bool works_by_channel(const net::Sdp& sdp) {
     const auto varies = [](const std::vector<float>& values) {
         return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
     };
-    return (sdp.convolution && sdp.convolution->weights) || varies(sdp.scale) || varies(sdp.bias);
+    return sdp.has_constant_weights() || varies(sdp.scale) || varies(sdp.bias);
 }
 
 bool limits_in_bn(const net::Network& network, const net::Layer& layer) {
@@ -124,7 +148,7 @@ std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net
     if (sdp == nullptr) return {};
     std::vector<std::size_t> slots;
     if (sdp->convolution && !sdp->convolution->weights) slots = {0, 1};
-    const bool compares = sdp->combine == net::Combine::min || sdp->combine == net::Combine::max;
+    const bool compares = net::compares(sdp->combine);
     if (sdp->combine == net::Combine::multiply || (compares && (!sdp->activation.is_identity() || sdp->tail))) {
         slots.push_back(layer.inputs.size() - 1);
     }
@@ -179,6 +203,7 @@ Sharing find_sharing(const net::Network& network) {
     }
     note_uses(network, sharing);
     for (ScaleGroup& group : sharing.groups) find_bounds(network, sharing, group);
+    find_reachable(network, sharing);
     return sharing;
 }
 

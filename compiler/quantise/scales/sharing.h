@@ -23,8 +23,13 @@ struct ScaleGroup {
     bool symmetric = false;
     /// The model's own, or one that covers several, if everything that is written here has one.
     std::optional<net::Grid> grid{};
+    /// For a step of an average of a quantised tensor, to which the model gives no scale: what no data can exceed.
+    std::optional<Range> reachable{};
     /// The codes never stand for more than this, so saturation clips to it for free.
     Range bounds{};
+
+    /// Whether the user or the host reads it.
+    bool leaves_accelerator() const;
 };
 
 struct Sharing {

@@ -36,7 +36,7 @@ public:
             return net::from_cube(*operands[0], {term.shape, *inner}, terms_.size(terms_.operands(id)[0]));
         }
         Tensor result{term.shape, operands[0]->values};
-        if (const auto* round = term.get<Round>()) net::round_to_grid(result, round->grid);
+        if (const auto* round = term.get<Round>()) net::round_to_grid(result.values, round->grid);
         if (const auto* map = term.get<Function>())
             std::ranges::transform(result.values, result.values.begin(), map->function);
         return result;

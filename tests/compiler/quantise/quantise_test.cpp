@@ -228,6 +228,59 @@ TEST_CASE("an outlier widens only the min/max range") {
     CHECK(top(RangeMethod::least_error) < 49);
 }
 
+TEST_CASE("the small pieces of a tensor do not have its large piece clipped") {
+    Bench bench;
+    const TensorId x = bench.input(-1, 1);
+    std::vector<TensorId> pieces;
+    for (const float factor : {1.0F, 0.001F, 0.001F, 0.001F}) {
+        pieces.push_back(bench.layer(net::Sdp{.scale = std::vector<float>(8, factor)}, {x}));
+    }
+    const arch::Size size{6, 20, 8};
+    const TensorId whole = bench.layer(net::Concat{net::Concat::Axis::rows}, pieces, size);
+    bench.layer(net::Sdp{.activation = {.lowest = 0}}, {whole}, size);
+    CHECK(bench.error() < 0.02);
+}
+
+TEST_CASE("a constant bound that stands for none costs the others no precision") {
+    Bench bench;
+    const TensorId x = bench.input(-1, 1);
+    const TensorId bounds = bench.network.tensors.size();
+    const Tensor values{{1, 8, 1, 1}, {0, -1e9F, 0.25F, -1e9F, -0.5F, 0, -1e9F, 0}};
+    bench.network.tensors.push_back(
+        {.name = "bounds", .size = {.channels = 8}, .constant = std::make_shared<const Tensor>(values)});
+    bench.layer(net::Sdp{.combine = Combine::max, .operand_per_channel = true}, {x, bounds});
+    CHECK(bench.error() < 0.02);
+}
+
+TEST_CASE("a result that 8 bits cannot give gets a warning") {
+    const auto warnings = [](float largest) {
+        Bench bench;
+        const TensorId x = bench.input(1, largest);
+        bench.layer(net::Sdp{.combine = Combine::multiply},
+                    {x, bench.layer(net::Table{function_of(Opcode::reciprocal)}, {x})});
+        for (auto& sample : bench.samples) sample[0].values[0] = 1;
+        CHECK(bench.quantised({.precision = Precision::fp16}).warnings.empty());
+        return bench.quantised().warnings;
+    };
+    CHECK(warnings(4).empty());
+    REQUIRE(warnings(400).size() == 1);
+    CHECK_THAT(warnings(400)[0], Catch::StartsWith("int8 changes 't2' by") && Catch::Contains("dlavp compare"));
+}
+
+TEST_CASE("infinities that the host gives to the user get a warning") {
+    Bench bench;
+    const TensorId x = bench.input(1, 2);
+    const net::View view = bench.network.inputs[0].view;
+    const TensorId y = bench.layer(
+        net::Host{.opcode = Opcode::reciprocal, .inputs = {view}, .output = {view.shape, 240}}, {x}, {.width = 240});
+    bench.network.tensors[y].dense = true;
+    CHECK(bench.quantised().warnings.empty());
+    bench.samples[1][0].values[7] = 0;
+    const std::vector<std::string> warnings = bench.quantised().warnings;
+    REQUIRE(warnings.size() == 1);
+    CHECK_THAT(warnings[0], Catch::StartsWith("output 't1' has infinities"));
+}
+
 TEST_CASE("a rare glitch in the calibration data is left out, with a warning") {
     Bench bench;
     bench.layer(net::Sdp{.convolution = bench.convolution()}, {bench.input(-1, 1)});
@@ -305,6 +358,27 @@ TEST_CASE("a quantised model keeps its scales and its weights' codes") {
     bench.layer(net::Sdp{.combine = Combine::multiply}, {x, y});
     CHECK(bench.quantised().program.layers.size() == 3);
     CHECK(bench.error() < 0.02);
+}
+
+TEST_CASE("the steps of a quantised model's average need no calibration, and survive a poor one") {
+    Bench bench;
+    const auto average = [&](TensorId x, arch::Pair kernel, arch::Size size) {
+        const std::size_t taps = std::size_t{kernel.x} * kernel.y;
+        const Tensor weights{{8, 1, kernel.y, kernel.x}, std::vector<float>(8 * taps, 1.0F / taps)};
+        const net::Convolution mean{.weights = std::make_shared<const Tensor>(weights), .kernel = kernel, .groups = 8};
+        return bench.layer(net::Sdp{.convolution = mean}, {x}, size);
+    };
+    const TensorId x = bench.input(0, 2);
+    const TensorId y = average(average(x, {1, 5}, {6, 1, 8}), {6, 1}, {1, 1, 8});
+    bench.network.tensors[x].grid = bench.network.tensors[y].grid = net::Grid{0.01F, -128};
+    // The first sample, which calibration sees, has one faint channel.
+    for (std::size_t i = 0; i < cube_size.positions(); ++i) bench.samples[0][0].values[i] /= 16;
+    for (const std::size_t sample_count : {0, 1}) {
+        const Quantised quantised = bench.quantised({}, sample_count);
+        CHECK(quantised.warnings.empty());
+        CHECK_THAT(interpret(quantised.program, bench.samples[1])[0].values,
+                   Catch::Matchers::Approx(net::run_network(bench.network, bench.samples[1])[0].values).margin(0.011));
+    }
 }
 
 TEST_CASE("copies keep their source's codes") {
