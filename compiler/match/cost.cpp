@@ -76,16 +76,18 @@ double conversion_cycles(const Shape& shape) {
 }
 
 /// PDP's output has its input's scale. An average of many values of either sign would use little of that range, and so
-/// would that of a wide layer, whose channels each fire in few places. A quantised model may give it a finer grid.
+/// would that of a wide layer, whose channels each fire in few places. A quantised model says itself how its averages
+/// are rounded: once, and often to a finer grid.
 bool average_is_precise(const Terms& terms, const net::Pool& pool, ClassId source) {
     constexpr std::uint32_t most_signed_taps = 4;
     constexpr std::uint32_t most_sparse_taps = 16;
     constexpr std::uint32_t sparse_channels = 256;
     const std::uint32_t taps = pool.kernel.x * pool.kernel.y;
     const Facts& input = terms.facts(source);
-    const bool needs_own_scale = input.grid || terms.size(source).channels >= sparse_channels;
-    return terms.target().precision == arch::Precision::fp16 || taps <= most_signed_taps ||
-           (input.non_negative && (!needs_own_scale || taps <= most_sparse_taps));
+    if (terms.target().precision == arch::Precision::fp16) return true;
+    if (input.grid) return false;
+    const bool is_sparse = terms.size(source).channels >= sparse_channels;
+    return taps <= most_signed_taps || (input.non_negative && (!is_sparse || taps <= most_sparse_taps));
 }
 
 /// The parts of a Concat share a scale, so those of a quantised model that do not must be copied.
@@ -111,7 +113,7 @@ bool can_run(const Terms& terms, NodeId layer) {
     const ClassId input = terms.graph().operand(layer, 0);
     if (const auto* pool = terms.term(layer).get<net::Pool>()) {
         return program::broken_limit(pool->kernel, pool->stride, pool->padding) == nullptr &&
-               (pool->method != arch::PoolMethod::average || average_is_precise(terms, *pool, input));
+               (!pool->mixes_values() || average_is_precise(terms, *pool, input));
     }
     const auto* sdp = terms.term(layer).get<net::Sdp>();
     if (sdp == nullptr || !sdp->convolution) return true;

@@ -121,6 +121,7 @@ void Search::add_input(std::size_t index) {
         tensor = tensor.value_or(loaded);
         terms_.equate(*tensor, loaded);
     }
+    hold_by_axes(tensor.value(), id, {});
     publish(tensor.value(), id);
 }
 
@@ -151,7 +152,7 @@ ClassId Search::class_of(ValueId value) {
     return *id;
 }
 
-/// Finds the ways to compute a new term. If only the host can, its result can still be stored for later layers.
+/// Finds the ways to compute a new term.
 void Search::settle(ClassId id, ValueId value) {
     const std::vector<OriginId> origins = terms_.origins(id);
     terms_.facts(id).integral = graph_.values[value].integral;
@@ -160,10 +161,24 @@ void Search::settle(ClassId id, ValueId value) {
     terms_.facts(id).preferred = prospects_[value].layout;
     terms_.facts(id).is_from_graph = true;
     saturate();
-    if (!terms_.holders(id).empty() || terms_.constant(id) != nullptr || !can_be_cube(terms_, id)) return;
+    hold_by_axes(id, value, origins);
+}
+
+/// Stores a tensor for later layers if only the host can compute it, or if its channels lie astride its axes.
+void Search::hold_by_axes(ClassId id, ValueId value, const std::vector<OriginId>& origins) {
+    const Shape& shape = terms_.shape(id);
+    const auto fits_axes = [&](const Layout& layout) { return factorise(shape, layout).has_value(); };
+    if (terms_.constant(id) != nullptr || !can_be_cube(terms_, id)) return;
+    const std::vector<Held> holders = terms_.holders(id);
+    if (std::ranges::any_of(holders, fits_axes, &Held::layout)) return;
     terms_.attribute_to(origins);
-    const Layout layout = prospects_[value].layout.value_or(default_layout(terms_.shape(id)));
-    terms_.equate(id, terms_.load(terms_.store(id, layout)));
+    Layout layout = prospects_[value].layout.value_or(default_layout(shape));
+    if (!fits_axes(layout)) layout = default_layout(shape);
+    const Held stored = terms_.store(id, layout);
+    // No rule looks for a way into a layout that the tensor already has.
+    saturate();
+    terms_.attribute_to(origins);
+    terms_.equate(id, terms_.load(stored));
     saturate();
 }
 

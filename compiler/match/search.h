@@ -43,6 +43,7 @@ private:
     void add_node(const Node& node);
     ClassId class_of(ValueId value);
     void settle(ClassId id, ValueId value);
+    void hold_by_axes(ClassId id, ValueId value, const std::vector<OriginId>& origins);
     void publish(ClassId id, ValueId value);
 
     const Graph& graph_;

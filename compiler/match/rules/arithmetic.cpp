@@ -12,6 +12,8 @@
 namespace dlavp::compiler::matching {
 namespace {
 
+using net::all_finite;
+
 bool is_whole(const Site& site, std::size_t slot) {
     return element_count(site.terms.shape(site.operand(slot))) == element_count(site.shape());
 }
@@ -23,10 +25,6 @@ bool can_stream(const Site& site) {
     const bool is_function =
         site.operand(0) == site.operand(1) || (other != nullptr && other->values->values.size() == 1);
     return is_whole(site, Main) && !is_function;
-}
-
-bool all_finite(const std::vector<float>& values) {
-    return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
 Built with_channel_values(Site& site, const Held& main, net::Combine how, const std::vector<float>& values) {
@@ -80,7 +78,7 @@ Built stream_through_sdp(Site& site) {
 }
 
 Built expand_first_operand(Site& site) {
-    const Layout layout = site.terms.facts(site.nodes.root).preferred.value_or(default_layout(site.shape()));
+    const Layout layout = site.preferred_layout();
     const std::size_t slot = site.terms.constant(site.operand(0)) == nullptr ? 0 : 1;
     const Built whole = broadcast(site.terms, site.operand(slot), site.shape(), layout,
                                   natural_size(site.shape(), layout), Positions::every);
@@ -123,31 +121,22 @@ Built prelu_in_parts(Site& site) {
     return terms.add_operator(Opcode::add, {terms.add_operator(Opcode::relu, {site.operand(0)}), scaled});
 }
 
-/// The operands of a class's member with one of two opcodes; none if there is no such member.
-std::vector<ClassId> operands_of(const Terms& terms, ClassId id, Opcode opcode, Opcode alike,
-                                 std::vector<OriginId>& origins) {
-    for (const NodeId member : terms.graph().members(id)) {
-        const auto* op = terms.term(member).get<Operator>();
-        if (op == nullptr || (op->opcode != opcode && op->opcode != alike)) continue;
-        origins.insert(origins.end(), terms.origins(member).begin(), terms.origins(member).end());
-        return terms.operands(member);
-    }
-    return {};
-}
-
 /// where(0 < x, x, slope * x), or where(x < 0, slope * x, x)
 Built choice_as_prelu(Site& site) {
     Terms& terms = site.terms;
-    std::vector<OriginId> origins = terms.origins(site.nodes.root);
-    const std::vector<ClassId> sides =
-        operands_of(terms, site.operand(0), Opcode::less, Opcode::less_or_equal, origins);
+    std::optional<NodeId> test = terms.find_operator(site.operand(0), Opcode::less);
+    if (!test) test = terms.find_operator(site.operand(0), Opcode::less_or_equal);
+    if (!test) return std::nullopt;
+    const std::vector<ClassId> sides = terms.operands(*test);
     for (std::size_t zero = 0; zero < sides.size(); ++zero) {
         const Constant* bound = terms.constant(sides[zero]);
         const ClassId x = sides[1 - zero];
         if (bound == nullptr || bound->values->values != std::vector{0.0F} || site.operand(1 + zero) != x) continue;
-        std::vector<ClassId> factors = operands_of(terms, site.operand(2 - zero), Opcode::mul, Opcode::mul, origins);
+        const std::optional<NodeId> product = terms.find_operator(site.operand(2 - zero), Opcode::mul);
+        if (!product) continue;
+        std::vector<ClassId> factors = terms.operands(*product);
         if (std::erase(factors, x) != 1 || terms.shape(x) != site.shape()) continue;
-        terms.attribute_to(origins);
+        terms.attribute_to_all({site.nodes.root, *test, *product});
         return terms.add_operator(Opcode::prelu, {x, factors[0]});
     }
     return std::nullopt;

@@ -12,8 +12,10 @@
 namespace dlavp::compiler::matching {
 namespace {
 
-/// A border below this stands for minus infinity.
-constexpr float bottomless = -1e30F;
+/// Before a maximum, exporters write minus infinity as anything from this down.
+constexpr float bottomless = -1e4F;
+/// Beyond this, a border stands for infinity wherever it is.
+constexpr float largest_border = 1e30F;
 
 arch::Padding with_border(arch::Padding padding, const Site& site) {
     for (const Direction& direction : directions) {
@@ -44,7 +46,7 @@ bool pool_can_pad(const Site& site) {
     }
     if (window.method == arch::PoolMethod::average) return value == 0;
     return window.method == arch::PoolMethod::max &&
-           (value < bottomless || (value <= 0 && site.terms.facts(site.inner_operand()).non_negative));
+           (value <= bottomless || (value <= 0 && site.terms.facts(site.inner_operand()).non_negative));
 }
 
 Built take_over_border(Site& site) {
@@ -59,7 +61,7 @@ Built take_over_border(Site& site) {
 
 Built join_border(Site& site) {
     const auto& border = site.root<Border>();
-    if (!(std::abs(border.value) < -bottomless)) return site.refuse(limit::finite, "its padding is not");
+    if (!(std::abs(border.value) < largest_border)) return site.refuse(limit::finite, "its padding is not");
     ClassId cube = site.operand();
     for (const Direction& direction : directions) {
         std::vector<ClassId> parts;
@@ -86,7 +88,7 @@ constexpr Rule borders[] = {
      .effect = Rule::Effect::replaces},
     {.name = "border-as-pool-padding",
      .sort = Rule::Sort::semantic,
-     .summary = "An average takes over a border of zeros, and a maximum one that never wins.",
+     .summary = "An average takes over a border of zeros, and a maximum one that never wins or is -10,000 or less.",
      .match = "(pdp (border))",
      .when = pool_can_pad,
      .build = take_over_border,

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "dlavp/compiler/match/lowering/resample.h"
 #include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/limits.h"
@@ -38,6 +39,30 @@ Built direct_convolution(Site& site) {
     const Reach reach{.row = -window.top, .column = -window.left, .output = sample_size(site.shape())};
     return for_each_sample(
         site, [&](ClassId cube) { return add_bias(site, convolve(site.terms, cube, convolution, reach)); });
+}
+
+bool slides_over_channels(const Site& site) {
+    const Held held = site.held();
+    return has_constant_weights(site) && held.shape.size() == 3 && held.shape[1] == 1 && site.shape()[1] == 1 &&
+           held.layout == Layout{held.shape[2], 1} && held.shape[2] > 1 &&
+           site.shape()[2] * std::max<std::int64_t>(held.shape[2], site.attributes().window.kernel[0]) <=
+               most_made_up_weights;
+}
+
+Built convolve_over_channels(Site& site) {
+    const Held held = site.held();
+    const operators::Window& window = site.attributes().window;
+    const std::vector<float>& weights = site.terms.constant(site.operand(1))->values->values;
+    AxisMap map;
+    for (std::int64_t output = 0; output < site.shape()[2]; ++output) {
+        std::vector<Tap>& taps = map.outputs.emplace_back();
+        for (std::int64_t tap = 0; tap < window.kernel[0]; ++tap) {
+            const std::int64_t index = output * window.stride[0] + tap * window.dilation[0] - window.pad_begin[0];
+            if (index >= 0 && index < held.shape[2]) taps.push_back({index, weights[u32(tap)]});
+        }
+    }
+    const std::optional<Held> result = resample_axis(site.terms, held, 2, map);
+    return result ? Built(site.load(add_bias(site, result->cube), result->layout)) : std::nullopt;
 }
 
 /// The taps of a transposed convolution that reach the outputs `phase`, `phase + stride` and so on. They make an
@@ -166,6 +191,12 @@ constexpr Rule convolutions[] = {
      .summary = "A convolution in one or two dimensions, with any groups, runs on the MAC array.",
      .match = "(conv)",
      .build = direct_convolution},
+    {.name = "convolution-over-channels",
+     .sort = Rule::Sort::semantic,
+     .summary = "One that slides over what a cube holds as channels, as in channel attention, is a banded matrix.",
+     .match = "(conv (load))",
+     .when = slides_over_channels,
+     .build = convolve_over_channels},
     {.name = "transposed-convolution-by-phases",
      .sort = Rule::Sort::semantic,
      .summary = "A transposed convolution is an ordinary one for each phase of its stride, interleaved.",

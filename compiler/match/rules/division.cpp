@@ -1,20 +1,17 @@
 // Dividing by a computed tensor, which no engine does.
 
-#include <algorithm>
-#include <utility>
-
 #include "dlavp/compiler/match/rules/rule.h"
 
 namespace dlavp::compiler::matching {
 namespace {
 
-/// Follows operators from a tensor back towards the inputs, and remembers the ONNX nodes on the way.
+/// Follows operators from one operand of a node back towards the inputs, and remembers the nodes on the way.
 class Trail {
 public:
-    Trail(const Terms& terms, ClassId start) : terms_(terms), at_(start) {}
+    Trail(const Terms& terms, NodeId start, std::size_t slot) : terms_(terms) { step(start, slot); }
 
     ClassId at() const { return terms_.graph().find(at_); }
-    const std::vector<OriginId>& origins() const { return origins_; }
+    const std::vector<NodeId>& passed() const { return passed_; }
 
     /// Steps to the first operand of such an operator, if one computes the present tensor.
     const Attributes* back_over(Opcode opcode) {
@@ -49,22 +46,16 @@ public:
     }
 
 private:
-    std::optional<NodeId> find(Opcode opcode) const {
-        for (const NodeId member : terms_.graph().members(at_)) {
-            const auto* op = terms_.term(member).get<Operator>();
-            if (op != nullptr && op->opcode == opcode) return member;
-        }
-        return std::nullopt;
-    }
+    std::optional<NodeId> find(Opcode opcode) const { return terms_.find_operator(at_, opcode); }
 
     void step(NodeId node, std::size_t slot) {
-        origins_.insert(origins_.end(), terms_.origins(node).begin(), terms_.origins(node).end());
+        passed_.push_back(node);
         at_ = terms_.graph().operand(node, slot);
     }
 
     const Terms& terms_;
-    ClassId at_;
-    std::vector<OriginId> origins_;
+    ClassId at_ = 0;
+    std::vector<NodeId> passed_;
 };
 
 /// Steps over an average of each element's neighbours along the channels of a tensor of `shape`, with zeros beyond
@@ -86,7 +77,7 @@ std::optional<std::int32_t> back_over_channel_average(const Terms& terms, Trail&
 Built lrn_from_parts(Site& site) {
     Terms& terms = site.terms;
     if (site.shape().size() < 3 || terms.shape(site.operand(1)) != site.shape()) return std::nullopt;
-    Trail trail(terms, site.operand(1));
+    Trail trail(terms, site.nodes.root, 1);
     Attributes lrn;
     lrn.beta = trail.back_over_number(Opcode::pow, 1);
     lrn.gamma = trail.back_over_number(Opcode::add, 0);
@@ -96,9 +87,7 @@ Built lrn_from_parts(Site& site) {
     trail.back_over_reshapes();
     if (!count || !trail.back_over_square() || trail.at() != site.operand(0)) return std::nullopt;
     lrn.count = *count;
-    std::vector<OriginId> origins = terms.origins(site.nodes.root);
-    origins.insert(origins.end(), trail.origins().begin(), trail.origins().end());
-    terms.attribute_to(std::move(origins));
+    terms.attribute_to_all(trail.passed());
     return terms.add_operator(Opcode::lrn, {site.operand(0)}, lrn);
 }
 

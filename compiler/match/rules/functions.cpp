@@ -33,7 +33,6 @@ public:
     ClassId add_function() const {
         const ClassId source = *sources_.begin();
         std::map<ClassId, net::ScalarFunction> functions{{source, {}}};
-        std::vector<OriginId> origins;
         for (const NodeId member : members_) {
             std::vector<net::ScalarFunction> operands;
             for (const ClassId operand : terms_.operands(member)) {
@@ -43,9 +42,8 @@ public:
             }
             const Operator& op = *terms_.term(member).get<Operator>();
             functions[member] = net::ScalarFunction::apply(op.opcode, op.attributes, operands);
-            origins.insert(origins.end(), terms_.origins(member).begin(), terms_.origins(member).end());
         }
-        terms_.attribute_to(std::move(origins));
+        terms_.attribute_to_all({members_.begin(), members_.end()});
         return terms_.add_tensor(Function{functions.at(tip_)}, terms_.shape(tip_), {source});
     }
 

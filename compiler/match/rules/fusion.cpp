@@ -46,8 +46,7 @@ bool absorb_scale_and_bias(net::Sdp& sdp, const net::Sdp& later) {
         later.bias.empty() && std::ranges::all_of(later.scale, [](float scale) { return scale > 0; });
     const bool is_relu = sdp.activation == net::Activation{.lowest = 0} || !sdp.activation.slopes.empty();
     if (!sdp.activation.is_identity() && !(stretches && is_relu)) return false;
-    if (sdp.combine == Combine::min || sdp.combine == Combine::max ||
-        (sdp.combine == Combine::add && !later.scale.empty()) ||
+    if (net::compares(sdp.combine) || (sdp.combine == Combine::add && !later.scale.empty()) ||
         (sdp.combine == Combine::multiply && !later.bias.empty())) {
         return false;
     }

@@ -1,6 +1,7 @@
 // Transposing, concatenating and expanding.
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "dlavp/compiler/match/lowering/rearrange.h"
@@ -9,10 +10,6 @@
 
 namespace dlavp::compiler::matching {
 namespace {
-
-Layout preferred_layout(const Site& site) {
-    return site.terms.facts(site.nodes.root).preferred.value_or(default_layout(site.shape()));
-}
 
 std::optional<Factors> transposed_factors(const Site& site) {
     const Held held = site.held();
@@ -52,28 +49,38 @@ struct Seam {
     AxisPlace place{};
 };
 
-/// The seam at which a part that `layout` holds needs no moving.
+/// For channels that end within the axis, as when detectors list the anchors of each position.
+std::optional<Seam> seam_between_positions(const Site& site, const Layout& layout) {
+    const auto axis = static_cast<std::size_t>(site.attributes().axis);
+    const auto has_whole_positions = [&](ClassId operand) {
+        return site.terms.shape(operand)[axis] * stride_of(site.shape(), axis) % layout.span() == 0;
+    };
+    if (!std::ranges::all_of(site.operands(), has_whole_positions)) return std::nullopt;
+    return Seam{layout, {AxisPlace::Among::outer_positions}};
+}
+
+/// The seam at which a part needs no moving.
 std::optional<Seam> seam_after(const Site& site, const Held& part) {
     const auto axis = static_cast<std::size_t>(site.attributes().axis);
     if (const std::optional<AxisPlace> place = place_axis(part.shape, part.layout, axis)) {
         return Seam{place->resized(part.layout, part.shape[axis], site.shape()[axis]), *place};
     }
-    // The channels end within the axis, as when detectors list the anchors of each position.
-    const auto has_whole_positions = [&](ClassId operand) {
-        return site.terms.shape(operand)[axis] * stride_of(part.shape, axis) % part.layout.span() == 0;
-    };
-    if (!std::ranges::all_of(site.operands(), has_whole_positions)) return std::nullopt;
-    return Seam{part.layout, {AxisPlace::Among::outer_positions}};
+    return seam_between_positions(site, part.layout);
 }
 
 std::optional<Seam> choose_seam(const Site& site) {
+    std::int64_t common_channels = 0;
     for (const ClassId operand : site.operands()) {
         for (const Held& part : site.terms.holders(operand)) {
             const std::optional<Seam> seam = part.layout.channels > 1 ? seam_after(site, part) : std::nullopt;
             if (seam) return seam;
+            if (part.layout.inner == 1) common_channels = std::gcd(common_channels, part.layout.channels);
         }
     }
-    const Layout layout = preferred_layout(site);
+    if (common_channels > 1) {
+        if (const std::optional<Seam> seam = seam_between_positions(site, {common_channels, 1})) return seam;
+    }
+    const Layout layout = site.preferred_layout();
     const auto place = place_axis(site.shape(), layout, static_cast<std::size_t>(site.attributes().axis));
     return place ? std::optional(Seam{layout, *place}) : std::nullopt;
 }
@@ -115,7 +122,7 @@ Built concat_as_layout(Site& site) {
 }
 
 Built expand_by_copies(Site& site) {
-    const Layout layout = preferred_layout(site);
+    const Layout layout = site.preferred_layout();
     const Built cube = broadcast(site.terms, site.operand(), site.shape(), layout, natural_size(site.shape(), layout),
                                  Positions::every);
     if (!cube) return site.refuse(limit::pieces, "it expands to " + dlavp::to_string(site.shape()));
@@ -134,7 +141,7 @@ constexpr Rule movements[] = {
      .summary = "Any other, such as a pixel shuffle, interleaves selections and joins slices.",
      .match = "(transpose (load))",
      .when = must_move_channels,
-     .build = [](Site& site) { return transpose_into(site, preferred_layout(site)); }},
+     .build = [](Site& site) { return transpose_into(site, site.preferred_layout()); }},
     {.name = "concat-as-layout",
      .summary = "Concatenated tensors are written side by side, and a selection skips the gaps between atoms.",
      .match = "(concat)",

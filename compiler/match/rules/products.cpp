@@ -82,6 +82,38 @@ Built dense_in_each_channel(Site& site) {
     return site.load(convolve(site.terms, site.terms.fold(held.cube, rows), convolution, reach), layout);
 }
 
+bool joins_flattened_maps(const Site& site) {
+    constexpr std::size_t most_parts = 16;
+    const std::vector<ClassId> parts = site.terms.operands(site.nodes.inner);
+    const auto is_flattened = [&](ClassId part) {
+        const auto is_plain = [&](const Held& held) { return held.layout.channels == held.shape.back(); };
+        return site.terms.constant(part) == nullptr && std::ranges::none_of(site.terms.holders(part), is_plain);
+    };
+    return has_one_constant_matrix(site) && parts.size() <= most_parts &&
+           site.inner<Operator>().attributes.axis + 1 == std::ssize(site.terms.shape(site.nodes.inner)) &&
+           std::ranges::any_of(parts, is_flattened);
+}
+
+Built dense_by_parts(Site& site) {
+    Terms& terms = site.terms;
+    const Constant& matrix = *terms.constant(site.operand(1));
+    const std::size_t summed_axis = matrix.values->shape.size() - 2;
+    const bool keeps_scales = !kernel_scales(matrix, summed_axis + 1).empty();
+    terms.attribute_to_all({site.nodes.root, site.nodes.inner});
+    Built sum;
+    std::int64_t first = 0;
+    for (const ClassId part : terms.operands(site.nodes.inner)) {
+        const std::int64_t depth = terms.shape(part).back();
+        const Weights rows = share(gathered(*matrix.values, summed_axis, index_range(first, depth)));
+        const ClassId own =
+            terms.add_tensor(Constant{rows, keeps_scales ? matrix.quantisation : std::nullopt}, rows->shape);
+        const ClassId product = terms.add_operator(Opcode::matmul, {part, own});
+        sum = sum ? terms.add_operator(Opcode::add, {product, *sum}) : product;
+        first += depth;
+    }
+    return sum;
+}
+
 /// A product in which operand `features` streams through the MAC array, and the other one is the kernels.
 class Product {
 public:
@@ -167,6 +199,12 @@ constexpr Rule products[] = {
      .match = "(matmul (load))",
      .when = sums_along_rows,
      .build = dense_in_each_channel},
+    {.name = "dense-by-parts",
+     .sort = Rule::Sort::semantic,
+     .summary = "A dense layer of joined, flattened maps is the sum of one for each, so none needs moving.",
+     .match = "(matmul (concat))",
+     .when = joins_flattened_maps,
+     .build = dense_by_parts},
     {.name = "product-streaming-left",
      .summary = "A matrix product is a 1 x 1 convolution whose kernels are the right matrix, constant or not.",
      .match = "(matmul)",

@@ -33,6 +33,7 @@ struct Site {
     ClassId operand(std::size_t slot = 0) const { return terms.graph().operand(nodes.root, slot); }
     ClassId inner_operand(std::size_t slot = 0) const { return terms.graph().operand(nodes.inner, slot); }
     bool inner_has_one_reader() const { return terms.facts(nodes.inner).readers == Readers::one; }
+    Layout preferred_layout() const { return terms.facts(nodes.root).preferred.value_or(default_layout(shape())); }
     /// What the inner node, a load, reads.
     Held held() const { return terms.held(nodes.inner); }
     /// The root's tensor, as `cube` holds it.

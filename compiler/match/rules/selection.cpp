@@ -69,9 +69,7 @@ Built select_by_convolution(Site& site) {
     return join(site.terms, std::move(parts), net::Concat::Axis::channels);
 }
 
-bool mixes_all_channels(const net::Sdp& sdp) {
-    return sdp.convolution && sdp.convolution->weights && sdp.convolution->groups == 1;
-}
+bool mixes_all_channels(const net::Sdp& sdp) { return sdp.has_constant_weights() && sdp.convolution->groups == 1; }
 
 bool can_read_through(const Site& site) {
     const auto& sdp = site.root<net::Sdp>();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <iterator>
 #include <utility>
 
 #include "dlavp/compiler/graph/call.h"
@@ -39,6 +40,14 @@ const Constant* Terms::constant(ClassId id) const {
     return nullptr;
 }
 
+std::optional<NodeId> Terms::find_operator(ClassId id, Opcode opcode) const {
+    for (const NodeId member : graph_.members(id)) {
+        const auto* op = terms_[member].get<Operator>();
+        if (op != nullptr && op->opcode == opcode) return member;
+    }
+    return std::nullopt;
+}
+
 Held Terms::held(NodeId load) const {
     const ClassId cube = graph_.operand(load, 0);
     return {cube, shape(load), {size(cube).channels, terms_[load].get<Load>()->inner}};
@@ -50,6 +59,11 @@ std::vector<Held> Terms::holders(ClassId tensor) const {
         if (terms_[member].get<Load>() != nullptr) found.push_back(held(member));
     }
     return found;
+}
+
+void Terms::attribute_to_all(const std::vector<NodeId>& nodes) {
+    current_origins_.clear();
+    for (const NodeId node : nodes) std::ranges::copy(origins_[node], std::back_inserter(current_origins_));
 }
 
 NodeId Terms::add(Term term, std::vector<ClassId> operands) {
@@ -70,14 +84,16 @@ Facts Terms::derive_facts(const Term& term, const std::vector<ClassId>& operands
     Facts derived;
     if (!term.is_cube) return derived;
     const auto* border = term.get<Border>();
-    const bool keeps_codes = term.get<net::Pool>() != nullptr || term.get<net::Rubik>() != nullptr;
-    if (only_rearranges(term) || keeps_codes || (border != nullptr && border->value == 0)) {
+    const auto* pool = term.get<net::Pool>();
+    if (only_rearranges(term) || pool != nullptr || term.get<net::Rubik>() != nullptr ||
+        (border != nullptr && border->value == 0)) {
         derived.non_negative = true;
         derived.grid = facts(operands[0]).grid;
         for (const ClassId operand : operands) {
             derived.non_negative = derived.non_negative && facts(operand).non_negative;
             if (facts(operand).grid != derived.grid) derived.grid.reset();
         }
+        if (pool != nullptr && pool->mixes_values()) derived.grid.reset();
     }
     if (const auto* sdp = term.get<net::Sdp>()) derived.non_negative = sdp->activation.lowest == 0;
     if (const auto* layer = term.get<Layer>(); layer != nullptr && layer->grid) {

@@ -65,6 +65,8 @@ public:
     arch::Size size(ClassId cube) const;
     /// Null unless the class is known at compile time.
     const Constant* constant(ClassId id) const;
+    /// A member of the class that is such an operator.
+    std::optional<NodeId> find_operator(ClassId id, Opcode opcode) const;
     /// What a `Load` node reads.
     Held held(NodeId load) const;
     /// Every cube that is known to hold a tensor.
@@ -72,6 +74,8 @@ public:
 
     /// Terms that are added from now on compute these ONNX nodes.
     void attribute_to(std::vector<OriginId> origins) { current_origins_ = std::move(origins); }
+    /// Or the ONNX nodes of all these terms.
+    void attribute_to_all(const std::vector<NodeId>& nodes);
 
     ClassId add_tensor(Symbol symbol, Shape shape, std::vector<ClassId> operands = {});
     ClassId add_cube(Symbol symbol, const arch::Size& size, std::vector<ClassId> operands = {});

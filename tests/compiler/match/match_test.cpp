@@ -220,6 +220,64 @@ TEST_CASE("the global average of a wide layer gets a scale of its own") {
     CHECK_THAT(last_layer(256), Catch::StartsWith("conv"));
 }
 
+TEST_CASE("an average of a quantised tensor is rounded once, and only where the model says") {
+    for (const Shape& shape : {Shape{1, 8, 2, 2}, Shape{1, 8, 7, 7}}) {
+        for (const float scale : {0.0F, 0.002F, 0.02F}) {
+            Sketch s;
+            const Sketch::Id mean = s.op(Opcode::reduce_mean, {s.on_grid(s.input(shape), 0.02F)}, {.axes = 0b1100});
+            // The bias keeps ties away, which the two sums might round differently.
+            const Sketch::Id y = s.op(Opcode::add, {mean, s.number(0.00013F)});
+            CHECK(work_in(match_checked(s.ending_in(scale > 0 ? s.on_grid(y, scale) : y))).size() == 1);
+        }
+    }
+    Sketch s;
+    match_checked(
+        s.ending_in(s.op(Opcode::reduce_mean, {s.on_grid(s.input({1, 8, 40, 62}), 0.02F)}, {.axes = 0b1100})));
+}
+
+TEST_CASE("a reshape that leaves the channels astride its axes sends nothing to the host") {
+    Sketch s;
+    const Sketch::Id x = s.reshape(s.conv(s.input({1, 8, 5, 4}), 6), {1, 10, 4, 3});
+    s.ending_in(s.op(Opcode::reduce_max, {x}, {.axes = 0b10}));
+    s.ending_in(s.op(Opcode::prelu, {x, s.constant({10, 1, 1})}));
+    CHECK(match_checked(s.ending_in(s.transpose(x, {0, 2, 1, 3}))).fallbacks.empty());
+
+    // An input takes the layout that a convolution needs, which may not suit its other readers.
+    Sketch i;
+    const Sketch::Id input = i.input({1, 3, 3, 8});
+    i.ending_in(i.conv(i.reshape(input, {1, 4, 9, 2}), 5));
+    CHECK(match_checked(i.ending_in(i.op(Opcode::reduce_max, {input}, {.axes = 0b10}))).fallbacks.empty());
+}
+
+TEST_CASE("flattened maps are joined on the accelerator, for a detector's list or for a dense layer") {
+    const auto flattened = [](Sketch& s, Sketch::Id x) { return s.reshape(x, {1, element_count(s.shape(x))}); };
+    Sketch heads;
+    const auto head = [&](std::int64_t side, std::int64_t anchors) {
+        return flattened(heads,
+                         heads.transpose(heads.conv(heads.input({1, 8, side, side}), 4 * anchors), {0, 2, 3, 1}));
+    };
+    const Sketch::Id list = heads.op(Opcode::concat, {head(9, 3), head(5, 2)}, {.axis = 1});
+    CHECK(match_checked(heads.ending_in(heads.reshape(list, {1, 293, 4}))).fallbacks.empty());
+
+    Sketch s;
+    const Sketch::Id map = flattened(s, s.conv(s.input({1, 3, 37, 37}), 4));
+    const Sketch::Id joined = s.op(Opcode::concat, {map, s.input({1, 5})}, {.axis = 1});
+    const MatchResult dense = match_checked(s.ending_in(s.op(Opcode::matmul, {joined, s.constant({5481, 10})})));
+    CHECK(dense.fallbacks.empty());
+    CHECK(work_in(dense).size() < 8);
+}
+
+TEST_CASE("a convolution over a vector of channels, and a maximum with a very low border, are one layer each") {
+    Sketch s;
+    const Sketch::Id vector = s.reshape(s.conv(s.input({1, 8, 1, 1}), 1280), {1, 1, 1280});
+    const Sketch::Id gate = s.conv(vector, 1, {.kernel = {5, 1, 1}, .pad_begin = {2}, .pad_end = {2}});
+    CHECK(work_in(match_checked(s.ending_in(gate))).size() == 2);
+
+    Sketch p;
+    const Sketch::Id padded = p.pad(p.input(), 1, operators::PadMode::constant, -65504);
+    CHECK(work_in(match_checked(p.ending_in(p.op(Opcode::max_pool, {padded}, {.window = square(3, 2)})))).size() == 1);
+}
+
 TEST_CASE("an input is stored once, and no two ports share a buffer") {
     Sketch s;
     const Sketch::Id x = s.input({9, 9});
@@ -260,6 +318,18 @@ TEST_CASE("random graphs stay on the accelerator and keep their values", "[slow]
         CHECK(result.fallbacks.empty());
         CHECK(!writes_collide(result.network));
     }
+}
+
+TEST_CASE("random graphs with host operators and several ports keep their values", "[slow]") {
+    std::size_t fallbacks = 0;
+    for (unsigned seed = 200; seed < 260; ++seed) {
+        const testing::RandomGraph random(seed, 6, testing::RandomGraph::Mix::with_host);
+        INFO("seed " << seed << "\n" << to_string(random.graph));
+        const MatchResult result = match_checked(random.graph, arch::presets[seed % std::size(arch::presets)].config);
+        fallbacks += result.fallbacks.size();
+        CHECK(!writes_collide(result.network));
+    }
+    CHECK(fallbacks > 30);
 }
 
 TEST_CASE("the reference models leave only Softmax on the host", "[slow]") {

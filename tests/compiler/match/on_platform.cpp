@@ -67,15 +67,18 @@ PlatformRun run_on_platform(const compiler::Graph& graph, const arch::Config& co
             for (const loadable::Layer& layer : task.layers) count_layer(layer, run.layers);
         }
     }
-    Tensor output;
+    std::vector<Tensor> outputs;
     const platform::Workload workload{
         .loadable = &loadable,
         .inputs = [&](std::uint64_t) { return platform::SampleData{.tensors = inputs}; },
-        .outputs = [&](std::uint64_t, const platform::SampleData& data) { output = data.tensors.at(0); }};
+        .outputs = [&](std::uint64_t, const platform::SampleData& data) { outputs = data.tensors; }};
     platform::simulate({.config = config, .cores = options.cores, .sram = {.size = options.sram_bytes}},
                        std::span(&workload, 1));
-    run.error = relative_error(output, run_reference(graph, inputs).at(0));
-    for (const float value : output.values) run.output_hash = 31 * run.output_hash + std::hash<float>()(value);
+    const std::vector<Tensor> expected = run_reference(graph, inputs);
+    for (std::size_t k = 0; k < expected.size(); ++k) {
+        run.error = std::max(relative_error(outputs.at(k), expected[k]), run.error);
+        for (const float value : outputs[k].values) run.output_hash = 31 * run.output_hash + std::hash<float>()(value);
+    }
     return run;
 }
 

@@ -19,7 +19,7 @@ struct EngineUse {
 };
 
 struct PlatformRun {
-    double error = 0;  ///< of the first output, relative to the float reference's
+    double error = 0;  ///< of the worst output, relative to the float reference's
     std::size_t output_hash = 0;
     EngineUse layers{};
 };

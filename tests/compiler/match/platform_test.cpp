@@ -59,17 +59,22 @@ TEST_CASE("every reference case stays on the accelerator and reaches its cosine"
 
 TEST_CASE("random graphs agree with the float reference on random hardware", "[slow]") {
     const char* wanted = std::getenv("DLAVP_RANDOM_GRAPHS");
-    const std::size_t count = wanted != nullptr ? std::stoul(wanted) : 30;
-    const auto run = [](std::size_t index) {
+    const std::size_t count = wanted != nullptr ? std::stoul(wanted) : 45;
+    const auto graph_of = [](std::size_t seed) {
+        using Mix = testing::RandomGraph::Mix;
+        const Mix mix = seed % 3 == 2 ? Mix::with_host : Mix::accelerator_only;
+        return testing::RandomGraph(static_cast<unsigned>(seed), 5, mix).graph;
+    };
+    const auto run = [&](std::size_t index) {
         const auto seed = static_cast<unsigned>(index);
         const arch::Config config = testing::random_config(seed);
         CompileOptions options{.search =
                                    seed % 4 == 0 ? CompileOptions::Search::standard : CompileOptions::Search::off};
         if (config.full != 0 && seed % 2 == 0) options.precision = CompileOptions::Precision::fp16;
-        return to_message(testing::run_on_platform(testing::RandomGraph(seed, 5).graph, config, options).error);
+        return to_message(testing::run_on_platform(graph_of(seed), config, options).error);
     };
-    run_in_children(count, {}, run, [](std::size_t seed, const ChildOutcome& outcome) {
-        INFO("seed " << seed << "\n" << to_string(testing::RandomGraph(static_cast<unsigned>(seed), 5).graph));
+    run_in_children(count, {}, run, [&](std::size_t seed, const ChildOutcome& outcome) {
+        INFO("seed " << seed << "\n" << to_string(graph_of(seed)));
         if (outcome.kind != ChildOutcome::Kind::returned) {
             FAIL_CHECK(outcome.text);
             return;

@@ -6,12 +6,19 @@
 
 namespace dlavp::testing {
 
-/// A seeded graph of operators that the accelerator can take, with branches, odd sizes and changes of layout.
+/// A seeded graph with branches, odd sizes and changes of layout.
 class RandomGraph : public Sketch {
 public:
-    RandomGraph(unsigned seed, int steps) : random_(seed) {
+    /// The second also has operators that only the host can take, and further inputs and outputs.
+    enum class Mix { accelerator_only, with_host };
+
+    RandomGraph(unsigned seed, int steps, Mix mix = Mix::accelerator_only) : random_(seed) {
         earlier_.push_back(input({1, between(1, 20), between(3, 14), between(3, 14)}));
-        for (int step = 0; step < steps; ++step) earlier_.push_back(grow(earlier_.back()));
+        for (int step = 0; step < steps; ++step) {
+            const Id x = earlier_.back();
+            const bool leaves = mix == Mix::with_host && between(0, 1) == 0;
+            earlier_.push_back(leaves ? leave_accelerator(x, Shape(shape(x))) : grow(x));
+        }
         ending_in(earlier_.back());
     }
 
@@ -103,6 +110,30 @@ private:
             default:
                 return op(Opcode::conv_transpose, {x, constant({s[1], axis, 3, 3}, 0.5F)},
                           {.window = square(3, 2, step - 1)});
+        }
+    }
+
+    Id leave_accelerator(Id x, const Shape& s) {
+        const int axis = between(1, 3);
+        switch (between(0, 6)) {
+            case 0:
+                return op(Opcode::softmax, {x}, {.axis = axis});
+            case 1:
+                return op(Opcode::cumsum, {x}, {.axis = axis});
+            case 2:
+                return op(Opcode::standardise, {x}, {.alpha = 0.1F, .axes = 0b1110});
+            case 3:
+                return op(Opcode::pow, {op(Opcode::sigmoid, {x}), input({1, s[1], 1, s[3]})});
+            case 4: {
+                const Id indices = op(Opcode::floor, {constant(s, 0.5F * s[axis], 0.5F * s[axis] - 1)});
+                graph.values[indices].integral = true;
+                return op(Opcode::gather_elements, {x, indices}, {.axis = axis});
+            }
+            case 5:
+                return op(Opcode::add, {input(s), x});
+            default:
+                ending_in(axis == 1 ? x : op(Opcode::log_softmax, {x}, {.axis = axis}));
+                return grow(x);
         }
     }
 

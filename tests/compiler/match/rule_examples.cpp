@@ -76,10 +76,18 @@ const RuleExample examples[] = {
         return s.conv(s.conv(s.input({2, 6, 7, 4, 5}), 4, window, 2), 3, {.kernel = {1, 3, 1}}); }},
     {"lrn-in-cdp", [](Sketch& s) { return s.op(Op::lrn, {features(s)}, {.alpha = 0.5F, .beta = 0.75F, .gamma = 2, .count = 5}); }},
     {"convolution", [](Sketch& s) { return s.conv(s.input({2, 6, 9, 8}), 4, square(3, 2, 7, 2), 2); }},
+    {"convolution-over-channels", [](Sketch& s) {
+         return s.conv(s.reshape(s.conv(s.input({1, 8, 1, 1}), 20), {1, 1, 20}), 1,
+                       {.kernel = {3, 1, 1}, .stride = {2, 1, 1}, .dilation = {2, 1, 1}, .pad_begin = {1}, .pad_end = {2}});
+     }},
     {"transposed-convolution-by-phases", [](Sketch& s) {
         return s.op(Op::conv_transpose, {s.input(), s.constant({8, 3, 2, 2}), s.constant({6})}, {.window = square(2, 3, 1, 2), .groups = 2}); }},
     {"dense-over-positions", [](Sketch& s) { return s.op(Op::matmul, {s.reshape(features(s, 3), {1, 126}), s.constant({126, 5})}); }},
     {"dense-in-each-channel", [](Sketch& s) { return s.op(Op::matmul, {s.reshape(features(s, 3), {1, 3, 42}), s.constant({42, 5})}); }},
+    {"dense-by-parts", [](Sketch& s) {
+         const Sketch::Id joined = s.op(Op::concat, {s.reshape(features(s), {1, 504}), s.input({1, 5})}, {.axis = 1});
+         return s.op(Op::matmul, {joined, s.constant({509, 7})});
+     }},
     {"product-streaming-left", [](Sketch& s) { return s.op(Op::matmul, {s.input({2, 1, 5, 9}), s.input({3, 9, 4})}); }},
     {"product-streaming-right", [](Sketch& s) { return s.op(Op::matmul, {s.constant({3, 5, 9}), s.input({3, 9, 4})}); }},
     {"pool", [](Sketch& s) { return s.op(Op::max_pool, {features(s)}, {.window = square(3, 2, 1)}); }},
