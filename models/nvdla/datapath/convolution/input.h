@@ -35,7 +35,8 @@ struct BufferedInput {
 };
 
 /// It may stay in memory if it is used once, before anything is written.
-BufferedInput fetch_input(const arch::Config& config, Memory& memory, const arch::Convolution& conv, bool may_stay_in_memory);
+BufferedInput fetch_input(const arch::Config& config, Memory& memory, const arch::Convolution& conv,
+                          bool may_stay_in_memory);
 
 /// The shape of the input with the padding that the kernels reach, stored position by position with all its channels.
 struct PaddedShape {
