@@ -17,8 +17,7 @@ function(dlavp_export target)
 
     get_target_property(includes ${target} INTERFACE_INCLUDE_DIRECTORIES)
     if(includes)
-        set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES
-            "$<BUILD_INTERFACE:${includes}>;$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+        target_include_directories(${target} INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
         target_compile_features(${target} INTERFACE cxx_std_20)
         get_target_property(sources ${target} SOURCE_DIR)
         file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${sources}")

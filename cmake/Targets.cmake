@@ -10,15 +10,35 @@ if(DLAVP_SANITIZE)
     target_link_options(dlavp_options INTERFACE -fsanitize=address,undefined)
 endif()
 
-# Adds every folder at or below the given ones that has a CMakeLists.txt.
+# Headers are named "dlavp/<folder>/x.h" here as they are once installed.
+set(dlavp_include_root "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${dlavp_include_root}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${dlavp_include_root}/dlavp" SYMBOLIC)
+
+set(DLAVP_COLD_FLAGS -O1 CACHE STRING "How a Release build optimises tests, and libraries that are never hot")
+
+# Adds every folder at or below the given ones that has a CMakeLists.txt. Their objects go below objects/.
 function(dlavp_add_folders)
     foreach(root IN LISTS ARGN)
         file(GLOB_RECURSE lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${root}/CMakeLists.txt")
         foreach(list IN LISTS lists)
             cmake_path(GET list PARENT_PATH folder)
-            add_subdirectory("${folder}")
+            file(RELATIVE_PATH relative "${PROJECT_SOURCE_DIR}" "${folder}")
+            add_subdirectory("${folder}" "${PROJECT_BINARY_DIR}/objects/${relative}")
         endforeach()
     endforeach()
+endfunction()
+
+# Sets RESULT to the files of this folder and of its subfolders, except those that are targets of their own.
+function(dlavp_own_files result)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARGN})
+    file(GLOB_RECURSE others RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CMakeLists.txt)
+    list(REMOVE_ITEM others CMakeLists.txt)
+    foreach(other IN LISTS others)
+        cmake_path(GET other PARENT_PATH other)
+        list(FILTER files EXCLUDE REGEX "^${other}/")
+    endforeach()
+    set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
 # Turns short names of our targets (arch) into full ones (dlavp_arch), and leaves imported ones (fmt::fmt).
@@ -27,48 +47,38 @@ function(dlavp_target_names result)
     set(${result} ${ARGN} PARENT_SCOPE)
 endfunction()
 
-# dlavp_library(NAME [USES target...] [PRIVATE_USES target...] [SOURCES file...] [GLUE])
+# dlavp_library(NAME [USES target...] [PRIVATE_USES target...] [SOURCES file...] [COLD])
 #
-# Makes dlavp_NAME from the folder's sources and those of its subfolders (or from SOURCES). Its headers are reachable,
-# as "dlavp/<folder>/x.h", only from targets that use it, so a wrong dependency fails to build. GLUE marks code that
-# is never hot and whose headers are heavy: it is built unoptimised, as one translation unit.
+# Makes dlavp_NAME from the folder's own sources, or from SOURCES. Layering.cmake holds it to the headers of the
+# targets that it uses. COLD marks code that is never hot, which is optimised less so that it builds sooner.
 function(dlavp_library name)
-    cmake_parse_arguments(ARG "GLUE" "" "USES;PRIVATE_USES;SOURCES" ${ARGN})
+    cmake_parse_arguments(ARG "COLD" "" "USES;PRIVATE_USES;SOURCES" ${ARGN})
     dlavp_target_names(uses ${ARG_USES})
     dlavp_target_names(private_uses ${ARG_PRIVATE_USES})
     set(target dlavp_${name})
-
-    file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-    set(include_root "${PROJECT_BINARY_DIR}/include/${name}")
-    cmake_path(GET folder PARENT_PATH parent)
-    file(MAKE_DIRECTORY "${include_root}/dlavp/${parent}")
-    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/dlavp/${folder}" SYMBOLIC)
-
-    if(NOT ARG_SOURCES)
-        file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS *.cpp)
-    endif()
-    if(NOT ARG_SOURCES)
-        add_library(${target} INTERFACE)
-        target_include_directories(${target} INTERFACE "${include_root}")
-        target_link_libraries(${target} INTERFACE ${uses})
-        return()
-    endif()
-    add_library(${target} STATIC ${ARG_SOURCES})
-    target_include_directories(${target} PUBLIC "${include_root}")
-    target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${private_uses} dlavp_options)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-    if(ARG_GLUE)
-        target_compile_options(${target} PRIVATE -O0 "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
-        set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+    if(ARG_SOURCES)
+        list(TRANSFORM ARG_SOURCES REPLACE "[.]cpp$" ".h" OUTPUT_VARIABLE headers)
     else()
-        set_property(GLOBAL APPEND PROPERTY DLAVP_OPTIMISED_OBJECTS $<TARGET_OBJECTS:${target}>)
+        dlavp_own_files(ARG_SOURCES *.cpp)
+        set(headers *.h)
     endif()
-endfunction()
-
-# For GLUE that runs once for each hardware layer.
-function(dlavp_optimise_lightly name)
-    target_compile_options(dlavp_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-    set_property(GLOBAL APPEND PROPERTY DLAVP_OPTIMISED_OBJECTS $<TARGET_OBJECTS:dlavp_${name}>)
+    if(ARG_SOURCES)
+        add_library(${target} STATIC ${ARG_SOURCES})
+        target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${dlavp_include_root}>")
+        target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${private_uses} dlavp_options)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+    else()
+        add_library(${target} INTERFACE)
+        target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${dlavp_include_root}>")
+        target_link_libraries(${target} INTERFACE ${uses})
+    endif()
+    if(ARG_COLD)
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${DLAVP_COLD_FLAGS}>)
+    endif()
+    dlavp_own_files(headers ${headers})
+    set_target_properties(${target} PROPERTIES DLAVP_FILES "${headers};${ARG_SOURCES}"
+        DLAVP_USES "${uses}" DLAVP_PRIVATE_USES "${private_uses}")
+    set_property(GLOBAL APPEND PROPERTY DLAVP_LIBRARIES ${target})
 endfunction()
 
 # dlavp_test(NAME USES target...)
@@ -81,7 +91,7 @@ function(dlavp_test name)
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE ${uses} dlavp_harness dlavp_options)
-    target_compile_options(test_${name} PRIVATE -O0)
+    target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:${DLAVP_COLD_FLAGS}>)
     set_target_properties(test_${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests" UNITY_BUILD_BATCH_SIZE 0)
     if(DLAVP_SANITIZE)

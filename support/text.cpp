@@ -79,6 +79,12 @@ std::string with_commas(std::uint64_t number) {
     return number < 1000 ? std::to_string(number) : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
+std::string readable_number(double number) {
+    const bool whole = std::abs(number) >= 1e4 || number == std::floor(number);
+    if (!whole || std::abs(number) > 1e18) return fmt::format("{:.5g}", number);
+    return (number < 0 ? "-" : "") + with_commas(std::llround(std::abs(number)));
+}
+
 std::string size_text(std::uint64_t bytes) {
     constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
     if (bytes < 1024) return fmt::format("{} B", bytes);
@@ -88,18 +94,22 @@ std::string size_text(std::uint64_t bytes) {
     return fmt::format("{:.1f} {}", value, units[unit]);
 }
 
-std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
-    constexpr std::size_t longest_list = 24;
+std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& candidates) {
     const std::string wanted = lower_case(word.substr(0, 100));
-    const std::string* nearest = nullptr;
+    std::optional<std::string> nearest;
     std::size_t least = std::max<std::size_t>(2, wanted.size() / 3) + 1;
     for (const std::string& candidate : candidates) {
         const std::size_t distance = edit_distance(wanted, lower_case(candidate), least);
         if (distance >= least) continue;
         least = distance;
-        nearest = &candidate;
+        nearest = candidate;
     }
-    if (nearest != nullptr) return fmt::format("did you mean '{}'?", *nearest);
+    return nearest;
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
+    constexpr std::size_t longest_list = 24;
+    if (const auto nearest = closest(word, candidates)) return fmt::format("did you mean '{}'?", *nearest);
     std::vector<std::string> shown = candidates;
     if (shown.size() > longest_list) {
         shown.resize(longest_list);

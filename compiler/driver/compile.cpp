@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "dlavp/compiler/check/check.h"
+#include "dlavp/compiler/driver/modes/modes.h"
 #include "dlavp/compiler/emit/emit.h"
 #include "dlavp/compiler/match/match.h"
-#include "dlavp/compiler/modes/modes.h"
 #include "dlavp/compiler/quantise/quantise.h"
-#include "dlavp/compiler/search/search.h"
+#include "dlavp/compiler/schedule/check/check.h"
+#include "dlavp/compiler/schedule/search/search.h"
 #include "dlavp/firmware/loadable/host/write.h"
 #include "dlavp/support/error.h"
 

@@ -48,10 +48,11 @@ loadable::HostStep located(const Schedule& schedule, loadable::HostStep step) {
     return step;
 }
 
-loadable::Layer hardware_layer(const program::Program& program, const Schedule& schedule, const schedule::Tile& tile) {
+loadable::HardwareLayer hardware_layer(const program::Program& program, const Schedule& schedule,
+                                       const schedule::Tile& tile) {
     const schedule::Step& step = tile.step;
-    loadable::Layer layer{step.layer->name, step.layer->nodes, tile.job, tile.after,
-                          located(schedule, schedule::result_tensor(schedule.target, program, step))};
+    loadable::HardwareLayer layer{step.layer->name, step.layer->nodes, tile.job, tile.after,
+                                  located(schedule, schedule::result_tensor(schedule.target, program, step))};
     schedule::relocate(layer.job, schedule.locator());
     if (step.fused_layer) {
         for (const std::string& node : step.fused_layer->nodes) {

@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
-#include "dlavp/compiler/egraph/extraction.h"
+#include "dlavp/compiler/ir/network/placement.h"
 #include "dlavp/compiler/match/cost.h"
-#include "dlavp/compiler/network/placement.h"
+#include "dlavp/compiler/match/egraph/extraction.h"
 
 namespace dlavp::compiler::matching {
 namespace {

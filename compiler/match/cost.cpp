@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 #include "dlavp/compiler/match/lowering/rubik.h"
 
 namespace dlavp::compiler::matching {

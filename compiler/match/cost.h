@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/match/terms/terms.h"
-#include "dlavp/compiler/program/limits.h"
 
 // Rough cycles, to choose between ways of computing a tensor. They come from each engine's peak rate, and take the
 // host to retire an instruction a cycle. Scheduling prices the chosen layers with the timing model.

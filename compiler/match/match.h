@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
-#include "dlavp/compiler/network/network.h"
+#include "dlavp/compiler/ir/graph/graph.h"
+#include "dlavp/compiler/ir/network/network.h"
 #include "dlavp/models/nvdla/arch/config.h"
 
 namespace dlavp::compiler {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/egraph/saturation.h"
+#include "dlavp/compiler/match/egraph/saturation.h"
 #include "dlavp/compiler/match/rules/rule.h"
 #include "dlavp/compiler/match/survey.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/ir/graph/graph.h"
 #include "dlavp/compiler/match/terms/terms.h"
 
 namespace dlavp::compiler::matching {

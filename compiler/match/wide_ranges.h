@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/ir/graph/graph.h"
 
 namespace dlavp::compiler::matching {
 

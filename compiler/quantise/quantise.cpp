@@ -55,9 +55,9 @@ program::Operation lower_operation(const LayerContext& context) {
     return std::get<net::Host>(operation);
 }
 
-program::Layer lower_layer(const LayerContext& context) {
+program::QuantisedLayer lower_layer(const LayerContext& context) {
     const net::Layer& layer = context.layer;
-    program::Layer lowered{
+    program::QuantisedLayer lowered{
         .name = layer.name, .operation = lower_operation(context), .inputs = layer.inputs, .output = layer.output};
     if (std::holds_alternative<net::Sdp>(layer.operation)) lowered.inputs.resize(1);
     for (const OriginId origin : layer.origins) lowered.nodes.push_back(context.network.origins[origin].name);
@@ -97,7 +97,7 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
     result.program = {.name = network.name,
                       .precision = options.precision,
                       .tensors = lower_tensors(result, options.precision),
-                      .layers = std::vector<program::Layer>(working.size()),
+                      .layers = std::vector<program::QuantisedLayer>(working.size()),
                       .inputs = result.network.inputs,
                       .outputs = result.network.outputs};
     parallel_for(working.size(), options.threads, [&](std::size_t i) {

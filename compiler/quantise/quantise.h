@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/network/network.h"
-#include "dlavp/compiler/program/program.h"
+#include "dlavp/compiler/ir/network/network.h"
+#include "dlavp/compiler/ir/program/program.h"
 #include "dlavp/compiler/quantise/encoding.h"
 #include "dlavp/models/nvdla/arch/config.h"
 

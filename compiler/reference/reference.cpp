@@ -3,7 +3,7 @@
 #include <cassert>
 #include <utility>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 #include "dlavp/compiler/reference/kernels.h"
 #include "dlavp/firmware/operators/maths.h"
 #include "dlavp/support/error.h"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/ir/graph/graph.h"
 
 namespace dlavp::compiler {
 

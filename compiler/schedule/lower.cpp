@@ -34,7 +34,7 @@ public:
             if (buffer.use != Buffer::Use::constant) buffer.use = Buffer::Use::output;
         }
         for (const program::Port& port : program_.inputs) root_buffer(port.tensor).use = Buffer::Use::input;
-        for (const program::Layer& layer : program_.layers) {
+        for (const program::QuantisedLayer& layer : program_.layers) {
             std::visit([&](const auto& operation) { add_layer(layer, operation); }, layer.operation);
         }
         return std::move(plan_);
@@ -101,12 +101,12 @@ private:
         return {start_of(buffer), size, stream.line_stride, stream.surface_stride};
     }
 
-    Step step_between(const program::Layer& layer, const arch::Cube& input, const arch::Cube& output) const {
+    Step step_between(const program::QuantisedLayer& layer, const arch::Cube& input, const arch::Cube& output) const {
         return {
             .layer = &layer, .input = input, .unpooled = output.size, .output = output, .within = whole(output.size)};
     }
 
-    Step layer_step(const program::Layer& layer) const {
+    Step layer_step(const program::QuantisedLayer& layer) const {
         Step step = step_between(layer, tensor_cube(target_, program_, layer.inputs[0]),
                                  tensor_cube(target_, program_, layer.output));
         step.result = layer.output;
@@ -128,7 +128,7 @@ private:
         }
     }
 
-    void add_layer(const program::Layer& layer, const program::SdpLayer& sdp) {
+    void add_layer(const program::QuantisedLayer& layer, const program::SdpLayer& sdp) {
         Step step = layer_step(layer);
         set_sdp(step, sdp);
         if (const auto& conv = sdp.convolution) {
@@ -142,7 +142,7 @@ private:
         add_step(std::move(step));
     }
 
-    void add_layer(const program::Layer& layer, const program::PoolLayer& pool) {
+    void add_layer(const program::QuantisedLayer& layer, const program::PoolLayer& pool) {
         Step step = layer_step(layer);
         step.pool = &pool.pdp;
         step.unpooled = step.input.size;
@@ -150,19 +150,19 @@ private:
         add_step(std::move(step));
     }
 
-    void add_layer(const program::Layer& layer, const program::CdpLayer& cdp) {
+    void add_layer(const program::QuantisedLayer& layer, const program::CdpLayer& cdp) {
         Step step = layer_step(layer);
         step.cdp = cdp.cdp.get();
         add_step(std::move(step));
     }
 
-    void add_layer(const program::Layer& layer, const program::RubikLayer& rubik) {
+    void add_layer(const program::QuantisedLayer& layer, const program::RubikLayer& rubik) {
         Step step = layer_step(layer);
         step.rubik = &rubik;
         for (Step& job : rubik_steps(target_, step)) add_step(std::move(job));
     }
 
-    void add_layer(const program::Layer& layer, const program::HostLayer& /*host*/) {
+    void add_layer(const program::QuantisedLayer& layer, const program::HostLayer& /*host*/) {
         Step step{.layer = &layer};
         step.host = std::make_shared<std::vector<loadable::HostStep>>(host_steps(target_, program_, layer, plan_));
         for_each_access(target_, step, [&](BufferId id, std::uint64_t /*bytes*/, bool /*written*/) {
@@ -173,7 +173,7 @@ private:
     }
 
     /// An SDP copy of whole atoms, which keeps the first `used` channels of each and makes the others zero.
-    void add_copy(const program::Layer& layer, const arch::Cube& from, arch::Cube to, std::uint32_t used) {
+    void add_copy(const program::QuantisedLayer& layer, const arch::Cube& from, arch::Cube to, std::uint32_t used) {
         auto sdp = std::make_shared<program::SdpLayer>();
         if (used < target_.lanes()) {
             sdp->bs.setup = {.enabled = true,
@@ -213,7 +213,7 @@ private:
         return copies;
     }
 
-    void copy_block(const program::Layer& layer, const arch::Cube& kernels, arch::Location to) {
+    void copy_block(const program::QuantisedLayer& layer, const arch::Cube& kernels, arch::Location to) {
         const std::uint32_t lanes = target_.lanes();
         for (const Span copy : copies_of_block(kernels.size.channels)) {
             arch::Cube from =
@@ -224,7 +224,7 @@ private:
     }
 
     /// One copy for each atom of channels, whose surfaces are the blocks that follow `kernels`.
-    void copy_across_blocks(const program::Layer& layer, const arch::Cube& kernels, std::uint32_t blocks,
+    void copy_across_blocks(const program::QuantisedLayer& layer, const arch::Cube& kernels, std::uint32_t blocks,
                             const Step::RunTimeWeights& weights) {
         const std::uint32_t lanes = target_.lanes();
         for (std::uint32_t first = 0; first < kernels.size.channels; first += lanes) {

@@ -107,7 +107,7 @@ double rough_cycles(const Target& target, const Step& step, const Tiling& tiling
     const double awaited = (prefetch.input ? 0 : load.input_bytes) + (prefetch.weights ? 0 : load.weight_bytes);
     double cycles = 0;
     for (const Memory memory : priced_memories) {
-        const timing::Surroundings around = target.surroundings(memory);
+        const timing::SimplePlatform around = target.surroundings(memory);
         const double per_byte = around.dram.cycles_per_beat / target.config.bus_bytes();
         const double latency = prefetch.input ? 0 : static_cast<double>(around.dram.latency);
         const double each = std::max(

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
 
 namespace dlavp::compiler::schedule {
 namespace {

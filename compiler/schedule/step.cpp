@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
 
 namespace dlavp::compiler::schedule {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "dlavp/compiler/program/program.h"
+#include "dlavp/compiler/ir/program/program.h"
 #include "dlavp/compiler/schedule/buffer.h"
 #include "dlavp/compiler/schedule/target.h"
 #include "dlavp/firmware/loadable/host/program.h"
@@ -46,8 +46,8 @@ arch::Cube crop(const Target& target, const arch::Cube& cube, const Box& box);
 /// a tile are all made by `part`. It points into the program, which must outlive it.
 struct Step {
     std::uint32_t id = 0;  ///< its position after lowering, which its parts inherit
-    const program::Layer* layer = nullptr;
-    const program::Layer* fused_layer = nullptr;  ///< the pool that SDP feeds
+    const program::QuantisedLayer* layer = nullptr;
+    const program::QuantisedLayer* fused_layer = nullptr;  ///< the pool that SDP feeds
 
     const program::SdpLayer* sdp = nullptr;
     const arch::Pdp* pool = nullptr;

@@ -14,7 +14,7 @@ constexpr timing::Cycles dram_queueing = 45;
 
 }  // namespace
 
-timing::Surroundings Target::surroundings(Memory memory, std::size_t busy_cores) const {
+timing::SimplePlatform Target::surroundings(Memory memory, std::size_t busy_cores) const {
     Memories seen = memory == Memory::own ? memories : Memories{};
     if (memory == Memory::fast) seen = {.main_latency = fast_latency, .main_bytes_per_cycle = 0};
     const auto cores = static_cast<double>(busy_cores);

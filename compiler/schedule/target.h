@@ -6,7 +6,7 @@
 
 #include "dlavp/compiler/schedule/memories.h"
 #include "dlavp/models/nvdla/arch/layout.h"
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 
 namespace dlavp::compiler::schedule {
 
@@ -31,7 +31,7 @@ struct Target {
     Memories memories{};
 
     /// What each of some cores that work at the same time sees of memory and host.
-    timing::Surroundings surroundings(Memory memory, std::size_t busy_cores = 1) const;
+    timing::SimplePlatform surroundings(Memory memory, std::size_t busy_cores = 1) const;
     /// At a barrier the host hears of the last layers, and then starts one core after another.
     timing::Cycles barrier_cycles(std::size_t busy_cores) const;
     /// Channels in a memory atom.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/schedule/compression.h"
 #include "dlavp/compiler/schedule/rough_cycles.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 
 namespace dlavp::compiler::schedule {
 namespace {
@@ -84,7 +84,8 @@ std::vector<View> image_views(const Target& target, const program::Tensor& tenso
 
 class HostLowering {
 public:
-    HostLowering(const Target& target, const program::Program& program, const program::Layer& layer, Plan& plan)
+    HostLowering(const Target& target, const program::Program& program, const program::QuantisedLayer& layer,
+                 Plan& plan)
         : target_(target), program_(program), layer_(layer), plan_(plan) {}
 
     std::vector<HostStep> run() {
@@ -135,7 +136,7 @@ private:
 
     const Target& target_;
     const program::Program& program_;
-    const program::Layer& layer_;
+    const program::QuantisedLayer& layer_;
     Plan& plan_;
     std::vector<HostStep> steps_;
 };
@@ -179,8 +180,8 @@ loadable::StoredTensor result_tensor(const Target& target, const program::Progra
     return {tensor.name, {tensor.size.channels, tensor.size.height, tensor.size.width}, {view}};
 }
 
-std::vector<HostStep> host_steps(const Target& target, const program::Program& program, const program::Layer& layer,
-                                 Plan& plan) {
+std::vector<HostStep> host_steps(const Target& target, const program::Program& program,
+                                 const program::QuantisedLayer& layer, Plan& plan) {
     return HostLowering(target, program, layer, plan).run();
 }
 

@@ -19,6 +19,6 @@ loadable::StoredTensor result_tensor(const Target& target, const program::Progra
 
 /// Converts a host layer's feature data to floats, calls the operator, and converts back. Adds the buffers for that.
 std::vector<loadable::HostStep> host_steps(const Target& target, const program::Program& program,
-                                           const program::Layer& layer, Plan& plan);
+                                           const program::QuantisedLayer& layer, Plan& plan);
 
 }  // namespace dlavp::compiler::schedule

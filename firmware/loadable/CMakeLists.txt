@@ -1,2 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-dlavp_library(loadable USES arch operators SOURCES ${sources})
+dlavp_library(loadable USES arch operators)

@@ -6,10 +6,6 @@
 
 namespace dlavp::bus {
 
-void EventLog::add(LayerEvent layer) {
-    if (recording_) layers_.push_back(std::move(layer));
-}
-
 void EventLog::warn(const std::string& warning) {
     if (warnings_.size() < kept_warnings && std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) {
         warnings_.push_back(warning);

@@ -105,7 +105,7 @@ void Host::execute(std::uint64_t cycles) {
     if (exit_status()) return;
     if (const auto& complaint = bus_->devices().complaint()) throw SimulationFault("firmware fault: " + *complaint);
     if (hart.instructions() - bus_->last_marker() + traps_ > parameters_.instruction_limit) {
-        throw SimulationFault(
+        throw InstructionLimitReached(
             fmt::format("runaway firmware: it is at {} after {} instructions without a marker; if "
                         "that is meant, raise platform.host.instruction_limit",
                         position(), with_commas(parameters_.instruction_limit)));

@@ -16,11 +16,11 @@ public:
     explicit Arbiter(Arbitration policy) : policy_(policy) {}
 
     /// Initiators are numbered in the order in which they are added.
-    void add(const Standing& standing) { accounts_.push_back({standing, 0}); }
+    void add(const Qos& qos) { accounts_.push_back({qos, 0}); }
 
     bool prefers(std::size_t one, std::size_t other) const {
-        const std::uint32_t mine = accounts_[one].standing.priority;
-        const std::uint32_t theirs = accounts_[other].standing.priority;
+        const std::uint32_t mine = accounts_[one].qos.priority;
+        const std::uint32_t theirs = accounts_[other].qos.priority;
         if (policy_ == Arbitration::priority && mine != theirs) return mine > theirs;
         return accounts_[one].served < accounts_[other].served;
     }
@@ -31,13 +31,13 @@ public:
         // An initiator that has been idle cannot save up its turns.
         present_ = account.served = std::max(account.served, present_);
         account.served += policy_ == Arbitration::weighted
-                              ? chunk.bytes * scale / account.standing.weight
+                              ? chunk.bytes * scale / account.qos.weight
                               : bus::divide_up(chunk.beats(), std::max(chunk.shape.burst_beats, 1U));
     }
 
 private:
     struct Account {
-        Standing standing{};
+        Qos qos{};
         std::uint64_t served = 0;
     };
 

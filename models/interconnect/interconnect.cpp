@@ -168,9 +168,9 @@ std::size_t Interconnect::add_target(bus::TargetSocket& target) {
     return exits_.size() - 1;
 }
 
-bus::TargetSocket& Interconnect::add_initiator(std::vector<Route> routes, const Standing& standing) {
+bus::TargetSocket& Interconnect::add_initiator(std::vector<Route> routes, const Qos& qos) {
     for (const auto& exit : exits_) {
-        exit->arbiter.add(standing);
+        exit->arbiter.add(qos);
         exit->waiting.resize(exit->waiting.size() + 2);
     }
     entrances_.push_back(std::make_unique<Entrance>(sc_core::sc_gen_unique_name("entrance"), *this, std::move(routes)));

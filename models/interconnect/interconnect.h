@@ -28,7 +28,7 @@ public:
     /// Returns the target's number, for routes. Add all targets before the first initiator.
     std::size_t add_target(bus::TargetSocket& target);
     /// Returns the socket to bind the initiator to.
-    bus::TargetSocket& add_initiator(std::vector<Route> routes, const Standing& standing = {});
+    bus::TargetSocket& add_initiator(std::vector<Route> routes, const Qos& qos = {});
 
     /// How long the oldest request of an initiator has been waiting for the arbiter. They count in the order of adding.
     bus::Time longest_wait(std::size_t initiator) const;

@@ -18,7 +18,7 @@ struct InterconnectSpec {
 };
 
 /// An initiator's standing with the arbiter.
-struct Standing {
+struct Qos {
     std::uint32_t priority = 0;  ///< The highest wins; equals take turns.
     std::uint32_t weight = 1;    ///< Shares of the bytes.
 };

@@ -1,1 +1,1 @@
-dlavp_library(analysis USES simulation PRIVATE_USES settings)
+dlavp_library(analysis USES workloads PRIVATE_USES settings)

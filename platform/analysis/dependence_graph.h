@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/platform/simulation/measurements.h"
+#include "dlavp/platform/workloads/network/measurements.h"
 
 namespace dlavp::platform {
 

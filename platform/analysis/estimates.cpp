@@ -23,14 +23,14 @@ const std::vector<Figure> figures{
 #undef DLAVP_FIGURE
 };
 
-double cores_mm2(const SystemSpec& system, const Technology& technology) {
+double cores_mm2(const SocSpec& system, const Technology& technology) {
     const arch::Config& config = system.config;
     const double cbuf_kib = config.cbuf_banks * (config.cbuf_bank_bytes() / 1024.0);
     return system.cores *
            (technology.core_mm2 + config.macs() * technology.mac_mm2 + cbuf_kib * technology.cbuf_mm2_per_kib);
 }
 
-double sram_mm2(const SystemSpec& system, const Technology& technology) {
+double sram_mm2(const SocSpec& system, const Technology& technology) {
     return static_cast<double>(system.sram.size) / 1024 * technology.sram_mm2_per_kib;
 }
 
@@ -61,11 +61,11 @@ std::string technology_text() {
     return text;
 }
 
-double area_mm2(const SystemSpec& system, const Technology& technology) {
+double area_mm2(const SocSpec& system, const Technology& technology) {
     return cores_mm2(system, technology) + sram_mm2(system, technology);
 }
 
-Consumption idle_power(const SystemSpec& system, const Technology& technology) {
+Consumption idle_power(const SocSpec& system, const Technology& technology) {
     const double chip_mw = cores_mm2(system, technology) * technology.idle_mw_per_mm2 +
                            sram_mm2(system, technology) * technology.sram_idle_mw_per_mm2;
     const std::uint32_t channels = system.dram.dram ? system.dram.dram->channels : 1;

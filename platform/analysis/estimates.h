@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "dlavp/platform/simulation/measurements.h"
-#include "dlavp/platform/system/system_spec.h"
+#include "dlavp/platform/soc/soc_spec.h"
+#include "dlavp/platform/workloads/network/measurements.h"
 
 // Power and area of the cores, SRAM and DRAM, from counted events and a table of figures. The host is left out.
 namespace dlavp::platform {
@@ -26,8 +26,8 @@ struct Consumption {
     double dram = 0;
 };
 
-double area_mm2(const SystemSpec& system, const Technology& technology);
-Consumption idle_power(const SystemSpec& system, const Technology& technology);
+double area_mm2(const SocSpec& system, const Technology& technology);
+Consumption idle_power(const SocSpec& system, const Technology& technology);
 
 /// Which of the table's alternatives apply.
 struct EnergyBasis {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "dlavp/platform/simulation/measurements.h"
+#include "dlavp/platform/workloads/network/measurements.h"
 
 namespace dlavp::platform {
 

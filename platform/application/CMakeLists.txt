@@ -1,1 +1,1 @@
-dlavp_library(application GLUE USES simulation scenario PRIVATE_USES ZLIB::ZLIB)
+dlavp_library(application COLD USES workloads scenario PRIVATE_USES ZLIB::ZLIB)

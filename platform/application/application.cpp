@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "dlavp/platform/simulation/boot_block.h"
-#include "dlavp/platform/simulation/recorder.h"
+#include "dlavp/platform/soc/boot_block.h"
+#include "dlavp/platform/workloads/network/recorder.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::platform {
@@ -14,10 +14,9 @@ namespace {
 /// Follows the firmware's markers.
 class MarkerLog final : public cpu_host::ControlListener {
 public:
-    void watch(System& system) {
+    void watch(Soc& system) {
         system_ = &system;
-        system.events().set_recording(false);
-        system.observe([this](const arch::Job& job, const bus::LayerEvent& event) { add_layer(job, event); });
+        system.observe([this](const arch::Job& job, const core::LayerRecord& event) { add_layer(job, event); });
         begin();
     }
 
@@ -90,7 +89,7 @@ private:
             measured_.traffic_bytes[i] -= before_.traffic_bytes[i];
     }
 
-    void add_layer(const arch::Job& job, const bus::LayerEvent& event) {
+    void add_layer(const arch::Job& job, const core::LayerRecord& event) {
         if (ended_) return;
         if (event.start < start_) {
             system_->events().warn("a layer that began before the start marker is left out of the result");
@@ -105,7 +104,7 @@ private:
         }
     }
 
-    System* system_ = nullptr;
+    Soc* system_ = nullptr;
     bool started_ = false;
     bool ended_ = false;
     std::uint64_t start_ = 0;
@@ -122,9 +121,9 @@ private:
 ApplicationOutcome run_application(const Scenario& scenario, const Application& application,
                                    const std::string& folder) {
     MarkerLog markers;
-    SystemSpec spec = scenario.system;
+    SocSpec spec = scenario.system;
     spec.cosimulation.folder = folder;
-    System system(spec, markers);
+    Soc system(spec, markers);
     markers.watch(system);
     if (scenario.application.random_fill) system.scramble(scenario.application.seed);
     const std::uint32_t boot = write_boot_block(system, scenario.system, application.firmware);

@@ -8,7 +8,7 @@
 #include "dlavp/models/cpu_host/elf_image.h"
 #include "dlavp/models/cpu_host/profile.h"
 #include "dlavp/platform/scenario/scenario.h"
-#include "dlavp/platform/simulation/measurements.h"
+#include "dlavp/platform/workloads/network/measurements.h"
 #include "dlavp/support/files.h"
 
 namespace dlavp::platform {

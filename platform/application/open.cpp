@@ -50,7 +50,7 @@ Anchor resolve_anchor(const Setting& at, const cpu_host::ElfImage& firmware) {
     return {symbol->address + *offset, symbol->size - std::min<std::uint64_t>(*offset, symbol->size)};
 }
 
-std::uint32_t checked_address(const SystemSpec& system, const Setting& at, const Anchor& anchor, std::uint64_t bytes) {
+std::uint32_t checked_address(const SocSpec& system, const Setting& at, const Anchor& anchor, std::uint64_t bytes) {
     if (anchor.room && bytes > *anchor.room) {
         at.refuse(fmt::format("this symbol has room for {} bytes, not {}", *anchor.room, bytes));
     }

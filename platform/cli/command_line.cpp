@@ -6,13 +6,13 @@
 #include <memory>
 
 #include "dlavp/platform/cli/completion.h"
-#include "dlavp/platform/compare/compare.h"
 #include "dlavp/platform/inspect/inspect.h"
-#include "dlavp/platform/replay/replay_command.h"
 #include "dlavp/platform/result/version.h"
 #include "dlavp/platform/run/commands.h"
-#include "dlavp/platform/validate/validate.h"
-#include "dlavp/platform/workbench/commands.h"
+#include "dlavp/platform/studies/commands.h"
+#include "dlavp/platform/studies/compare/compare.h"
+#include "dlavp/platform/traces/replay/replay_command.h"
+#include "dlavp/platform/traces/validate/validate.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 #include "dlavp/support/processes.h"

@@ -28,7 +28,7 @@ std::string obstacle_for_nvidia(const Program& program) {
     for (const loadable::Stage& stage : program.stages) {
         for (const loadable::Task& task : stage) {
             if (!task.steps.empty()) return "it has host operators";
-            for (const loadable::Layer& layer : task.layers) {
+            for (const loadable::HardwareLayer& layer : task.layers) {
                 if (exceeds_nvidias_descriptors(layer.job)) return printable(layer.name) + " uses our extensions";
             }
         }
@@ -85,10 +85,10 @@ std::string memory_text(const Program& program) {
     return table.text();
 }
 
-std::string layers_text(const std::vector<loadable::Layer>& layers) {
+std::string layers_text(const std::vector<loadable::HardwareLayer>& layers) {
     Table table({"#", "layer", "engines", "depends on", "input CxHxW", "output CxHxW", "operation", "ONNX nodes"});
     for (std::size_t position = 0; position < layers.size(); ++position) {
-        const loadable::Layer& layer = layers[position];
+        const loadable::HardwareLayer& layer = layers[position];
         std::vector<std::string> after;
         after.reserve(layer.after.size());
         for (const std::uint32_t earlier : layer.after) after.push_back(fmt::format("#{}", earlier));

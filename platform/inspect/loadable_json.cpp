@@ -30,7 +30,7 @@ Document tensors_json(const std::vector<loadable::StoredTensor>& tensors,
 
 Document task_json(std::size_t stage, const loadable::Task& task) {
     Document layers = Document::array();
-    for (const loadable::Layer& layer : task.layers) {
+    for (const loadable::HardwareLayer& layer : task.layers) {
         const LayerText text = layer_text(layer.job);
         layers.push_back({{"name", layer.name},
                           {"engines", text.engines},

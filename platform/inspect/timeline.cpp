@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "dlavp/models/nvdla/arch/legality.h"
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 #include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
@@ -25,7 +25,7 @@ constexpr double most_passes = 500;
 constexpr std::string_view layer_marks = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 struct TimedLayer {
-    const loadable::Layer* layer = nullptr;
+    const loadable::HardwareLayer* layer = nullptr;
     std::uint32_t core = 0;
     Cycles start = 0;
     Cycles end = 0;
@@ -46,7 +46,7 @@ bool can_be_timed(const loadable::Program& program) {
     for (const loadable::Stage& stage : program.stages) {
         for (const loadable::Task& task : stage) {
             arch::Convolution before;
-            for (const loadable::Layer& layer : task.layers) {
+            for (const loadable::HardwareLayer& layer : task.layers) {
                 const arch::Job& job = layer.job;
                 if (arch::broken_rule(program.config, job) != nullptr) return false;
                 if (job.has_conv() && !follows_on(job.conv, std::exchange(before, job.conv))) return false;
@@ -70,17 +70,17 @@ std::vector<TimedLayer> time_layers(const loadable::Program& program) {
     for (const loadable::Stage& stage : program.stages) {
         const Cycles stage_start = stage_end;
         for (const loadable::Task& task : stage) {
-            std::vector<timing::PricedJob> jobs;
-            for (const loadable::Layer& layer : task.layers) {
+            std::vector<timing::QueuedJob> jobs;
+            for (const loadable::HardwareLayer& layer : task.layers) {
                 int after = -1;
                 for (const std::uint32_t earlier : layer.after) {
                     if (earlier < jobs.size()) after = std::max(after, static_cast<int>(earlier));
                 }
                 jobs.push_back({&layer.job, after});
             }
-            const std::vector<timing::LayerReport> reports = timing::price(program.config, jobs);
+            const std::vector<timing::LayerReport> reports = timing::estimate(program.config, jobs);
             for (std::size_t i = 0; i < reports.size(); ++i) {
-                const loadable::Layer& layer = task.layers[i];
+                const loadable::HardwareLayer& layer = task.layers[i];
                 const char mark =
                     marks.try_emplace(layer.name, layer_marks[marks.size() % layer_marks.size()]).first->second;
                 const Cycles start = reports[i].start + reports[i].stall(timing::Stall::earlier_layer);

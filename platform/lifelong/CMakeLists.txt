@@ -1,1 +1,1 @@
-dlavp_library(lifelong GLUE USES simulation scenario data PRIVATE_USES bus firmware_images)
+dlavp_library(lifelong COLD USES workloads scenario data PRIVATE_USES bus firmware_images)

@@ -7,8 +7,8 @@
 
 #include "dlavp/firmware/abi/learning.h"
 #include "dlavp/firmware/images/images.h"
-#include "dlavp/platform/simulation/boot_block.h"
-#include "dlavp/platform/simulation/recorder.h"
+#include "dlavp/platform/soc/boot_block.h"
+#include "dlavp/platform/workloads/network/recorder.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::platform {
@@ -18,7 +18,7 @@ constexpr std::uint64_t most_windows = 40;
 
 class Teacher final : cpu_host::ControlListener {
 public:
-    Teacher(const SystemSpec& spec, const Course& course, const ScoreSink& scores, const std::function<void()>& done)
+    Teacher(const SocSpec& spec, const Course& course, const ScoreSink& scores, const std::function<void()>& done)
         : spec_(spec),
           course_(course),
           scores_(scores),
@@ -32,8 +32,7 @@ public:
 
     LearningOutcome run() {
         const auto firmware = cpu_host::ElfImage::parse(learning_firmware(), "the learning firmware");
-        system_.events().set_recording(false);
-        system_.observe([this](const arch::Job&, const bus::LayerEvent& event) {
+        system_.observe([this](const arch::Job&, const core::LayerRecord& event) {
             add_layer_span(pass_, layer_, event, pass_start_);
         });
         if (system_.run(firmware, write_boot_block(system_, spec_, firmware)) != 0 || tested_ != course_.tests.count) {
@@ -140,14 +139,14 @@ private:
         sample_done_();
     }
 
-    const SystemSpec& spec_;
+    const SocSpec& spec_;
     const Course& course_;
     const ScoreSink& scores_;
     const std::function<void()>& sample_done_;
     std::uint64_t lessons_;
-    System system_;
+    Soc system_;
 
-    loadable::Layer layer_;
+    loadable::HardwareLayer layer_;
     Inference pass_;
     std::uint64_t pass_start_ = 0;
     std::uint64_t learnt_ = 0;
@@ -158,7 +157,7 @@ private:
 
 }  // namespace
 
-LearningOutcome teach(const SystemSpec& spec, const Course& course, const ScoreSink& scores,
+LearningOutcome teach(const SocSpec& spec, const Course& course, const ScoreSink& scores,
                       const std::function<void()>& sample_done) {
     return Teacher(spec, course, scores, sample_done).run();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dlavp/platform/lifelong/course.h"
-#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/platform/workloads/network/runner.h"
 
 namespace dlavp::platform {
 
@@ -31,7 +31,7 @@ struct LearningOutcome {
 using ScoreSink = std::function<void(std::size_t test, std::vector<float> scores)>;
 
 /// Runs the learning firmware through a course. SystemC allows one call in a process.
-LearningOutcome teach(const SystemSpec& spec, const Course& course, const ScoreSink& scores,
+LearningOutcome teach(const SocSpec& spec, const Course& course, const ScoreSink& scores,
                       const std::function<void()>& sample_done);
 
 std::span<const std::uint8_t> learning_firmware();

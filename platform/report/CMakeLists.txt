@@ -1,2 +1,1 @@
-dlavp_library(report GLUE USES result)
-dlavp_optimise_lightly(report)
+dlavp_library(report COLD USES result)

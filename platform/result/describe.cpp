@@ -52,12 +52,12 @@ Json describe_layer(const arch::Config& config, const LayerSpan& layer) {
     return entry;
 }
 
-double frames_per_second(const SystemSpec& system, const WorkloadMeasurements& measured, double rate) {
+double frames_per_second(const SocSpec& system, const WorkloadMeasurements& measured, double rate) {
     const bool keeps_up = rate > 0 && measured.missed_deadlines == 0;
     return keeps_up ? rate : share_of(system.clock.hertz(), measured.cycles_per_inference);
 }
 
-Json describe_frames(const SystemSpec& system, const WorkloadMeasurements& measured, double rate) {
+Json describe_frames(const SocSpec& system, const WorkloadMeasurements& measured, double rate) {
     const double cycle_ms = 1e3 / system.clock.hertz();
     return {{"timed", measured.samples},
             {"latency_ms", static_cast<double>(measured.first.total_cycles) * cycle_ms},
@@ -100,7 +100,7 @@ Json describe_settings(const Settings& settings, const std::vector<std::string>&
     return sorted;
 }
 
-Json describe_platform(const SystemSpec& system) {
+Json describe_platform(const SocSpec& system) {
     const char* preset = arch::preset_name(system.config);
     Json nvdla{
         {"config", preset != nullptr ? preset : "custom"}, {"cores", system.cores}, {"clock", system.clock.hertz()}};
@@ -115,7 +115,7 @@ Json describe_platform(const SystemSpec& system) {
             {"dram_bytes_per_cycle", std::min(port, dram)}};
 }
 
-Json describe_timing(const SystemSpec& system, const WorkloadMeasurements& measured, double rate, bool with_layers) {
+Json describe_timing(const SocSpec& system, const WorkloadMeasurements& measured, double rate, bool with_layers) {
     const Inference& first = measured.first;
     const TimeShares time = share_out_time(first, system.config.bus_bytes());
     Json layers = Json::array();

@@ -30,28 +30,6 @@ void move_members(Json& target, Json source) {
     for (auto& [key, value] : source.get_ref<Json::object_t&>()) target[key] = std::move(value);
 }
 
-std::string json_text(const Json& value) { return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
-
-Json read_versioned(const std::string& path, const std::string& kind, int newest) {
-    constexpr int deepest = 64;
-    const auto limit_depth = [&](int depth, Json::parse_event_t, const Json&) {
-        if (depth > deepest) refuse(path, "this {} is nested more than {} deep", kind, deepest);
-        return true;
-    };
-    Json document;
-    try {
-        document = Json::parse(read_text(path), limit_depth);
-    } catch (const Json::exception& error) {
-        const std::string_view cause = error.what();
-        refuse(path, "this {} is damaged ({:.200}); restore it or make it again", kind,
-               cause.substr(cause.find(' ') + 1));
-    }
-    const double version = number_at(document, "version");
-    if (version < 1) refuse(path, "this is no {} of dlavp's: it has no version", kind);
-    if (version > newest) refuse(path, "this {} has version {}, which needs a newer dlavp", kind, version);
-    return document;
-}
-
 Json read_result(const std::string& path) {
     std::error_code ignored;  // reading the file reports it
     const std::string file = std::filesystem::is_directory(path, ignored) ? path + "/result.json" : path;
@@ -85,19 +63,6 @@ Fields scalar_fields(const Json& result) {
     Fields fields;
     collect_fields(result, "", fields);
     return fields;
-}
-
-std::string exact_text(const Json& value) {
-    if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());  // far quicker than `dump`
-    return value.is_string() ? value.get<std::string>() : value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string readable_text(const Json& value) {
-    if (!value.is_number()) return value.is_null() ? "" : exact_text(value);
-    const auto number = value.get<double>();
-    const bool whole = std::abs(number) >= 1e4 || number == std::floor(number);
-    if (!whole || std::abs(number) > 1e18) return fmt::format("{:.5g}", number);
-    return (number < 0 ? "-" : "") + with_commas(std::llround(std::abs(number)));
 }
 
 }  // namespace dlavp::platform

@@ -20,7 +20,7 @@ struct Compiled {
     std::shared_ptr<const compiler::Quantised> quantised{};
 };
 
-compiler::schedule::Memories memories_of(const SystemSpec& system) {
+compiler::schedule::Memories memories_of(const SocSpec& system) {
     compiler::schedule::Memories memories{system.sram.latency, system.sram.width, system.dram.latency, 0};
     if (const auto& dram = system.dram.dram) {
         constexpr double typical_efficiency = 0.9;
@@ -100,7 +100,7 @@ compiler::CompileResult compile_graph(const Scenario& scenario, const OpenWorklo
     compiler::CompileOptions options = compile_options(scenario, workload);
     options.threads = effort.jobs;
     options.describe_stages = describe_stages;
-    const SystemSpec& system = scenario.system;
+    const SocSpec& system = scenario.system;
     const ProgressBar bar(effort.progress, "compiling", 1);
     return compiler::compile(
         *workload.graph, system.config, options, calibration_source(workload),

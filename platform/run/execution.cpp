@@ -4,7 +4,7 @@
 
 #include "dlavp/models/cpu_host/host_parameters.h"
 #include "dlavp/platform/result/describe.h"
-#include "dlavp/platform/simulation/message.h"
+#include "dlavp/platform/workloads/network/message.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
 #include "dlavp/support/text.h"
@@ -42,9 +42,9 @@ std::size_t timed_samples(const Scenario& scenario, const ReadyWorkload& workloa
     return spread ? steady : std::min(workload.samples, steady);
 }
 
-Workload workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
+NetworkJob workload_for(const Slice& slice, bool timed, const ProgressBar& bar) {
     const ReadyWorkload& ready = *slice.workload;
-    Workload workload{.loadable = ready.loadable.get(), .cores = ready.spec.cores, .samples = slice.count};
+    NetworkJob workload{.loadable = ready.loadable.get(), .cores = ready.spec.cores, .samples = slice.count};
     if (timed && ready.spec.rate > 0) workload.period = std::llround(bus::second / ready.spec.rate);
     if (ready.outputs && (!ready.inputs.empty() || !ready.raw_inputs.empty())) {
         workload.inputs = [&ready, slice](std::uint64_t sample) {
@@ -128,11 +128,11 @@ Execution execute(const Scenario& scenario, const std::vector<ReadyWorkload>& wo
     const ProgressBar bar(effort.progress, "simulating", samples);
     const auto simulate_plan = [&](std::size_t index) {
         const bool timed = index == 0 && scenario.system.mode != Mode::functional;
-        SystemSpec system = scenario.system;
+        SocSpec system = scenario.system;
         if (!timed) system.mode = Mode::functional;
         if (index != 0) system.host.gdb_port.reset();
         if (index == 0) system.cosimulation.folder = folder;
-        std::vector<Workload> list;
+        std::vector<NetworkJob> list;
         for (const Slice& slice : plans[index]) list.push_back(workload_for(slice, timed, bar));
         return pack_findings({simulate(system, list)});
     };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/kernel/kernel.h"
+#include "dlavp/compiler/frontend/kernel/kernel.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {

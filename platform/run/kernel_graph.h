@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/ir/graph/graph.h"
 #include "dlavp/platform/data/samples.h"
 #include "dlavp/platform/scenario/scenario.h"
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/platform/run/layer_effects.h"
-#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/platform/workloads/network/runner.h"
 #include "dlavp/support/processes.h"
 #include "dlavp/support/progress.h"
 
@@ -48,7 +48,7 @@ void add_outputs(std::vector<Agreement>& agreements, const std::vector<Tensor>& 
     }
 }
 
-Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, Workload run, const Effort& effort,
+Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, NetworkJob run, const Effort& effort,
                         Effects effects, const ProgressBar& bar) {
     constexpr std::size_t most_traced_samples = 2;
     const compiler::Quantised& quantised = *workload.quantised;
@@ -60,7 +60,7 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
     std::vector<Agreement> outputs(workload.graph->outputs.size());
     std::vector<Agreement> against_network(outputs.size());
     run.inputs = [&](std::uint64_t sample) { return SampleData{sample_at(workload.inputs, sample)}; };
-    run.layer_done = [&](std::uint64_t sample, const loadable::Layer& layer, const TensorReader& read) {
+    run.layer_done = [&](std::uint64_t sample, const loadable::HardwareLayer& layer, const TensorReader& read) {
         if (layer.result.views.empty()) return;
         std::vector<float>& values = stored[sample][numbers.at(layer.result.name)];
         values.resize(element_count(layer.result.shape), NAN);
@@ -75,7 +75,7 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
             add_outputs(against_network, data.tensors, compiler::net::run_network(quantised.network, inputs));
         bar.advance();
     };
-    SystemSpec system = scenario.system;
+    SocSpec system = scenario.system;
     system.mode = Mode::functional;
     simulate(system, {&run, 1});
 
@@ -96,7 +96,7 @@ Json simulate_and_audit(const Scenario& scenario, const OpenWorkload& workload, 
 Json measure_layer_accuracy(const Scenario& scenario, const OpenWorkload& workload, std::size_t samples,
                             const Effort& effort, Effects effects) {
     const ProgressBar bar(effort.progress, "comparing", samples);
-    const Workload run{workload.loadable.get(), workload.spec.cores, samples};
+    const NetworkJob run{workload.loadable.get(), workload.spec.cores, samples};
     return Json::parse(
         run_in_child([&] { return json_text(simulate_and_audit(scenario, workload, run, effort, effects, bar)); }));
 }

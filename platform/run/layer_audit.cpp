@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
 
 namespace dlavp::platform {
@@ -90,7 +90,7 @@ std::vector<LayerAudit> Auditor::layers() const {
         rows.back().is_input = true;
     }
     std::map<net::TensorId, std::vector<std::string>> unstored_nodes;
-    for (const compiler::program::Layer& layer : quantised_.program.layers) {
+    for (const compiler::program::QuantisedLayer& layer : quantised_.program.layers) {
         if (std::holds_alternative<net::Host>(layer.operation)) continue;
         std::vector<std::string> nodes = unstored_nodes[layer.inputs[0]];
         for (const std::string& node : layer.nodes) {

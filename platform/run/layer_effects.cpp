@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/support/parallel.h"
 
 namespace dlavp::platform {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/platform/workloads/network/runner.h"
 
 namespace dlavp::platform {
 

@@ -98,7 +98,7 @@ Technology technology_of(const Scenario& scenario) {
 }
 
 void prepare_outputs(const Scenario& scenario, std::vector<ReadyWorkload>& workloads, const std::string& folder) {
-    std::vector<Workload> placed;
+    std::vector<NetworkJob> placed;
     placed.reserve(workloads.size());
     for (const ReadyWorkload& workload : workloads)
         placed.push_back({workload.loadable.get(), workload.spec.cores, workload.samples});

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "dlavp/platform/simulation/plan.h"
+#include "dlavp/platform/workloads/network/plan.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/processes.h"
 
@@ -12,7 +12,7 @@ namespace {
 /// A network that keeps the host busy for longer would take too long to try many times.
 constexpr std::uint64_t most_trial_instructions = 400'000'000;
 
-std::uint64_t trial_cycles(SystemSpec system, Bytes bytes) {
+std::uint64_t trial_cycles(SocSpec system, Bytes bytes) {
     system.mode = Mode::timing;
     system.cosimulation = {};
     system.host.gdb_port.reset();
@@ -21,19 +21,19 @@ std::uint64_t trial_cycles(SystemSpec system, Bytes bytes) {
     std::uint64_t stretches = 1;
     for_each_task(loadable.program, [&](const loadable::Task& task) { stretches += task.steps.size(); });
     system.host.instruction_limit = most_trial_instructions / stretches;
-    Workload workload{.loadable = &loadable, .cores = std::vector<std::uint32_t>(loadable.program.cores)};
+    NetworkJob workload{.loadable = &loadable, .cores = std::vector<std::uint32_t>(loadable.program.cores)};
     std::iota(workload.cores.begin(), workload.cores.end(), 0);
     return simulate(system, {&workload, 1}).workloads.front().first.total_cycles;
 }
 
 }  // namespace
 
-std::vector<SystemSpec> typical_systems(const SystemSpec& system) {
+std::vector<SocSpec> typical_systems(const SocSpec& system) {
     return {{.config = system.config, .dram = {.latency = compiler::schedule::fast_latency}},
             {.config = system.config, .dram = {.dram = default_dram()}}};
 }
 
-compiler::TrialRuns trial_runs(std::vector<SystemSpec> systems, unsigned jobs) {
+compiler::TrialRuns trial_runs(std::vector<SocSpec> systems, unsigned jobs) {
     return [systems = std::move(systems), jobs](std::size_t count, const std::function<Bytes(std::size_t)>& loadable) {
         std::vector cycles(count, std::vector<std::uint64_t>(systems.size()));
         const auto run = [&](std::size_t i) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dlavp/compiler/import/import.h"
+#include "dlavp/compiler/frontend/onnx/import.h"
 #include "dlavp/platform/data/labels.h"
 #include "dlavp/platform/run/kernel_graph.h"
 #include "dlavp/support/digest.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/graph/graph.h"
+#include "dlavp/compiler/ir/graph/graph.h"
 #include "dlavp/firmware/loadable/host/read.h"
 #include "dlavp/platform/data/samples.h"
 #include "dlavp/platform/scenario/scenario.h"

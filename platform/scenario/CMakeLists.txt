@@ -1,1 +1,1 @@
-dlavp_library(scenario GLUE USES settings data system driver)
+dlavp_library(scenario COLD USES settings data soc driver)

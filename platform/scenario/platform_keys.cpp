@@ -51,9 +51,9 @@ void add_nvdla_keys(Keys& keys) {
                  {"platform.nvdla.clock", form::quantity, "the cores' clock, which all reported cycles count (1 GHz)",
                   [](Scenario& s, const Entry& e) { s.system.interconnect.clock = s.system.clock = clock_of(e); }},
                  {"platform.nvdla.priority", form::integer, "with priority arbitration, the highest wins (0)",
-                  [](Scenario& s, const Entry& e) { s.system.core_standing.priority = e.word(0, 255); }},
+                  [](Scenario& s, const Entry& e) { s.system.core_qos.priority = e.word(0, 255); }},
                  {"platform.nvdla.weight", form::integer, "each core's share under weighted arbitration (1)",
-                  [](Scenario& s, const Entry& e) { s.system.core_standing.weight = e.word(1, 255); }}});
+                  [](Scenario& s, const Entry& e) { s.system.core_qos.weight = e.word(1, 255); }}});
 }
 
 void add_cosimulation_keys(Keys& keys) {
@@ -185,9 +185,9 @@ void add_traffic_keys(Keys& keys) {
     add("seed", form::integer, "of the random pattern (1)",
         [](GeneratorSpec& g, const Entry& e) { g.traffic.seed = e.word(0, UINT32_MAX); });
     add("priority", form::integer, "with priority arbitration, the highest wins (0)",
-        [](GeneratorSpec& g, const Entry& e) { g.standing.priority = e.word(0, 255); });
+        [](GeneratorSpec& g, const Entry& e) { g.qos.priority = e.word(0, 255); });
     add("weight", form::integer, "its share under weighted arbitration (1)",
-        [](GeneratorSpec& g, const Entry& e) { g.standing.weight = e.word(1, 255); });
+        [](GeneratorSpec& g, const Entry& e) { g.qos.weight = e.word(1, 255); });
 }
 
 }  // namespace

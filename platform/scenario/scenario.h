@@ -10,7 +10,7 @@
 #include "dlavp/compiler/driver/compile.h"
 #include "dlavp/platform/data/preprocess.h"
 #include "dlavp/platform/settings/settings.h"
-#include "dlavp/platform/system/system_spec.h"
+#include "dlavp/platform/soc/soc_spec.h"
 
 namespace dlavp::platform {
 
@@ -83,7 +83,7 @@ struct SweepSpec {
 /// A scenario whose keys and values have been checked. The files that it names have not been opened.
 struct Scenario {
     Settings settings{};
-    SystemSpec system{};
+    SocSpec system{};
     std::vector<WorkloadSpec> workloads{};
     ApplicationSpec application{};
     compiler::CompileOptions compile{};

@@ -1,1 +1,1 @@
-dlavp_library(settings GLUE USES support PRIVATE_USES yaml-cpp)
+dlavp_library(settings COLD USES support PRIVATE_USES yaml-cpp)

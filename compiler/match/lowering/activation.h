@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "dlavp/compiler/network/operations.h"
+#include "dlavp/compiler/ir/network/operations.h"
 
 namespace dlavp::compiler::matching {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 #include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/reference/reference.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 
 namespace dlavp::compiler::matching {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/match/lowering/cubes.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/rule.h"
-#include "dlavp/compiler/program/limits.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "dlavp/compiler/graph/contraction.h"
+#include "dlavp/compiler/ir/graph/contraction.h"
 #include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/cubes.h"
 #include "dlavp/compiler/match/rules/rule.h"

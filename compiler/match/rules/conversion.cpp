@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/match/lowering/rearrange.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/rule.h"
-#include "dlavp/compiler/network/evaluate.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/resample.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/windows.h"
-#include "dlavp/compiler/program/limits.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/match/lowering/rearrange.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/rule.h"
-#include "dlavp/compiler/program/limits.h"
 
 namespace dlavp::compiler::matching {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/egraph/pattern.h"
+#include "dlavp/compiler/match/egraph/pattern.h"
 #include "dlavp/compiler/match/terms/terms.h"
 
 namespace dlavp::compiler::matching {

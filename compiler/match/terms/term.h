@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "dlavp/compiler/egraph/egraph.h"
-#include "dlavp/compiler/network/network.h"
+#include "dlavp/compiler/ir/network/network.h"
+#include "dlavp/compiler/match/egraph/egraph.h"
 
 // The e-graph's language has two sorts. A *tensor* has any shape, and the host can compute it. A *cube* is feature
 // data, which the accelerator computes. `Load` and `Store` lead from one to the other, and cancel where they meet.

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-#include "dlavp/compiler/graph/call.h"
+#include "dlavp/compiler/ir/graph/call.h"
 
 namespace dlavp::compiler::matching {
 namespace {

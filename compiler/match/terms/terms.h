@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/egraph/egraph.h"
+#include "dlavp/compiler/match/egraph/egraph.h"
 #include "dlavp/compiler/match/terms/layout.h"
 #include "dlavp/compiler/match/terms/term.h"
 #include "dlavp/models/nvdla/arch/config.h"

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "dlavp/compiler/network/operations.h"
+#include "dlavp/compiler/ir/network/operations.h"
 
 namespace dlavp::compiler {
 

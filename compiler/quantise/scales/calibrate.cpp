@@ -6,7 +6,7 @@
 #include <mutex>
 #include <span>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/quantise/scales/sharing.h"
 #include "dlavp/support/parallel.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dlavp/compiler/network/network.h"
+#include "dlavp/compiler/ir/network/network.h"
 
 namespace dlavp::compiler {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/support/parallel.h"
 
 namespace dlavp::compiler {

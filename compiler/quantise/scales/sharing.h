@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "dlavp/compiler/network/placement.h"
+#include "dlavp/compiler/ir/network/placement.h"
 #include "dlavp/compiler/quantise/encoding.h"
 
 // What the network's structure alone says about its scales.

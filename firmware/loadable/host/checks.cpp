@@ -114,7 +114,7 @@ void check_host_accesses(const Loadable& loadable) {
             "its manifest does not match its tensors");
     for (const Stage& stage : program.stages) {
         for (const Task& task : stage) {
-            for (const Layer& layer : task.layers) check_tensor(loadable, layer.result);
+            for (const HardwareLayer& layer : task.layers) check_tensor(loadable, layer.result);
             for (const HostStep& step : task.steps) check_step(program, step);
         }
     }

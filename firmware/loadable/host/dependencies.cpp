@@ -71,11 +71,11 @@ private:
 
 }  // namespace
 
-std::vector<wire::Dependencies> link_operations(const arch::Config& config, std::span<const Layer> layers,
+std::vector<wire::Dependencies> link_operations(const arch::Config& config, std::span<const HardwareLayer> layers,
                                                 std::uint32_t first) {
     Linker linker;
     std::vector<std::int16_t> ends;
-    for (const Layer& layer : layers) {
+    for (const HardwareLayer& layer : layers) {
         const std::int16_t head = linker.add(layer.job.pipeline);
         // Engines also finish in order, so the latest producer on each stands for the rest. SDP fetches its operands as
         // soon as it is enabled; otherwise it can be made ready while the convolution waits.

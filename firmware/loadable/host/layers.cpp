@@ -54,18 +54,18 @@ void check_queues(const std::vector<Operation>& operations) {
 
 }  // namespace
 
-std::vector<Layer> read_layers(const AcceleratorTask& task, std::size_t first_operation) {
+std::vector<HardwareLayer> read_layers(const AcceleratorTask& task, std::size_t first_operation) {
     std::vector<Operation> operations;
     arch::Job unused;
     for (std::uint32_t index = 0; index < task.operations(); ++index) operations.push_back(task.read(index, unused));
     check_queues(operations);
 
     const auto chains = chain_operations(operations);
-    std::vector<Layer> layers(chains.size());
+    std::vector<HardwareLayer> layers(chains.size());
     std::vector<std::uint32_t> layer_of(operations.size());
     for (std::uint32_t position = 0; position < chains.size(); ++position) {
         const std::vector<std::uint32_t>& chain = chains[position];
-        Layer& layer = layers[position];
+        HardwareLayer& layer = layers[position];
         const Engine first = operations[chain.front()].engine;
         layer.name = name_of(first) + std::to_string(first_operation + chain.front());
         layer.job.pipeline = pipeline_of(first, operations[chain.back()].engine);

@@ -6,7 +6,7 @@ namespace dlavp::loadable {
 
 /// Joins a task's operations into hardware layers, named for the engine that leads them and that operation's number,
 /// counted from `first_operation`. Throws Malformed.
-std::vector<Layer> read_layers(const AcceleratorTask& task, std::size_t first_operation);
+std::vector<HardwareLayer> read_layers(const AcceleratorTask& task, std::size_t first_operation);
 
 /// The engine that a layer begins with, and the one that it ends with.
 constexpr Engine first_engine(arch::Pipeline pipeline) {

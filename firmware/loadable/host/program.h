@@ -39,7 +39,7 @@ struct StoredTensor {
 };
 
 /// One hardware layer.
-struct Layer {
+struct HardwareLayer {
     std::string name{};
     std::vector<std::string> nodes{};  ///< the ONNX nodes that it computes, wholly or in part
     arch::Job job{};
@@ -49,7 +49,7 @@ struct Layer {
     /// The part of a tensor of the float graph that this layer writes, for comparing the two. May have no views.
     StoredTensor result{};
 
-    bool operator==(const Layer&) const = default;
+    bool operator==(const HardwareLayer&) const = default;
 };
 
 /// One piece of work for the host.
@@ -72,7 +72,7 @@ struct HostStep {
 /// Layers for one core, or steps for the host, but not both. It may be of any length.
 struct Task {
     std::uint32_t core = 0;  ///< counted among the program's cores
-    std::vector<Layer> layers{};
+    std::vector<HardwareLayer> layers{};
     std::vector<HostStep> steps{};
 
     bool operator==(const Task&) const = default;

@@ -239,7 +239,7 @@ private:
         for (const Stage& stage : program_.stages) {
             for (const Task& task : stage) {
                 for (const HostStep& step : task.steps) for_each_range(step, note);
-                for (const Layer& layer : task.layers) {
+                for (const HardwareLayer& layer : task.layers) {
                     arch::for_each_region(program_.config, layer.job, [&](arch::Role role, const arch::Region& range) {
                         note(range, role == arch::Role::output);
                     });

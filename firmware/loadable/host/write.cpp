@@ -44,7 +44,7 @@ std::uint16_t add_entry(std::vector<Entry>& list, Entry entry, const char* what)
 }
 
 /// How many of the layers fit in one task.
-std::size_t task_length(std::span<const Layer> layers, std::size_t regions) {
+std::size_t task_length(std::span<const HardwareLayer> layers, std::size_t regions) {
     constexpr std::size_t most_cubes = 10;
     std::size_t cubes = 0;
     std::size_t transfers = 0;
@@ -184,13 +184,13 @@ private:
         return add_entry(entries_.tasks, std::move(task_), "tasks");
     }
 
-    std::uint16_t add_layers(std::span<const Layer> layers, std::size_t first, std::uint32_t core) {
+    std::uint16_t add_layers(std::span<const HardwareLayer> layers, std::size_t first, std::uint32_t core) {
         begin_task(Interface::accelerator, program_.cores == 1 ? wire::none : static_cast<std::int16_t>(core));
         const auto records = link_operations(program_.config, layers, static_cast<std::uint32_t>(first));
         wire::Network network{.operations = static_cast<std::uint16_t>(records.size())};
         Bytes operations;
         Bytes surfaces;
-        const Layer* layer = nullptr;
+        const HardwareLayer* layer = nullptr;
         for (const wire::Dependencies& record : records) {
             const bool fed = record.consumers[engine_count].operation != wire::none;
             if (!fed) layer = layer == nullptr ? layers.data() : layer + 1;

@@ -27,7 +27,7 @@ bool same_weights(const arch::Convolution& one, const arch::Convolution& other) 
 
 }  // namespace
 
-std::optional<std::string> Admission::admit(Layer& layer, const Warn& warn) {
+std::optional<std::string> Admission::admit(EnabledLayer& layer, const Warn& warn) {
     // A missing feature explains more than the disagreement that comes of asking only one unit for it.
     if (auto problem = check_rules(layer, warn)) {
         const auto disagreement = find_disagreement(layer.registers);
@@ -41,7 +41,7 @@ std::optional<std::string> Admission::admit(Layer& layer, const Warn& warn) {
     return check_volume(layer.job);
 }
 
-std::optional<std::string> Admission::check_rules(Layer& layer, const Warn& warn) const {
+std::optional<std::string> Admission::check_rules(EnabledLayer& layer, const Warn& warn) const {
     while (const arch::Rule* rule = broken_rule(config_, layer.job)) {
         std::string text = fmt::format("{}: {}", layer.registers.describe(rule->field), rule->sentence);
         if (rule->sentence == arch::legality::whole_atoms) text += fmt::format(", {} bytes", config_.memory_atom);
@@ -53,7 +53,7 @@ std::optional<std::string> Admission::check_rules(Layer& layer, const Warn& warn
 }
 
 /// Asked to reuse what is not there, CDMA fetches it. A change of banks empties them.
-std::optional<std::string> Admission::settle_reuse(Layer& layer, const Warn& warn) const {
+std::optional<std::string> Admission::settle_reuse(EnabledLayer& layer, const Warn& warn) const {
     namespace cdma = arch::reg::cdma;
     arch::Convolution& conv = layer.job.conv;
     arch::BufferUse& use = conv.buffer;

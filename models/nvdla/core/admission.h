@@ -20,11 +20,11 @@ public:
 
     /// Says what is wrong, if the hardware would hang or compute nonsense. What it tolerates is passed to `warn`, and
     /// the job becomes the one that really runs.
-    std::optional<std::string> admit(Layer& layer, const Warn& warn);
+    std::optional<std::string> admit(EnabledLayer& layer, const Warn& warn);
 
 private:
-    std::optional<std::string> check_rules(Layer& layer, const Warn& warn) const;
-    std::optional<std::string> settle_reuse(Layer& layer, const Warn& warn) const;
+    std::optional<std::string> check_rules(EnabledLayer& layer, const Warn& warn) const;
+    std::optional<std::string> settle_reuse(EnabledLayer& layer, const Warn& warn) const;
     std::optional<std::string> check_volume(const arch::Job& job) const;
 
     arch::Config config_;

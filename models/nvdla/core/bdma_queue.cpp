@@ -25,11 +25,11 @@ const char* BdmaQueue::objection(arch::Register target, std::uint32_t value) con
     return group && launched_[*group] != 0 ? "that group is still busy; wait for its done interrupt" : nullptr;
 }
 
-std::unique_ptr<Layer> BdmaQueue::note_write(arch::Register target, std::uint32_t value, Cycles now) {
-    std::unique_ptr<Layer> layer;
+std::unique_ptr<EnabledLayer> BdmaQueue::note_write(arch::Register target, std::uint32_t value, Cycles now) {
+    std::unique_ptr<EnabledLayer> layer;
     if (files_transfer(target, value)) filed_.transfers[filed_.count++] = decode_bdma(config_, snapshot(0));
     if (const auto group = launched_group(target, value)) {
-        layer = std::make_unique<Layer>();
+        layer = std::make_unique<EnabledLayer>();
         *layer = {
             .job = {.pipeline = arch::Pipeline::bdma, .bdma = filed_}, .registers = snapshot(*group), .enabled = now};
         launched_[*group] = filed_.count;

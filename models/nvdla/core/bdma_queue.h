@@ -16,7 +16,7 @@ public:
     /// The rule that this write to BDMA would break, or null.
     const char* objection(arch::Register reg, std::uint32_t value) const;
     /// Call after a write to BDMA. Returns the layer that it launched, if any.
-    std::unique_ptr<Layer> note_write(arch::Register reg, std::uint32_t value, Cycles now);
+    std::unique_ptr<EnabledLayer> note_write(arch::Register reg, std::uint32_t value, Cycles now);
     void retire(std::uint32_t group);
 
 private:

@@ -108,8 +108,8 @@ void Controller::dispatch(Cycles now) {
     while (auto layer = dispatcher_.take_layer(now)) start(std::move(layer));
 }
 
-void Controller::start(std::unique_ptr<Layer> owned) {
-    Layer& layer = *owned;
+void Controller::start(std::unique_ptr<EnabledLayer> owned) {
+    EnabledLayer& layer = *owned;
     layer.number = layers_started_++;
     if (namer_) layer.label = namer_(spec_.index, layer.job);
     const auto problem = admission_.admit(layer, [&](const std::string& text) { events_.warn(text); });
@@ -152,7 +152,7 @@ void Controller::claim_memory(Unit unit) {
     }
 }
 
-void Controller::reached(const Layer& layer, Milestone milestone) {
+void Controller::reached(const EnabledLayer& layer, Milestone milestone) {
     const MilestoneEffect& effect = effect_of(milestone);
     hazards_.release(party(layer), static_cast<std::uint32_t>(milestone));
     if (effect.done) {
@@ -170,7 +170,7 @@ void Controller::reached(const Layer& layer, Milestone milestone) {
     if (milestone == Milestone::sdp_rdma) dispatch(surroundings_.now());
 }
 
-void Controller::free_unit(const Layer& layer, Unit unit) {
+void Controller::free_unit(const EnabledLayer& layer, Unit unit) {
     if (unit == Unit::bdma) {
         bdma_.retire(layer.registers.group(unit));
     } else {
@@ -181,12 +181,11 @@ void Controller::free_unit(const Layer& layer, Unit unit) {
     if (!queue.empty()) claim_memory(unit);
 }
 
-void Controller::finished(const Layer& layer, const Outcome& outcome) {
+void Controller::finished(const EnabledLayer& layer, const Outcome& outcome) {
     store_counters(file_, layer, outcome);
-    if (observers_.empty() && !events_.recording()) return;
-    bus::LayerEvent event = make_event(spec_.config, spec_.index, layer, outcome);
-    for (const LayerObserver& observer : observers_) observer(layer.job, event);
-    events_.add(std::move(event));
+    if (observers_.empty()) return;
+    const LayerRecord record = make_record(spec_.config, spec_.index, layer, outcome);
+    for (const LayerObserver& observer : observers_) observer(layer.job, record);
 }
 
 std::string Controller::explain_silence() const {
@@ -201,7 +200,7 @@ std::string Controller::explain_silence() const {
     return fmt::format("core {}: {}", spec_.index, join(reasons, "\n  "));
 }
 
-bus::HazardTracker::Party Controller::party(const Layer& layer) const {
+bus::HazardTracker::Party Controller::party(const EnabledLayer& layer) const {
     return {spec_.index, layer.number, engine_name(layer.job.pipeline)};
 }
 
@@ -209,7 +208,7 @@ void Controller::fault(const std::string& problem) const {
     throw SimulationFault(fmt::format("core {}: {}.{}", spec_.index, problem, events_.recent_registers()));
 }
 
-void Controller::fault(const Layer& layer, const std::string& problem) const {
+void Controller::fault(const EnabledLayer& layer, const std::string& problem) const {
     fault(fmt::format("{} is illegal:\n  {}", describe(layer), problem));
 }
 

@@ -50,8 +50,8 @@ public:
     /// A read without side effects. An address with no register gives zero.
     std::uint32_t peek(std::uint64_t address) const;
 
-    void reached(const Layer& layer, Milestone milestone) override;
-    void finished(const Layer& layer, const Outcome& outcome) override;
+    void reached(const EnabledLayer& layer, Milestone milestone) override;
+    void finished(const EnabledLayer& layer, const Outcome& outcome) override;
 
     void observe(LayerObserver observer) { observers_.push_back(std::move(observer)); }
     void name_layers(LayerNamer namer) { namer_ = std::move(namer); }
@@ -61,7 +61,7 @@ public:
 
 private:
     struct Running {
-        std::unique_ptr<Layer> layer{};
+        std::unique_ptr<EnabledLayer> layer{};
         std::vector<LayerAccess> accesses{};
         std::vector<Milestone> ahead{};
     };
@@ -71,13 +71,13 @@ private:
     void log(const Request& request, arch::Register reg, std::uint32_t value, bool write);
     void check_write(arch::Register reg, std::uint32_t value) const;
     void dispatch(Cycles now);
-    void start(std::unique_ptr<Layer> layer);
+    void start(std::unique_ptr<EnabledLayer> layer);
     void check_memory(const Running& running);
     void claim_memory(arch::Unit unit);
-    void free_unit(const Layer& layer, arch::Unit unit);
-    bus::HazardTracker::Party party(const Layer& layer) const;
+    void free_unit(const EnabledLayer& layer, arch::Unit unit);
+    bus::HazardTracker::Party party(const EnabledLayer& layer) const;
     [[noreturn]] void fault(const std::string& problem) const;
-    [[noreturn]] void fault(const Layer& layer, const std::string& problem) const;
+    [[noreturn]] void fault(const EnabledLayer& layer, const std::string& problem) const;
 
     CoreSpec spec_;
     Surroundings& surroundings_;

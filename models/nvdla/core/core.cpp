@@ -69,7 +69,7 @@ private:
     }
 
     Cycles now() const override { return static_cast<Cycles>(clock_.cycles(bus::now())); }
-    void submit(const Layer& layer) override { executor_from(0).submit(layer); }
+    void submit(const EnabledLayer& layer) override { executor_from(0).submit(layer); }
 
     void raised(std::uint32_t bit) override {
         pin_due_.notify(bus::to_sc_time(clock_.time(timing::interrupt_pin_delay)));

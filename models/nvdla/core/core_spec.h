@@ -3,16 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "dlavp/models/bus/clock.h"
 #include "dlavp/models/nvdla/arch/config.h"
 #include "dlavp/models/nvdla/arch/operation.h"
-
-namespace dlavp::bus {
-struct LayerEvent;
-}
+#include "dlavp/models/nvdla/core/layer_record.h"
 
 namespace dlavp::core {
 
@@ -20,13 +18,15 @@ namespace dlavp::core {
 enum class Mode : std::uint8_t { full, functional, timing };
 
 /// Told of each layer when its results are in memory, just before its last done bit is set.
-using LayerObserver = std::function<void(const arch::Job&, const bus::LayerEvent&)>;
+using LayerObserver = std::function<void(const arch::Job&, const LayerRecord&)>;
 
 /// What the software calls a layer.
 struct LayerLabel {
     std::string name{};                ///< empty if it has none
     std::vector<std::string> nodes{};  ///< of the network, that it computes
     bool repeat = false;               ///< whether it has run before, for an earlier sample
+    /// The network's own multiply-adds in the layer. Without them, all that the layer is programmed to do counts.
+    std::optional<std::uint64_t> macs{};
 };
 
 /// Asked once for each layer, in the order in which they are enabled.

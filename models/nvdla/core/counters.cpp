@@ -85,7 +85,7 @@ void store_stall_counts(const CounterWriter& put, const arch::Job& job, const ti
 
 }  // namespace
 
-void store_counters(RegisterFile& file, const Layer& layer, const Outcome& outcome) {
+void store_counters(RegisterFile& file, const EnabledLayer& layer, const Outcome& outcome) {
     const CounterWriter put{file, layer.registers};
     store_value_counts(put, outcome.statistics);
     store_stall_counts(put, layer.job, outcome.report);

@@ -6,6 +6,6 @@
 namespace dlavp::core {
 
 /// Leaves a finished layer's status and performance counts in the registers of its groups.
-void store_counters(RegisterFile& file, const Layer& layer, const Outcome& outcome);
+void store_counters(RegisterFile& file, const EnabledLayer& layer, const Outcome& outcome);
 
 }  // namespace dlavp::core

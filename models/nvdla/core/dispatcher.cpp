@@ -88,7 +88,7 @@ std::optional<Unit> Dispatcher::first_missing(const Plan& plan) const {
     return std::nullopt;
 }
 
-std::unique_ptr<Layer> Dispatcher::take_layer(Cycles now) {
+std::unique_ptr<EnabledLayer> Dispatcher::take_layer(Cycles now) {
     pass_idle_reader();
     for (const Unit head : pipeline_heads) {
         const std::optional<Plan> plan = plan_for(head);
@@ -97,8 +97,8 @@ std::unique_ptr<Layer> Dispatcher::take_layer(Cycles now) {
     return nullptr;
 }
 
-std::unique_ptr<Layer> Dispatcher::build(const Plan& plan, Cycles now) {
-    auto layer = std::make_unique_for_overwrite<Layer>();
+std::unique_ptr<EnabledLayer> Dispatcher::build(const Plan& plan, Cycles now) {
+    auto layer = std::make_unique_for_overwrite<EnabledLayer>();
     layer->enabled = now;
     for (const Unit unit : plan.units) {
         const std::uint32_t group = next_group(unit);

@@ -20,7 +20,7 @@ public:
     /// Call after a write has set a D_OP_ENABLE.
     void note_enable(arch::Unit unit, Cycles now) { state(unit).enabled_at[file_.producer(unit)] = now; }
     /// The next layer that has become complete, or null.
-    std::unique_ptr<Layer> take_layer(Cycles now);
+    std::unique_ptr<EnabledLayer> take_layer(Cycles now);
     /// Frees the unit's running group.
     void retire(arch::Unit unit);
 
@@ -45,7 +45,7 @@ private:
     void pass_idle_reader();
     std::optional<Plan> plan_for(arch::Unit head) const;
     std::optional<arch::Unit> first_missing(const Plan& plan) const;
-    std::unique_ptr<Layer> build(const Plan& plan, Cycles now);
+    std::unique_ptr<EnabledLayer> build(const Plan& plan, Cycles now);
 
     arch::Config config_;
     RegisterFile& file_;

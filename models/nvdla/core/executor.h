@@ -21,9 +21,9 @@ public:
     virtual ~Progress() = default;
 
     /// Once for each of milestones_of(layer). Each unit must finish its layers in the order of their submission.
-    virtual void reached(const Layer& layer, Milestone milestone) = 0;
+    virtual void reached(const EnabledLayer& layer, Milestone milestone) = 0;
     /// The results are in memory. Comes before the last milestone.
-    virtual void finished(const Layer& layer, const Outcome& outcome) = 0;
+    virtual void finished(const EnabledLayer& layer, const Outcome& outcome) = 0;
 };
 
 /// Runs legal layers: on the model, on RTL, or on both.
@@ -32,7 +32,7 @@ public:
     virtual ~Executor() = default;
 
     /// Called from a thread. The layer stays where it is until its last milestone.
-    virtual void submit(const Layer& layer) = 0;
+    virtual void submit(const EnabledLayer& layer) = 0;
 };
 
 }  // namespace dlavp::core

@@ -25,9 +25,13 @@ public:
 
     void connect(Wiring wiring) { wiring_ = std::move(wiring); }
 
-    void submit(const Layer& layer) override { wiring_.model->submit(layer); }
-    void reached(const Layer& layer, Milestone milestone) override { wiring_.registers->reached(layer, milestone); }
-    void finished(const Layer& layer, const Outcome& outcome) override { wiring_.registers->finished(layer, outcome); }
+    void submit(const EnabledLayer& layer) override { wiring_.model->submit(layer); }
+    void reached(const EnabledLayer& layer, Milestone milestone) override {
+        wiring_.registers->reached(layer, milestone);
+    }
+    void finished(const EnabledLayer& layer, const Outcome& outcome) override {
+        wiring_.registers->finished(layer, outcome);
+    }
 
     /// The answer to a chunk with `own_tag`.
     virtual void reply(std::uint64_t /*tag*/, const timing::Reply& /*reply*/) {}

@@ -29,7 +29,7 @@ constexpr MilestoneEffect milestone_effects[] = {
 
 const char* engine_name(arch::Pipeline pipeline) { return arch::pipeline_name(pipeline); }
 
-std::string describe(const Layer& layer) {
+std::string describe(const EnabledLayer& layer) {
     const std::string name = layer.label.name.empty() ? "" : " '" + layer.label.name + "'";
     return "layer " + std::to_string(layer.number) + name + " (" + engine_name(layer.job.pipeline) + ")";
 }
@@ -43,7 +43,7 @@ Unit last_unit(const arch::Job& job) {
 
 const MilestoneEffect& effect_of(Milestone milestone) { return milestone_effects[static_cast<std::size_t>(milestone)]; }
 
-std::vector<Milestone> milestones_of(const Layer& layer) {
+std::vector<Milestone> milestones_of(const EnabledLayer& layer) {
     std::vector<Milestone> milestones;
     milestones.reserve(std::size(milestone_effects));
     for (const MilestoneEffect& effect : milestone_effects) {

@@ -15,7 +15,7 @@ using timing::Cycles;
 using timing::Milestone;
 
 /// A hardware layer all of whose units are enabled.
-struct Layer {
+struct EnabledLayer {
     std::uint64_t number = 0;
     LayerLabel label{};
     arch::Job job{};
@@ -28,7 +28,7 @@ struct Layer {
 const char* engine_name(arch::Pipeline pipeline);
 
 /// As "layer 3 'conv1' (conv+sdp)".
-std::string describe(const Layer& layer);
+std::string describe(const EnabledLayer& layer);
 
 /// The unit whose done bit says that the whole layer has finished.
 arch::Unit last_unit(const arch::Job& job);
@@ -44,6 +44,6 @@ struct MilestoneEffect {
 const MilestoneEffect& effect_of(Milestone milestone);
 
 /// Those that the layer passes, from the front of its pipeline to the back.
-std::vector<Milestone> milestones_of(const Layer& layer);
+std::vector<Milestone> milestones_of(const EnabledLayer& layer);
 
 }  // namespace dlavp::core

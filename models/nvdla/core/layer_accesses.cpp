@@ -1,5 +1,7 @@
 #include "dlavp/models/nvdla/core/layer_accesses.h"
 
+#include <algorithm>
+
 #include "dlavp/models/nvdla/arch/footprint.h"
 
 namespace dlavp::core {
@@ -48,10 +50,17 @@ LayerAccess access_for(const arch::Job& job, Role role) {
     return output_access(job);
 }
 
-std::uint64_t needed_macs(const arch::Convolution& conv) {
+std::uint64_t issued_macs(const arch::Convolution& conv) {
     const arch::Size& kernel = conv.weights.kernel;
     const std::uint64_t taps = conv.winograd ? 3 * 3 : kernel.positions();
     return conv.output.positions() * conv.weights.kernels * taps * kernel.channels * conv.batches;
+}
+
+arch::Precision precision_of(const arch::Job& job) {
+    if (job.has_conv()) return job.conv.precision;
+    if (job.has_sdp()) return job.sdp.precision;
+    if (job.has_pdp()) return job.pdp.precision;
+    return job.pipeline == Pipeline::cdp ? job.cdp.precision : arch::Precision::int8;
 }
 
 }  // namespace
@@ -73,33 +82,30 @@ std::vector<LayerAccess> accesses_of(const arch::Config& config, const arch::Job
     return accesses;
 }
 
-bus::LayerEvent make_event(const arch::Config& config, std::uint32_t core, const Layer& layer, const Outcome& outcome) {
+LayerRecord make_record(const arch::Config& config, std::uint32_t core, const EnabledLayer& layer,
+                        const Outcome& outcome) {
     const timing::LayerReport& report = outcome.report;
     const auto cycles = [](Cycles count) { return static_cast<std::uint64_t>(count); };
     const auto bytes = [&](const timing::Traffic& beats) {
-        return bus::TrafficEvent{beats.read_beats * config.bus_bytes(), beats.write_beats * config.bus_bytes()};
+        return ByteCount{beats.read_beats * config.bus_bytes(), beats.write_beats * config.bus_bytes()};
     };
-    bus::LayerEvent event{.core = core,
-                          .number = layer.number,
-                          .engine = engine_name(layer.job.pipeline),
-                          .group = layer.registers.group(last_unit(layer.job)),
-                          .start = cycles(report.start),
-                          .enabled = cycles(layer.enabled),
-                          .end = cycles(report.end),
-                          .work = cycles(outcome.has_stalls ? report.work : report.cycles()),
-                          .dram = bytes(report.dram),
-                          .sram = bytes(report.sram),
-                          .macs = layer.job.has_conv() ? needed_macs(layer.job.conv) : 0,
-                          .validated = report.validated,
-                          .rtl_cycles = outcome.rtl_cycles};
-    const std::vector<LayerAccess> accesses = accesses_of(config, layer.job);
-    event.accesses.reserve(accesses.size());
-    event.stalls.reserve(outcome.has_stalls ? timing::stall_count : 0);
-    for (const LayerAccess& entry : accesses) event.accesses.push_back(entry.access);
-    for (std::size_t cause = 0; outcome.has_stalls && cause < timing::stall_count; ++cause) {
-        event.stalls.push_back({timing::stall_names[cause], cycles(report.stalls[cause])});
-    }
-    return event;
+    LayerRecord record{{layer.label.name, layer.label.nodes, cycles(report.start), cycles(report.end)}};
+    for_each_region(config, layer.job, [&](Role role, const arch::Region& region) {
+        (role == Role::output ? record.writes : record.reads).push_back(region);
+    });
+    record.core = core;
+    record.number = layer.number;
+    record.pipeline = layer.job.pipeline;
+    record.precision = precision_of(layer.job);
+    record.work = cycles(outcome.has_stalls ? report.work : report.cycles());
+    if (outcome.has_stalls) std::ranges::transform(report.stalls, record.stalls.begin(), cycles);
+    record.dram = bytes(report.dram);
+    record.sram = bytes(report.sram);
+    record.issued_macs = layer.job.has_conv() ? issued_macs(layer.job.conv) : 0;
+    record.macs = layer.label.macs.value_or(record.issued_macs);
+    record.validated = report.validated;
+    record.rtl_cycles = outcome.rtl_cycles;
+    return record;
 }
 
 }  // namespace dlavp::core

@@ -21,6 +21,7 @@ constexpr arch::Location location_of(const bus::Range& range, std::uint64_t addr
     return {range.space == bus::Space::sram ? arch::Ram::sram : arch::Ram::dram, address};
 }
 
-bus::LayerEvent make_event(const arch::Config& config, std::uint32_t core, const Layer& layer, const Outcome& outcome);
+LayerRecord make_record(const arch::Config& config, std::uint32_t core, const EnabledLayer& layer,
+                        const Outcome& outcome);
 
 }  // namespace dlavp::core

@@ -24,7 +24,7 @@ ModelExecutor::ModelExecutor(const CoreSpec& spec, DmaBridge& bridge, Progress& 
     if (spec.mode != Mode::functional) bus::spawn_thread([this] { run(); });
 }
 
-void ModelExecutor::submit(const Layer& layer) {
+void ModelExecutor::submit(const EnabledLayer& layer) {
     if (spec_.mode == Mode::functional) return run_untimed(layer);
     running_[layer.number] = {.layer = &layer, .milestones_ahead = milestones_of(layer).size()};
     timing_.submit(layer.number, layer.job, std::max(layer.enabled, now()), layer.early);
@@ -36,7 +36,7 @@ void ModelExecutor::reply(std::uint64_t tag, const timing::Reply& reply) {
     if (!advancing_) changed_.notify();
 }
 
-void ModelExecutor::run_untimed(const Layer& layer) {
+void ModelExecutor::run_untimed(const EnabledLayer& layer) {
     progress_.finished(layer, {.report = {.start = layer.enabled, .end = layer.enabled},
                                .has_stalls = false,
                                .statistics = datapath_.run(layer.job)});
@@ -70,7 +70,7 @@ Cycles ModelExecutor::now() const { return static_cast<Cycles>(bus::now() / spec
 
 void ModelExecutor::reached(timing::JobId id, Milestone milestone, Cycles /*now*/) {
     Running& running = running_.at(id);
-    const Layer& layer = *running.layer;
+    const EnabledLayer& layer = *running.layer;
     if (spec_.mode == Mode::full && milestone == Milestone::input_fetched) {
         running.captured.input = datapath_.capture_input(layer.job.conv);
     }

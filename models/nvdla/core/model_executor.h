@@ -15,18 +15,18 @@ class ModelExecutor final : public Executor, private timing::Listener {
 public:
     ModelExecutor(const CoreSpec& spec, DmaBridge& bridge, Progress& progress);
 
-    void submit(const Layer& layer) override;
+    void submit(const EnabledLayer& layer) override;
     /// Takes the memory's answer to one of the timing model's chunks.
     void reply(std::uint64_t tag, const timing::Reply& reply);
 
 private:
     struct Running {
-        const Layer* layer = nullptr;
+        const EnabledLayer* layer = nullptr;
         datapath::Captured captured{};
         std::size_t milestones_ahead = 0;
     };
 
-    void run_untimed(const Layer& layer);
+    void run_untimed(const EnabledLayer& layer);
     void run();
     Cycles now() const;
     /// The first cycle in which another process may act.

@@ -1,7 +1,7 @@
 #include "dlavp/models/nvdla/rtl/harness.h"
 
 #include "dlavp/models/nvdla/core/interposer.h"
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::rtl {
@@ -98,7 +98,7 @@ Cycles patience_for(const arch::Config& config, const arch::Job& job) {
     constexpr Cycles least = 100'000;
     arch::Job alone = job;
     alone.conv.buffer.reuse_data = alone.conv.buffer.reuse_weights = false;
-    return least + 4 * timing::price(config, alone).cycles();
+    return least + 4 * timing::estimate(config, alone).cycles();
 }
 
 }  // namespace dlavp::rtl

@@ -13,17 +13,17 @@ LayerDealer::LayerDealer(const core::CoreSpec& core, const Cosimulation& cosimul
     bus::spawn_thread([this] { deal_waiting(); });
 }
 
-bool LayerDealer::is_wanted(const core::Layer& layer) {
+bool LayerDealer::is_wanted(const core::EnabledLayer& layer) {
     return (cosimulation_.layers.empty() || is_chosen(cosimulation_.layers, layer)) &&
            (runner_.covers(layer.job) || runner_.covers_pooling(layer.job));
 }
 
-bool LayerDealer::is_for_design_alone(const core::Layer& layer) {
+bool LayerDealer::is_for_design_alone(const core::EnabledLayer& layer) {
     return !cosimulation_.lockstep && core_.mode != core::Mode::functional && is_wanted(layer) &&
            runner_.covers(layer.job);
 }
 
-void LayerDealer::submit(const core::Layer& layer) {
+void LayerDealer::submit(const core::EnabledLayer& layer) {
     if (waiting_.empty() && !is_for_design_alone(layer)) return give_to_model(layer);
     waiting_.push_back(&layer);
     changed_.notify();
@@ -33,13 +33,13 @@ void LayerDealer::deal_waiting() {
     for (;;) {
         while (waiting_.empty() || (is_for_design_alone(*waiting_.front()) && !on_model_.empty()))
             sc_core::wait(changed_);
-        const core::Layer& layer = *waiting_.front();
+        const core::EnabledLayer& layer = *waiting_.front();
         is_for_design_alone(layer) ? give_to_design(layer) : give_to_model(layer);
         waiting_.pop_front();
     }
 }
 
-void LayerDealer::give_to_model(const core::Layer& layer) {
+void LayerDealer::give_to_model(const core::EnabledLayer& layer) {
     OnModel& entry = on_model_[layer.number] = {&layer, layer, milestones_of(layer).size()};
     if (layer.job.has_conv() && !std::exchange(model_holds_last_conv_, true)) {
         entry.copy.job.conv.buffer.reuse_data = entry.copy.job.conv.buffer.reuse_weights = false;
@@ -53,7 +53,7 @@ void LayerDealer::give_to_model(const core::Layer& layer) {
     wiring().model->submit(entry.copy);
 }
 
-void LayerDealer::give_to_design(const core::Layer& layer) {
+void LayerDealer::give_to_design(const core::EnabledLayer& layer) {
     const bus::Clock clock = core_.clock;
     const std::uint64_t start = clock.cycles(bus::now());
     sc_core::wait(bus::delay_until(clock.time(start)));
@@ -65,9 +65,9 @@ void LayerDealer::give_to_design(const core::Layer& layer) {
     for (const core::Milestone milestone : milestones_of(layer)) Interposer::reached(layer, milestone);
 }
 
-void LayerDealer::reached(const core::Layer& layer, core::Milestone milestone) {
+void LayerDealer::reached(const core::EnabledLayer& layer, core::Milestone milestone) {
     OnModel& entry = on_model_.at(layer.number);
-    const core::Layer& original = *entry.original;
+    const core::EnabledLayer& original = *entry.original;
     if (--entry.milestones_ahead == 0) {
         on_model_.erase(original.number);
         changed_.notify();
@@ -75,7 +75,7 @@ void LayerDealer::reached(const core::Layer& layer, core::Milestone milestone) {
     Interposer::reached(original, milestone);
 }
 
-void LayerDealer::finished(const core::Layer& layer, const core::Outcome& outcome) {
+void LayerDealer::finished(const core::EnabledLayer& layer, const core::Outcome& outcome) {
     const OnModel& entry = on_model_.at(layer.number);
     core::Outcome both = outcome;
     if (entry.trial.written) {

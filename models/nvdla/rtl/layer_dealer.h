@@ -18,30 +18,30 @@ class LayerDealer final : public core::Interposer {
 public:
     LayerDealer(const core::CoreSpec& core, const Cosimulation& cosimulation, Plugin plugin);
 
-    void submit(const core::Layer& layer) override;
-    void reached(const core::Layer& layer, core::Milestone milestone) override;
-    void finished(const core::Layer& layer, const core::Outcome& outcome) override;
+    void submit(const core::EnabledLayer& layer) override;
+    void reached(const core::EnabledLayer& layer, core::Milestone milestone) override;
+    void finished(const core::EnabledLayer& layer, const core::Outcome& outcome) override;
     void reply(std::uint64_t tag, const timing::Reply& reply) override { runner_.reply(tag, reply); }
 
 private:
     struct OnModel {
-        const core::Layer* original = nullptr;
-        core::Layer copy{};  ///< fetches what the model's CBUF does not hold
+        const core::EnabledLayer* original = nullptr;
+        core::EnabledLayer copy{};  ///< fetches what the model's CBUF does not hold
         std::size_t milestones_ahead = 0;
         TrialRun trial{};
     };
 
-    bool is_wanted(const core::Layer& layer);
-    bool is_for_design_alone(const core::Layer& layer);
-    void give_to_model(const core::Layer& layer);
-    void give_to_design(const core::Layer& layer);
+    bool is_wanted(const core::EnabledLayer& layer);
+    bool is_for_design_alone(const core::EnabledLayer& layer);
+    void give_to_model(const core::EnabledLayer& layer);
+    void give_to_design(const core::EnabledLayer& layer);
     void deal_waiting();
     void settle_trial(const OnModel& entry, const core::Outcome& outcome);
 
     core::CoreSpec core_;
     Cosimulation cosimulation_;
     LayerRunner runner_;
-    std::deque<const core::Layer*> waiting_;  ///< from the first that is for the design alone
+    std::deque<const core::EnabledLayer*> waiting_;  ///< from the first that is for the design alone
     std::map<std::uint64_t, OnModel> on_model_;
     bool model_holds_last_conv_ = true;
     sc_core::sc_event changed_;

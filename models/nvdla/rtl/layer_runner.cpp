@@ -18,7 +18,7 @@ LayerRunner::LayerRunner(const core::CoreSpec& core, Cosimulation cosimulation, 
       harness_(std::move(plugin), core.config),
       scripter_(core.config) {}
 
-core::Outcome LayerRunner::run(const core::Layer& layer, const Backing& backing, Cycles now,
+core::Outcome LayerRunner::run(const core::EnabledLayer& layer, const Backing& backing, Cycles now,
                                const std::function<void()>& tick) {
     namespace glb = arch::reg::glb;
     const Script script = scripter_.script(layer);
@@ -45,16 +45,16 @@ core::Outcome LayerRunner::run(const core::Layer& layer, const Backing& backing,
     return outcome;
 }
 
-TrialRun LayerRunner::try_out(const core::Layer& layer, datapath::Memory& memory) {
+TrialRun LayerRunner::try_out(const core::EnabledLayer& layer, datapath::Memory& memory) {
     TrialRun trial{std::make_unique<Overlay>(&memory)};
-    const auto run_aside = [&](const core::Layer& part) {
+    const auto run_aside = [&](const core::EnabledLayer& part) {
         trial.cycles = run(part, {trial.written.get(), this}, 0, take_no_time).rtl_cycles.value_or(0);
     };
     if (covers(layer.job)) {
         run_aside(layer);
     } else {
         scripter_.skip(layer);
-        const core::Layer pooling = split_off_pooling(config_, layer, *trial.written);
+        const core::EnabledLayer pooling = split_off_pooling(config_, layer, *trial.written);
         run_aside(pooling);
         trial.written->forget(pooling.job.pdp.input.at, pooling.job.pdp.input.batch_stride);
     }
@@ -75,7 +75,7 @@ void LayerRunner::write(arch::RegisterValue value, const std::function<void()>& 
     }
 }
 
-void LayerRunner::await_interrupt(const core::Layer& layer, const std::function<void()>& tick) {
+void LayerRunner::await_interrupt(const core::EnabledLayer& layer, const std::function<void()>& tick) {
     // A design that keeps its ports busy for ever is given up on too.
     constexpr Cycles slowest_ratio = 1000;
     const Cycles patience = patience_for(config_, layer.job);

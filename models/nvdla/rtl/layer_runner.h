@@ -27,11 +27,12 @@ public:
     bool covers(const arch::Job& job) { return harness_.plugin().has(engines_of(job)); }
     bool covers_pooling(const arch::Job& job) { return job.has_pdp() && harness_.plugin().has(DLAVP_RTL_PDP); }
 
-    void skip(const core::Layer& layer) { scripter_.skip(layer); }
+    void skip(const core::EnabledLayer& layer) { scripter_.skip(layer); }
     /// Runs a covered layer from cycle `now`, calling `tick` after each cycle. Programming it takes no time.
-    core::Outcome run(const core::Layer& layer, const Backing& backing, Cycles now, const std::function<void()>& tick);
+    core::Outcome run(const core::EnabledLayer& layer, const Backing& backing, Cycles now,
+                      const std::function<void()>& tick);
     /// Runs what the design covers of a layer in no time, and leaves `memory` as it is.
-    TrialRun try_out(const core::Layer& layer, datapath::Memory& memory);
+    TrialRun try_out(const core::EnabledLayer& layer, datapath::Memory& memory);
 
     void reply(std::uint64_t tag, const timing::Reply& reply) { harness_.reply(tag, reply); }
 
@@ -39,7 +40,7 @@ private:
     /// The fixed-latency memory of a trial run.
     void issue(const timing::Chunk& chunk, Cycles now) override;
     void write(arch::RegisterValue value, const std::function<void()>& tick);
-    void await_interrupt(const core::Layer& layer, const std::function<void()>& tick);
+    void await_interrupt(const core::EnabledLayer& layer, const std::function<void()>& tick);
 
     arch::Config config_;
     std::uint32_t core_;

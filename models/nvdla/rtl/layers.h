@@ -11,10 +11,10 @@
 
 namespace dlavp::rtl {
 
-bool is_chosen(const LayerChoice& choice, const core::Layer& layer);
+bool is_chosen(const LayerChoice& choice, const core::EnabledLayer& layer);
 
 /// Where the layer's waveform goes, or nothing if none is wanted. Only a layer's first run is recorded.
-std::string waveform_file(const Cosimulation& cosimulation, std::uint32_t core, const core::Layer& layer);
+std::string waveform_file(const Cosimulation& cosimulation, std::uint32_t core, const core::EnabledLayer& layer);
 
 /// Calls visit(location, bytes) for each line of a region.
 template <typename Visit>

@@ -48,10 +48,11 @@ core::Programming pooling_registers(const core::Programming& fused, const arch::
 
 }  // namespace
 
-core::Layer split_off_pooling(const arch::Config& config, const core::Layer& fused, datapath::Memory& memory) {
+core::EnabledLayer split_off_pooling(const arch::Config& config, const core::EnabledLayer& fused,
+                                     datapath::Memory& memory) {
     arch::Job feeder = fused.job;
     feeder.conv.buffer.reuse_data = feeder.conv.buffer.reuse_weights = false;
-    core::Layer pooling = fused;
+    core::EnabledLayer pooling = fused;
     pooling.job.pdp.input = feeder.sdp.output = scratch_cube(config, feeder);
     feeder.pipeline = fused.job.has_conv() ? arch::Pipeline::conv_sdp : arch::Pipeline::sdp;
     datapath::Datapath(config, memory).run(feeder);

@@ -7,6 +7,7 @@ namespace dlavp::rtl {
 
 /// For a design that has PDP but not the engines that feed it. Runs those on the model, into a scratch cube in
 /// `memory`, which must be a private view. Returns a layer that pools that cube into the output of `fused`.
-core::Layer split_off_pooling(const arch::Config& config, const core::Layer& fused, datapath::Memory& memory);
+core::EnabledLayer split_off_pooling(const arch::Config& config, const core::EnabledLayer& fused,
+                                     datapath::Memory& memory);
 
 }  // namespace dlavp::rtl

@@ -21,7 +21,7 @@ void add_tables(Script& script, Unit unit, const arch::Lut& lut) {
 
 }  // namespace
 
-Script Scripter::script(const core::Layer& layer) {
+Script Scripter::script(const core::EnabledLayer& layer) {
     Script script{.job = layer.job};
     core::Programming registers = layer.registers;
     if (layer.job.has_conv()) {

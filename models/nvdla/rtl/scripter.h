@@ -24,8 +24,8 @@ class Scripter {
 public:
     explicit Scripter(const arch::Config& config) : config_(config), layout_(config) {}
 
-    Script script(const core::Layer& layer);
-    void skip(const core::Layer& layer) { holds_last_conv_ = holds_last_conv_ && !layer.job.has_conv(); }
+    Script script(const core::EnabledLayer& layer);
+    void skip(const core::EnabledLayer& layer) { holds_last_conv_ = holds_last_conv_ && !layer.job.has_conv(); }
 
 private:
     void add_unit(Script& script, const core::Programming& registers, arch::Unit unit);

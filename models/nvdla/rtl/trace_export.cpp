@@ -21,7 +21,7 @@ void TraceExport::copy_region(const arch::Region& region, Overlay& to) const {
     });
 }
 
-void TraceExport::submit(const core::Layer& layer) {
+void TraceExport::submit(const core::EnabledLayer& layer) {
     if (layer.label.repeat || !is_chosen(choice_, layer)) {
         scripter_.skip(layer);
     } else {
@@ -34,7 +34,7 @@ void TraceExport::submit(const core::Layer& layer) {
     Interposer::submit(layer);
 }
 
-void TraceExport::finished(const core::Layer& layer, const core::Outcome& outcome) {
+void TraceExport::finished(const core::EnabledLayer& layer, const core::Outcome& outcome) {
     for (Capture& capture : captures_) {
         if (capture.number != layer.number) continue;
         capture.complete = true;

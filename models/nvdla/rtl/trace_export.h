@@ -15,8 +15,8 @@ class TraceExport final : public core::Interposer {
 public:
     TraceExport(const core::CoreSpec& core, const Cosimulation& cosimulation);
 
-    void submit(const core::Layer& layer) override;
-    void finished(const core::Layer& layer, const core::Outcome& outcome) override;
+    void submit(const core::EnabledLayer& layer) override;
+    void finished(const core::EnabledLayer& layer, const core::Outcome& outcome) override;
 
 private:
     struct Capture {

@@ -58,7 +58,7 @@ void WholeCore::check_for_hang() {
                     cosimulation_.plugin, describe(*running_.front().layer), core_.index, harness_.quiet_cycles()));
 }
 
-void WholeCore::submit(const core::Layer& layer) {
+void WholeCore::submit(const core::EnabledLayer& layer) {
     const std::string waveform = recording_ ? "" : waveform_file(cosimulation_, core_.index, layer);
     if (!waveform.empty()) harness_.plugin().start_recording(waveform);
     recording_ = recording_ || !waveform.empty();
@@ -109,7 +109,7 @@ void WholeCore::pass_milestones(Shows shows) {
     // Passing a milestone may append a layer, which this read says nothing about.
     for (std::size_t i = 0, count = running_.size(); i < count; ++i) {
         Running& running = running_[i];
-        const core::Layer& layer = *running.layer;
+        const core::EnabledLayer& layer = *running.layer;
         std::vector<core::Milestone> passed;
         for (auto next = running.ahead.begin(); next != running.ahead.end(); ++next) {
             const core::MilestoneEffect& effect = core::effect_of(*next);
@@ -127,7 +127,7 @@ void WholeCore::pass_milestones(Shows shows) {
 }
 
 void WholeCore::finish(const Running& running) {
-    const core::Layer& layer = *running.layer;
+    const core::EnabledLayer& layer = *running.layer;
     const Cycles at_pin = unread_rise_ > layer.enabled + timing::interrupt_pin_delay ? *unread_rise_ : harness_.now();
     core::Outcome outcome{.report = harness_.take_traffic(), .has_stalls = false, .rtl_cycles = at_pin - layer.enabled};
     outcome.report.start = std::min({layer.enabled, layer.early.cdma, layer.early.rdma});

@@ -18,14 +18,14 @@ class WholeCore final : public core::Interposer {
 public:
     WholeCore(const core::CoreSpec& core, Cosimulation cosimulation, Plugin plugin);
 
-    void submit(const core::Layer& layer) override;
+    void submit(const core::EnabledLayer& layer) override;
     void reply(std::uint64_t tag, const timing::Reply& reply) override { harness_.reply(tag, reply); }
     bool replaces_core() const override { return true; }
     std::uint32_t access(std::uint32_t address, const std::uint32_t* written) override;
 
 private:
     struct Running {
-        const core::Layer* layer = nullptr;
+        const core::EnabledLayer* layer = nullptr;
         std::vector<core::Milestone> ahead{};
         Cycles patience = 0;
         bool recorded = false;

@@ -14,7 +14,7 @@ public:
         : config_(config), options_(options), listener_(listener), interface_(memory) {}
 
     void submit(JobId id, const arch::Job& job, Cycles now, const EarlyEnables& early) {
-        jobs_.push_back({id, std::make_unique<Layer>(config_, options_, job, now, early, units_)});
+        jobs_.push_back({id, std::make_unique<LayerTimer>(config_, options_, job, now, early, units_)});
         for (DmaClient* client : jobs_.back().layer->clients()) interface_.add(*client);
         now_ = std::max(now_, now);
         stale_ = news_ = true;
@@ -58,7 +58,7 @@ public:
 private:
     struct Job {
         JobId id = 0;
-        std::unique_ptr<Layer> layer{};
+        std::unique_ptr<LayerTimer> layer{};
     };
 
     void look_ahead() {
@@ -87,7 +87,7 @@ private:
 
     void pass_milestone() {
         const JobId id = jobs_[next_job_].id;
-        Layer& layer = *jobs_[next_job_].layer;
+        LayerTimer& layer = *jobs_[next_job_].layer;
         const Milestone milestone = layer.next().milestone;
         const Cycles now = now_;
         if (layer.one_left()) {

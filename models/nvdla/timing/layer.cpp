@@ -33,8 +33,8 @@ std::vector<Milestone> engine_units(const arch::Job& job) {
 
 }  // namespace
 
-Layer::Layer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
-             const EarlyEnables& early, Units& units)
+LayerTimer::LayerTimer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
+                       const EarlyEnables& early, Units& units)
     : validated_(!config.full),
       sdp_feeds_pdp_(job.sdp_feeds_pdp()),
       enabled_(static_cast<Time>(now)),
@@ -62,7 +62,7 @@ Layer::Layer(const arch::Config& config, const Options& options, const arch::Job
     queue_up(job, units);
 }
 
-void Layer::queue_up(const arch::Job& job, Units& units) {
+void LayerTimer::queue_up(const arch::Job& job, Units& units) {
     for (const Milestone unit : engine_units(job)) {
         const auto ends = std::make_shared<Time>(unknown);
         turns_.push_back({unit, std::exchange(units.free[static_cast<std::size_t>(unit)], ends), ends});
@@ -70,14 +70,14 @@ void Layer::queue_up(const arch::Job& job, Units& units) {
     }
 }
 
-std::vector<DmaClient*> Layer::clients() {
+std::vector<DmaClient*> LayerTimer::clients() {
     std::vector<DmaClient*> all = engine_->clients();
     if (fetcher_) all.insert(all.end(), {&fetcher_->weights(), &fetcher_->input()});
     return all;
 }
 
 // The first unit is the one that reads: an RDMA may fill its FIFOs while its engine is still busy.
-void Layer::start_engine() {
+void LayerTimer::start_engine() {
     const auto begins = [](const Turn& turn) { return turn.begins ? *turn.begins + group_switch : 0; };
     if (!reading_) {
         if (begins(turns_.front()) == unknown) return;
@@ -94,7 +94,7 @@ void Layer::start_engine() {
     working_ = true;
 }
 
-void Layer::advance() {
+void LayerTimer::advance() {
     if (!working_) start_engine();
     if (sequencer_) {
         fetcher_->advance(sequencer_->started());
@@ -119,12 +119,12 @@ void Layer::advance() {
 }
 
 // Until the engine has finished, a milestone's time becomes known only when one of these does, and then stays.
-int Layer::settled_stages() {
+int LayerTimer::settled_stages() {
     return int{fetcher_->started() != unknown} + int{fetcher_->input().finished()} +
            int{fetcher_->weights().finished()} + int{sequencer_->finished()};
 }
 
-Time Layer::time_of(Milestone milestone) const {
+Time LayerTimer::time_of(Milestone milestone) const {
     switch (milestone) {
         case Milestone::input_fetched:
             return fetcher_->input_done();
@@ -149,19 +149,19 @@ Time Layer::time_of(Milestone milestone) const {
     }
 }
 
-void Layer::find_next() {
+void LayerTimer::find_next() {
     next_ = {};
     for (const Milestone milestone : ahead_) {
         if (const Time time = time_of(milestone); time < next_.time) next_ = {milestone, time};
     }
 }
 
-void Layer::pass_next() {
+void LayerTimer::pass_next() {
     std::erase(ahead_, next_.milestone);
     find_next();
 }
 
-LayerReport Layer::report(Cycles now) {
+LayerReport LayerTimer::report(Cycles now) {
     Ledger& ledger = sequencer_ ? sequencer_->ledger() : engine_->ledger();
     if (sequencer_) {
         ledger.wait_until(sequencer_->mac_done(), Stall::pipeline);

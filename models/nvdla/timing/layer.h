@@ -20,7 +20,7 @@ struct Units {
 };
 
 /// One job on its way through the units.
-class Layer {
+class LayerTimer {
 public:
     struct Event {
         Milestone milestone = Milestone::sdp;
@@ -28,10 +28,10 @@ public:
     };
 
     /// Queues the job behind those in `units`, and takes their place.
-    Layer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
-          const EarlyEnables& early, Units& units);
-    Layer(const Layer&) = delete;
-    Layer& operator=(const Layer&) = delete;
+    LayerTimer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
+               const EarlyEnables& early, Units& units);
+    LayerTimer(const LayerTimer&) = delete;
+    LayerTimer& operator=(const LayerTimer&) = delete;
 
     /// Works out all that follows from what is known. Layers must be advanced in the order of their submission.
     void advance();

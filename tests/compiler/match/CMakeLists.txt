@@ -1,3 +1,2 @@
-dlavp_test(match USES match kernel import reference program driver simulation data)
+dlavp_test(match USES match kernel import reference program driver workloads data)
 add_dependencies(test_match dlavp)
-set_target_properties(test_match PROPERTIES UNITY_BUILD ON)

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "dlavp/compiler/egraph/extraction.h"
-#include "dlavp/compiler/egraph/saturation.h"
+#include "dlavp/compiler/match/egraph/extraction.h"
+#include "dlavp/compiler/match/egraph/saturation.h"
 
 namespace dlavp::egraph {
 namespace {

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/match/match.h"
-#include "dlavp/compiler/network/evaluate.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "sketch.h"
 

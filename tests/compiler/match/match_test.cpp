@@ -2,10 +2,10 @@
 
 #include <catch2/catch.hpp>
 
-#include "dlavp/compiler/import/import.h"
+#include "dlavp/compiler/frontend/onnx/import.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
+#include "dlavp/compiler/ir/network/placement.h"
 #include "dlavp/compiler/match/search.h"
-#include "dlavp/compiler/network/evaluate.h"
-#include "dlavp/compiler/network/placement.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/tests/harness/reference_data.h"
 #include "random_graph.h"

@@ -5,7 +5,7 @@
 
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/models/nvdla/arch/config_rules.h"
-#include "dlavp/platform/simulation/simulation.h"
+#include "dlavp/platform/workloads/network/runner.h"
 #include "sketch.h"
 
 namespace dlavp::testing {
@@ -27,7 +27,7 @@ bool has_aligned_planes(const arch::Rubik& rubik) {
     return (rubik.input.at.address | rubik.input.line_stride | rubik.input_plane_stride) % 64 == 0;
 }
 
-void count_layer(const loadable::Layer& layer, EngineUse& use) {
+void count_layer(const loadable::HardwareLayer& layer, EngineUse& use) {
     const arch::Job& job = layer.job;
     const bool rubik = job.pipeline == arch::Pipeline::rubik;
     const bool merges = rubik && job.rubik.mode == arch::RubikMode::merge;
@@ -64,11 +64,11 @@ PlatformRun run_on_platform(const compiler::Graph& graph, const arch::Config& co
     PlatformRun run;
     for (const loadable::Stage& stage : loadable.program.stages) {
         for (const loadable::Task& task : stage) {
-            for (const loadable::Layer& layer : task.layers) count_layer(layer, run.layers);
+            for (const loadable::HardwareLayer& layer : task.layers) count_layer(layer, run.layers);
         }
     }
     std::vector<Tensor> outputs;
-    const platform::Workload workload{
+    const platform::NetworkJob workload{
         .loadable = &loadable,
         .inputs = [&](std::uint64_t) { return platform::SampleData{.tensors = inputs}; },
         .outputs = [&](std::uint64_t, const platform::SampleData& data) { outputs = data.tensors; }};

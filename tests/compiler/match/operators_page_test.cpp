@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "dlavp/compiler/import/import.h"
+#include "dlavp/compiler/frontend/onnx/import.h"
 #include "dlavp/compiler/match/match.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/rule.h"

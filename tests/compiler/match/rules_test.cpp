@@ -2,8 +2,8 @@
 #include <catch2/catch.hpp>
 #include <set>
 
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/match/search.h"
-#include "dlavp/compiler/network/evaluate.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "random_graph.h"
 #include "rule_examples.h"

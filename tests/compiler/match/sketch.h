@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/compiler/graph/call.h"
-#include "dlavp/compiler/kernel/kernel.h"
+#include "dlavp/compiler/frontend/kernel/kernel.h"
+#include "dlavp/compiler/ir/graph/call.h"
 
 namespace dlavp::testing {
 

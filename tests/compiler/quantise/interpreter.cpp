@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/models/nvdla/arch/layout.h"
@@ -51,7 +51,7 @@ public:
         return values;
     }
 
-    void run(const program::Layer& layer) {
+    void run(const program::QuantisedLayer& layer) {
         if (const auto* sdp = std::get_if<program::SdpLayer>(&layer.operation)) return run_sdp(layer, *sdp);
         arch::Job job{.pipeline = arch::Pipeline::pdp};
         FlatMemory memory;
@@ -112,7 +112,7 @@ private:
         return values;
     }
 
-    Tensor accumulators(const program::Layer& layer, const program::Convolution& conv) {
+    Tensor accumulators(const program::QuantisedLayer& layer, const program::Convolution& conv) {
         const auto whole = [](std::uint32_t x) { return static_cast<std::int32_t>(x); };
         const Tensor input = numbers(layer.inputs[0], 0);
         Tensor weights{{size(layer.output).channels, input.shape[1] / conv.groups, conv.kernel.y, conv.kernel.x}};
@@ -147,7 +147,7 @@ private:
         return {.alu = stage.operands.at(2 * channel), .mul = stage.operands.at(2 * channel + 1)};
     }
 
-    void run_sdp(const program::Layer& layer, const program::SdpLayer& lowered) {
+    void run_sdp(const program::QuantisedLayer& layer, const program::SdpLayer& lowered) {
         const Tensor values =
             lowered.convolution ? accumulators(layer, *lowered.convolution) : numbers(layer.inputs[0], 0);
         const arch::Sdp sdp{.precision = program_.precision,
@@ -177,7 +177,7 @@ private:
 std::vector<Tensor> interpret(const program::Program& program, const std::vector<Tensor>& inputs) {
     Interpreter interpreter(program);
     for (std::size_t i = 0; i < inputs.size(); ++i) interpreter.set(program.inputs[i].tensor, inputs[i]);
-    for (const program::Layer& layer : program.layers) interpreter.run(layer);
+    for (const program::QuantisedLayer& layer : program.layers) interpreter.run(layer);
     std::vector<Tensor> outputs;
     outputs.reserve(program.outputs.size());
     for (const program::Port& port : program.outputs) outputs.push_back(interpreter.get(port.tensor));

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "dlavp/compiler/program/program.h"
+#include "dlavp/compiler/ir/program/program.h"
 
 namespace dlavp::compiler {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "dlavp/compiler/network/evaluate.h"
+#include "dlavp/compiler/ir/network/evaluate.h"
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/support/error.h"
 #include "interpreter.h"
@@ -113,7 +113,7 @@ void add_unbalanced_pair(Bench& bench, float spread, std::uint32_t groups) {
 
 std::string structure_of(const program::Program& program) {
     std::string text;
-    for (const program::Layer& layer : program.layers) {
+    for (const program::QuantisedLayer& layer : program.layers) {
         text += layer.name + std::to_string(layer.operation.index());
         const auto* sdp = std::get_if<program::SdpLayer>(&layer.operation);
         if (sdp == nullptr) continue;

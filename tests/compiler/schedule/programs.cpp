@@ -37,7 +37,7 @@ public:
     }
 
     Codes run() {
-        for (const program::Layer& layer : program_.layers) {
+        for (const program::QuantisedLayer& layer : program_.layers) {
             const auto* sdp = std::get_if<program::SdpLayer>(&layer.operation);
             for_each_element(layer.output, [&](int c, int y, int x) {
                 at(layer.output, c, y, x) = sdp ? sdp_result(layer, *sdp, c, y, x) : pool_result(layer, c, y, x);
@@ -71,7 +71,7 @@ private:
         return y < size.height && x < size.width ? at(id, c, static_cast<int>(y), static_cast<int>(x)) : padding;
     }
 
-    double accumulate(const program::Layer& layer, const program::Convolution& conv, int k, int y, int x) {
+    double accumulate(const program::QuantisedLayer& layer, const program::Convolution& conv, int k, int y, int x) {
         const auto groups = static_cast<int>(conv.groups);
         const int channels = static_cast<int>(program_.tensors[layer.inputs[0]].size.channels) / groups;
         const int first = k / (static_cast<int>(program_.tensors[layer.output].size.channels) / groups) * channels;
@@ -90,7 +90,7 @@ private:
         return sum;
     }
 
-    float sdp_result(const program::Layer& layer, const program::SdpLayer& sdp, int c, int y, int x) {
+    float sdp_result(const program::QuantisedLayer& layer, const program::SdpLayer& sdp, int c, int y, int x) {
         double value = sdp.convolution ? accumulate(layer, *sdp.convolution, c, y, x) : at(layer.inputs[0], c, y, x);
         if (!sdp.bs.operands.empty()) value += sdp.bs.operands[c];
         if (sdp.bn.tensor) value += std::ldexp(at(*sdp.bn.tensor, c, y, x), static_cast<int>(sdp.bn.setup.alu.shift));
@@ -98,7 +98,7 @@ private:
         return static_cast<float>(std::clamp(value, -128.0, 127.0));
     }
 
-    float pool_result(const program::Layer& layer, int c, int y, int x) {
+    float pool_result(const program::QuantisedLayer& layer, int c, int y, int x) {
         const arch::Pdp& pdp = std::get<program::PoolLayer>(layer.operation).pdp;
         float largest = -128;
         for (std::uint32_t tap = 0; tap < pdp.kernel.x * pdp.kernel.y; ++tap) {
@@ -241,7 +241,7 @@ Codes execute(const program::Program& program, const schedule::Schedule& schedul
     for (const loadable::Stage& stage : emitted.stages) {
         for (const loadable::Task& task : stage) {
             datapath::Datapath core(emitted.config, memory);
-            for (const loadable::Layer& layer : task.layers) core.run(layer.job);
+            for (const loadable::HardwareLayer& layer : task.layers) core.run(layer.job);
         }
     }
     Codes output(element_count(emitted.outputs[0].shape));

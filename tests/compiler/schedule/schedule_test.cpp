@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "dlavp/compiler/check/check.h"
-#include "dlavp/compiler/program/limits.h"
+#include "dlavp/compiler/ir/program/limits.h"
+#include "dlavp/compiler/schedule/check/check.h"
 #include "dlavp/models/nvdla/arch/config_rules.h"
 #include "dlavp/support/error.h"
 #include "programs.h"

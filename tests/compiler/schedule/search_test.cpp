@@ -1,9 +1,9 @@
-#include "dlavp/compiler/search/search.h"
+#include "dlavp/compiler/schedule/search/search.h"
 
 #include <catch2/catch.hpp>
 #include <utility>
 
-#include "dlavp/compiler/check/check.h"
+#include "dlavp/compiler/schedule/check/check.h"
 #include "programs.h"
 
 namespace dlavp::compiler::testing {

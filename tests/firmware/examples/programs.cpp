@@ -16,7 +16,7 @@ loadable::View example_view(std::uint64_t region) {
     return loadable::feature_view(arch::nv_small, arch::Precision::int8, example_cube(region));
 }
 
-loadable::Task task_of(loadable::Layer layer, std::uint32_t core = 0) { return {core, {std::move(layer)}}; }
+loadable::Task task_of(loadable::HardwareLayer layer, std::uint32_t core = 0) { return {core, {std::move(layer)}}; }
 
 }  // namespace
 
@@ -24,8 +24,8 @@ arch::Cube example_cube(std::uint64_t region) {
     return arch::packed_cube(arch::nv_small, arch::Precision::int8, example_size, region_start(region));
 }
 
-loadable::Layer adding_layer(const arch::Cube& from, const arch::Cube& to, std::int32_t addend) {
-    loadable::Layer layer{"add " + std::to_string(addend), {"node"}};
+loadable::HardwareLayer adding_layer(const arch::Cube& from, const arch::Cube& to, std::int32_t addend) {
+    loadable::HardwareLayer layer{"add " + std::to_string(addend), {"node"}};
     layer.job.pipeline = arch::Pipeline::sdp;
     arch::Sdp& sdp = layer.job.sdp;
     sdp.input = from;
@@ -52,7 +52,7 @@ Program counting_program(std::uint32_t layers) {
     loadable::Task task;
     for (std::uint32_t i = 0; i < layers; ++i) {
         const std::uint64_t to = i + 1 == layers ? 1 : 2 + i % 2;
-        loadable::Layer layer = adding_layer(example_cube(i == 0 ? 0 : 3 - i % 2), example_cube(to), 1);
+        loadable::HardwareLayer layer = adding_layer(example_cube(i == 0 ? 0 : 3 - i % 2), example_cube(to), 1);
         if (i > 0) layer.after = {i - 1};
         layer.result = {"sum", program.inputs[0].shape, {example_view(to)}};
         task.layers.push_back(std::move(layer));

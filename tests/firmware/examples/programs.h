@@ -11,7 +11,7 @@ inline constexpr arch::Size example_size{16, 16, 16};
 arch::Cube example_cube(std::uint64_t region);
 
 /// Adds a number to each element, on SDP.
-loadable::Layer adding_layer(const arch::Cube& from, const arch::Cube& to, std::int32_t addend);
+loadable::HardwareLayer adding_layer(const arch::Cube& from, const arch::Cube& to, std::int32_t addend);
 
 /// Regions 0 to 3 are input, output and two of scratch. Both tensors have a scale of 1. There are no stages yet.
 loadable::Program empty_program();

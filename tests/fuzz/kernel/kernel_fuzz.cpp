@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "dlavp/compiler/kernel/kernel.h"
+#include "dlavp/compiler/frontend/kernel/kernel.h"
 
 /// The kernels of scenarios/ make good seeds.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,8 +1,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "dlavp/compiler/graph/call.h"
-#include "dlavp/compiler/import/import.h"
+#include "dlavp/compiler/frontend/onnx/import.h"
+#include "dlavp/compiler/ir/graph/call.h"
 #include "dlavp/compiler/reference/reference.h"
 #include "dlavp/support/error.h"
 

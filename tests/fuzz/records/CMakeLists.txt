@@ -1,1 +1,1 @@
-dlavp_fuzzer(records USES validate workbench)
+dlavp_fuzzer(records USES validate studies)

@@ -5,11 +5,11 @@
 #include <filesystem>
 
 #include "dlavp/platform/analysis/estimates.h"
-#include "dlavp/platform/validate/comparison.h"
-#include "dlavp/platform/workbench/commands.h"
-#include "dlavp/platform/workbench/regress/baseline.h"
-#include "dlavp/platform/workbench/regress/snapshot.h"
-#include "dlavp/platform/workbench/regress/tolerance.h"
+#include "dlavp/platform/studies/commands.h"
+#include "dlavp/platform/studies/regress/baseline.h"
+#include "dlavp/platform/studies/regress/snapshot.h"
+#include "dlavp/platform/studies/regress/tolerance.h"
+#include "dlavp/platform/traces/validate/comparison.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/files.h"
 

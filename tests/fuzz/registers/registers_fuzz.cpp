@@ -4,7 +4,7 @@
 #include "dlavp/models/nvdla/arch/footprint.h"
 #include "dlavp/models/nvdla/core/controller.h"
 #include "dlavp/models/nvdla/datapath/datapath.h"
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::core {
@@ -34,7 +34,7 @@ private:
     static constexpr std::uint64_t most_bytes = 1 << 14;
     static constexpr std::uint64_t most_macs = 1 << 20;
 
-    bool is_small(const Layer& layer) const {
+    bool is_small(const EnabledLayer& layer) const {
         std::uint64_t bytes =
             layer.job.has_sdp() ? layer.job.sdp.input.size.positions() * layer.job.sdp.input.size.channels : 0;
         for_each_region(config_, layer.job, [&](arch::Role, const arch::Region& region) { bytes += region.bytes(); });
@@ -43,20 +43,20 @@ private:
 
     void finish_oldest() {
         if (waiting_.empty()) return;
-        const Layer& layer = *waiting_.front();
+        const EnabledLayer& layer = *waiting_.front();
         waiting_.pop_front();
         Outcome outcome;
         if (is_small(layer)) {
             arch::Job job = layer.job;
             job.conv.buffer.reuse_data = job.conv.buffer.reuse_weights = false;
-            outcome = {.report = timing::price(config_, job),
+            outcome = {.report = timing::estimate(config_, job),
                        .statistics = datapath::Datapath(config_, *this).run(job)};
         }
         controller_.finished(layer, outcome);
         for (const Milestone milestone : milestones_of(layer)) controller_.reached(layer, milestone);
     }
 
-    void submit(const Layer& layer) override { waiting_.push_back(&layer); }
+    void submit(const EnabledLayer& layer) override { waiting_.push_back(&layer); }
     Cycles now() const override { return cycle_; }
     bool has_memory(arch::Location at) override { return at.address <= UINT32_MAX; }
     void raised(std::uint32_t) override {}
@@ -71,7 +71,7 @@ private:
     bus::EventLog events_;
     bus::HazardTracker hazards_;
     Controller controller_;
-    std::deque<const Layer*> waiting_;
+    std::deque<const EnabledLayer*> waiting_;
     Cycles cycle_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "dlavp/platform/replay/trace_data.h"
+#include "dlavp/platform/traces/replay/trace_data.h"
 #include "dlavp/support/error.h"
 
 namespace {

@@ -65,12 +65,12 @@ struct Rig {
     Route add_fixed_memory(std::uint32_t latency = 32) {
         return add_memory(std::make_unique<dram::FixedLatency>(dram::FixedLatencySpec{.latency = latency}));
     }
-    void connect(bus::InitiatorSocket& initiator, const std::vector<Route>& routes, const Standing& standing = {}) {
-        initiator.bind(checked(fabric.add_initiator(routes, standing)));
+    void connect(bus::InitiatorSocket& initiator, const std::vector<Route>& routes, const Qos& qos = {}) {
+        initiator.bind(checked(fabric.add_initiator(routes, qos)));
     }
-    void add_generator(const Route& route, const TrafficSpec& spec, const Standing& standing = {}) {
+    void add_generator(const Route& route, const TrafficSpec& spec, const Qos& qos = {}) {
         const std::uint64_t base = route.base + generators.size() * (1 << 20);
-        connect(generators.emplace_back(sc_core::sc_gen_unique_name("traffic"), spec, base).socket, {route}, standing);
+        connect(generators.emplace_back(sc_core::sc_gen_unique_name("traffic"), spec, base).socket, {route}, qos);
     }
 
     void run_for(Time time) {

@@ -6,7 +6,7 @@
 #include "dlavp/platform/analysis/dependence_graph.h"
 #include "dlavp/platform/analysis/estimates.h"
 #include "dlavp/platform/analysis/time_shares.h"
-#include "dlavp/platform/simulation/message.h"
+#include "dlavp/platform/workloads/network/message.h"
 
 namespace dlavp::platform {
 namespace {

@@ -12,7 +12,6 @@ if(verilator_FOUND AND NOT DLAVP_SANITIZE)
     dlavp_rtl_plugin(faulty_engine TOP pool_engine ENGINES pdp SOURCES "${engine}/pool_pkg.sv"
         "${engine}/pool_registers.sv" "${engine}/pool_walker.sv" "${CMAKE_CURRENT_BINARY_DIR}/faulty_lane.sv"
         "${engine}/pool_engine.sv")
-    target_compile_options(faulty_engine PRIVATE -O0)
 
     add_library(whole_engine MODULE plugins/whole_engine.cpp)
     target_include_directories(whole_engine PRIVATE "$<TARGET_PROPERTY:dlavp_rtl,INTERFACE_INCLUDE_DIRECTORIES>")

@@ -1,4 +1,4 @@
-#include "dlavp/platform/compare/compare.h"
+#include "dlavp/platform/studies/compare/compare.h"
 #include "project.h"
 
 namespace dlavp::platform {

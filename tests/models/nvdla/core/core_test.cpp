@@ -29,6 +29,7 @@ struct Rig : sc_core::sc_module {
         socket.bind(core.registers);
         core.dbb.bind(memory.socket);
         core.interrupt.bind(pin);
+        core.observe([this](const arch::Job&, const LayerRecord& layer) { layers.push_back(layer); });
     }
 
     void run(const std::function<void()>& software) {
@@ -73,6 +74,7 @@ struct Rig : sc_core::sc_module {
     std::span<std::uint8_t> bytes() { return memory.storage().block(0); }
 
     arch::Config config;
+    std::vector<LayerRecord> layers;
     bus::EventLog events;
     bus::HazardTracker hazards;
     Core core;
@@ -132,7 +134,7 @@ TEST_CASE("the two groups run in turn, each with its own done bit and counters")
         rig.write(reg::glb::DONE_STATUS(done_bit(arch::Done::sdp, 0)));
         CHECK_FALSE(rig.pin.read());
         sc_core::wait(rig.pin.posedge_event());
-        CHECK(rig.events.layers().at(1).end + 4 == bus::now() / bus::nanosecond);
+        CHECK(rig.layers.at(1).end + 4 == bus::now() / bus::nanosecond);
         CHECK(+rig.bytes()[0x2000] == 127);
         CHECK(rig.read(reg::sdp::OUT_SATURATION) == 512);
         rig.write(reg::sdp::PRODUCER(0));
@@ -153,7 +155,7 @@ TEST_CASE("a core that runs ahead of the kernel takes the same cycles in fewer o
                 rig.start_scaling(0, 0, 0x1000, 2);
                 rig.start_scaling(1, 0, 0x2000, 3);
             });
-            return to_message(Outcome{rig.events.layers().at(1).end, sc_core::sc_delta_count()});
+            return to_message(Outcome{rig.layers.at(1).end, sc_core::sc_delta_count()});
         }));
     };
     const Outcome in_step = outcome(false);

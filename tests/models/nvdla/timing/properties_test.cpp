@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "dlavp/models/nvdla/arch/footprint.h"
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 #include "jobs.h"
 
 namespace dlavp::timing {
@@ -20,7 +20,7 @@ void for_random_jobs(unsigned count, Check check) {
     }
 }
 
-Surroundings with_latency(Cycles latency) { return {.dram = {latency}, .sram = {latency}}; }
+SimplePlatform with_latency(Cycles latency) { return {.dram = {latency}, .sram = {latency}}; }
 
 Cycles accounted(const LayerReport& report) {
     return std::accumulate(report.stalls.begin(), report.stalls.end(), report.work);
@@ -71,19 +71,19 @@ private:
 
 TEST_CASE("work and stalls add up to a layer's length, and two runs agree") {
     for_random_jobs(300, [](jobs::Generator& generator, const arch::Config& config, const arch::Job& job) {
-        const Surroundings surroundings = with_latency(generator.between(1, 500));
-        const LayerReport report = price(config, job, surroundings);
+        const SimplePlatform platform = with_latency(generator.between(1, 500));
+        const LayerReport report = estimate(config, job, platform);
         REQUIRE(accounted(report) == report.cycles());
         REQUIRE(*std::min_element(report.stalls.begin(), report.stalls.end()) >= 0);
         REQUIRE(report.validated == !config.full);
-        REQUIRE(report == price(config, job, surroundings));
+        REQUIRE(report == estimate(config, job, platform));
     });
 }
 
 TEST_CASE("no layer beats its MAC or bandwidth bound") {
     for_random_jobs(300, [](jobs::Generator& generator, const arch::Config& config, const arch::Job& job) {
         const double cycles_per_beat = generator.between(1, 4);
-        const LayerReport report = price(config, job, {.dram = {1, cycles_per_beat}});
+        const LayerReport report = estimate(config, job, {.dram = {1, cycles_per_beat}});
         const auto cycles = static_cast<std::uint64_t>(report.cycles());
         for (const Traffic& port : {report.dram, report.sram})
             REQUIRE(cycles >= std::max(port.read_beats, port.write_beats));
@@ -99,10 +99,11 @@ TEST_CASE("no layer beats its MAC or bandwidth bound") {
 TEST_CASE("markedly slower memory never speeds a network up") {
     for_random_jobs(100, [](jobs::Generator& generator, const arch::Config& config, const arch::Job& first) {
         const std::vector<arch::Job> jobs{first, generator.job(config), generator.job(config), generator.job(config)};
-        const std::vector<PricedJob> network{{&jobs[0]}, {&jobs[1], 0}, {&jobs[2], 1}, {&jobs[3], 2}};
+        const std::vector<QueuedJob> network{{&jobs[0]}, {&jobs[1], 0}, {&jobs[2], 1}, {&jobs[3], 2}};
         const auto total = [&](SimpleMemory memory) {
             Cycles end = 0;
-            for (const LayerReport& report : price(config, network, {memory, memory})) end = std::max(end, report.end);
+            for (const LayerReport& report : estimate(config, network, {memory, memory}))
+                end = std::max(end, report.end);
             return end;
         };
         const Cycles fast = total({16});
@@ -113,11 +114,11 @@ TEST_CASE("markedly slower memory never speeds a network up") {
 
 TEST_CASE("chunks of one burst and of the default size agree within 1%", "[slow]") {
     for_random_jobs(200, [](jobs::Generator& generator, const arch::Config& config, const arch::Job& job) {
-        Surroundings surroundings = with_latency(generator.between(1, 200));
-        surroundings.options = {};
-        const LayerReport usual = price(config, job, surroundings);
-        surroundings.options.chunk_bytes = 1;
-        const LayerReport fine = price(config, job, surroundings);
+        SimplePlatform platform = with_latency(generator.between(1, 200));
+        platform.options = {};
+        const LayerReport usual = estimate(config, job, platform);
+        platform.options.chunk_bytes = 1;
+        const LayerReport fine = estimate(config, job, platform);
         CHECK(std::abs(usual.cycles() - fine.cycles()) <= std::max<Cycles>(30, fine.cycles() / 100));
         REQUIRE(usual.dram == fine.dram);
     });

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "dlavp/models/nvdla/timing/price.h"
+#include "dlavp/models/nvdla/timing/estimate.h"
 #include "jobs.h"
 
 // Each case changes one thing about a layer, and checks the cycles that this costs.
@@ -13,17 +13,17 @@ using arch::nv_large;
 using arch::nv_small;
 
 Cycles cycles_of(const arch::Config& config, const arch::Job& job, Cycles latency = 32) {
-    return price(config, job, {.dram = {latency}}).cycles();
+    return estimate(config, job, {.dram = {latency}}).cycles();
 }
 
 Stall chief_stall(const arch::Config& config, const arch::Job& job, SimpleMemory memory = {}) {
-    const LayerReport report = price(config, job, {.dram = memory});
+    const LayerReport report = estimate(config, job, {.dram = memory});
     return static_cast<Stall>(std::max_element(report.stalls.begin(), report.stalls.end()) - report.stalls.begin());
 }
 
 std::vector<LayerReport> back_to_back(const arch::Job& first, const arch::Job& second) {
-    const std::vector<PricedJob> both{{&first}, {&second}};
-    return price(nv_small, both);
+    const std::vector<QueuedJob> both{{&first}, {&second}};
+    return estimate(nv_small, both);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ TEST_CASE("a full stripe with little arithmetic waits for CACC to drain") {
     const auto one_more_stripe = [](const arch::Config& config) {
         const std::uint32_t stripe = 2 * config.atomic_k;
         const auto drain = [&](std::uint32_t stripes) {
-            return price(config, jobs::conv(config, {stripe, stripes, 8}, 1, 8)).stall(Stall::accumulator_drain) +
+            return estimate(config, jobs::conv(config, {stripe, stripes, 8}, 1, 8)).stall(Stall::accumulator_drain) +
                    stripe * stripes;
         };
         return drain(9) - drain(8);
@@ -52,7 +52,7 @@ TEST_CASE("a full stripe with little arithmetic waits for CACC to drain") {
 }
 
 TEST_CASE("a pass over a short stripe takes as long as loading its weights") {
-    const LayerReport report = price(nv_small, jobs::conv(nv_small, {1, 1, 512}, 1, 8));
+    const LayerReport report = estimate(nv_small, jobs::conv(nv_small, {1, 1, 512}, 1, 8));
     CHECK(report.work == 64);
     CHECK(report.stall(Stall::weight_load) >= 63 * 7);
 }
@@ -126,7 +126,7 @@ TEST_CASE("different engines run side by side, and one engine's jobs in turn") {
 
 TEST_CASE("nv_full's own features save what the documents say") {
     const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
-    const LayerReport plain = price(nv_full, direct);
+    const LayerReport plain = estimate(nv_full, direct);
     CHECK_FALSE(plain.validated);
 
     arch::Job winograd = direct;
@@ -134,17 +134,17 @@ TEST_CASE("nv_full's own features save what the documents say") {
     winograd.conv.weights.kernel = {4, 4, 64};
     winograd.conv.weights.bytes = 4 * 4 * 64 * 64;
     winograd.conv.extended_input = {20, 20, 64};
-    CHECK(price(nv_full, winograd).work * 9 == plain.work * 4);
+    CHECK(estimate(nv_full, winograd).work * 9 == plain.work * 4);
 
     arch::Job compressed = direct;
     compressed.conv.weights.compressed = true;
     compressed.conv.weights.mask_bytes = direct.conv.weights.bytes / 8;
     compressed.conv.weights.bytes /= 2;
-    CHECK(plain.dram.read_beats - price(nv_full, compressed).dram.read_beats == 3 * 3 * 64 * 3 / 8 - 1);
+    CHECK(plain.dram.read_beats - estimate(nv_full, compressed).dram.read_beats == 3 * 3 * 64 * 3 / 8 - 1);
 
     arch::Job copy{.pipeline = arch::Pipeline::bdma};
     copy.bdma = {1, {{.destination = {.at = {arch::Ram::sram}}, .line_bytes = 64000}}};
-    const LayerReport copied = price(nv_full, copy);
+    const LayerReport copied = estimate(nv_full, copy);
     CHECK(copied.dram == Traffic{1000, 0});
     CHECK(copied.sram == Traffic{0, 1000});
     CHECK(copied.work == 1000);

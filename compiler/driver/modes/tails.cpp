@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <utility>
+
+#include "dlavp/compiler/driver/modes/modes.h"
+#include "dlavp/compiler/driver/modes/trial.h"
+
+namespace dlavp::compiler::modes {
+namespace {
+
+/// Whether the layer leaves the element-wise stage free, and clips only as BS and BN can before it.
+bool can_take_tail(const net::Layer& layer) {
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    if (sdp == nullptr || sdp->tail || sdp->activation.table) return false;
+    return !sdp->activation.clips() || sdp->activation == net::Activation{.lowest = 0};
+}
+
+/// A layer's work as a tail, if it has the form of one.
+std::optional<net::Tail> as_tail(const net::Layer& layer, const arch::Config& config, arch::Precision precision) {
+    if (const auto* table = std::get_if<net::Table>(&layer.operation); table != nullptr && config.sdp_lut != 0) {
+        return net::Tail{.activation = {.table = table->function}};
+    }
+    const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
+    if (sdp == nullptr || sdp->convolution || sdp->tail) return std::nullopt;
+    const bool scales = !sdp->scale.empty() || !sdp->bias.empty();
+    const bool combines = sdp->combine != net::Combine::none;
+    const int parts = int{scales} + int{combines} + int{!sdp->activation.slopes.empty()};
+    if (parts > 1 || (parts == 0 && !sdp->activation.table)) return std::nullopt;
+    if (sdp->activation.clips() && precision != arch::Precision::int8) return std::nullopt;
+    return net::Tail{sdp->scale, sdp->bias, sdp->combine, sdp->operand_per_channel, sdp->activation};
+}
+
+/// `slot` is the place of the head's result among the other's inputs.
+net::Layer with_tail(net::Layer head, const net::Layer& other, const net::Tail& tail, std::size_t slot) {
+    auto& sdp = std::get<net::Sdp>(head.operation);
+    sdp.tail = tail;
+    if (tail.combine != net::Combine::none) {
+        head.inputs.insert(head.inputs.begin() + static_cast<std::ptrdiff_t>(sdp.tail_slot()), other.inputs[1 - slot]);
+    }
+    head.output = other.output;
+    head.origins.insert(head.origins.end(), other.origins.begin(), other.origins.end());
+    std::ranges::sort(head.origins);
+    head.origins.erase(std::unique(head.origins.begin(), head.origins.end()), head.origins.end());
+    return head;
+}
+
+std::vector<std::size_t> count_readers(const net::Network& network) {
+    std::vector<std::size_t> readers(network.tensors.size());
+    for (const net::Boundary& output : network.outputs) ++readers[output.tensor];
+    for (const net::Layer& layer : network.layers) {
+        for (const net::TensorId input : layer.inputs) ++readers[input];
+    }
+    return readers;
+}
+
+/// Removes tensors that are no longer computed, with the layers that name them as their output.
+void remove_tensors(net::Network& network, const std::vector<bool>& gone) {
+    std::erase_if(network.layers, [&](const net::Layer& layer) { return gone[layer.output]; });
+    std::vector<net::TensorId> numbers;
+    for (net::TensorInfo& tensor : std::exchange(network.tensors, {})) {
+        const bool stays = !gone[numbers.size()];
+        numbers.push_back(static_cast<net::TensorId>(network.tensors.size()));
+        if (stays) network.tensors.push_back(std::move(tensor));
+    }
+    for (net::Layer& layer : network.layers) {
+        layer.output = numbers[layer.output];
+        for (net::TensorId& input : layer.inputs) input = numbers[input];
+    }
+    for (net::Boundary& port : network.inputs) port.tensor = numbers[port.tensor];
+    for (net::Boundary& port : network.outputs) port.tensor = numbers[port.tensor];
+}
+
+}  // namespace
+
+void fuse_tails(net::Network& network, const arch::Config& config, arch::Precision precision) {
+    if (config.sdp_ew == 0) return;
+    Trials trials(network, config, precision);
+    const std::vector<std::size_t> readers = count_readers(network);
+    std::vector<const net::Layer*> producers(network.tensors.size());
+    std::vector<bool> fused(network.tensors.size());
+    for (net::Layer& layer : network.layers) {
+        producers[layer.output] = &layer;
+        const std::optional<net::Tail> tail = as_tail(layer, config, precision);
+        // A quantised model's roundings are kept.
+        if (!tail || network.tensors[layer.output].grid) continue;
+        // Every combination commutes, so either side may come from the head.
+        for (std::size_t slot = 0; slot < (tail->operand_per_channel ? 1 : layer.inputs.size()); ++slot) {
+            const net::TensorId between = layer.inputs[slot];
+            const net::Layer* head = producers[between];
+            if (head == nullptr || readers[between] > 1 || network.tensors[between].grid || !can_take_tail(*head))
+                continue;
+            net::Layer both = with_tail(*head, layer, *tail, slot);
+            if (!trials.beats({both}, {*head, layer})) continue;
+            fused[between] = true;
+            layer = std::move(both);
+            break;
+        }
+    }
+    remove_tensors(network, fused);
+}
+
+}  // namespace dlavp::compiler::modes

@@ -1,0 +1,1 @@
+dlavp_library(kernel COLD USES graph)

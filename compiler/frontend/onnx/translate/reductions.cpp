@@ -1,0 +1,201 @@
+#include "dlavp/compiler/frontend/onnx/translate/translators.h"
+#include "dlavp/compiler/ir/graph/call.h"
+
+namespace dlavp::compiler {
+namespace {
+
+/// Gives a reduction that kept its axes.
+void give_reduced(Site& site, ValueId value, std::uint32_t axes, onnx_file::Type type) {
+    site.give(site.flag("keepdims", true) ? value : site.build.reshape(value, without_axes(site.shape(), axes)), type);
+}
+
+/// `before` is applied to each element and `after` to the result. `mul` squares.
+Translator reduction(Opcode opcode, Opcode before = Opcode::identity, Opcode after = Opcode::identity) {
+    return {[=](Site& site) {
+        GraphBuilder& build = site.build;
+        std::uint32_t axes = axis_mask(site.attribute_or_input("axes", 1), site.rank());
+        if (axes == 0 && !site.flag("noop_with_empty_axes")) axes = axes_from(0, site.rank());
+        ValueId x = site.input(0);
+        // Taking the largest element out keeps the exponentials finite.
+        const ValueId peak = before == Opcode::exp ? build.emit(Opcode::reduce_max, {x}, {.axes = axes}) : x;
+        if (before == Opcode::exp) x = build.emit(Opcode::sub, {x, peak});
+        if (before != Opcode::identity) x = build.emit(before, std::vector<ValueId>(before == Opcode::mul ? 2 : 1, x));
+        if (axes != 0) x = build.emit(opcode, {x}, {.axes = axes});
+        if (after != Opcode::identity) x = build.emit(after, {x});
+        if (before == Opcode::exp) x = build.emit(Opcode::add, {x, peak});
+        const bool cuts = site.symbol(0).type != onnx_file::Type::real &&
+                          (opcode == Opcode::reduce_mean || after != Opcode::identity);
+        give_reduced(site, cuts ? build.emit(Opcode::truncate, {x}) : x, axes, site.symbol(0).type);
+    }};
+}
+
+Translator index_search(Opcode opcode) {
+    return {[=](Site& site) {
+        const int axis = site.axis(0);
+        const ValueId index =
+            site.build.emit(opcode, {site.input(0)}, {.axis = axis, .reverse = site.flag("select_last_index")});
+        site.build.graph().values[index].integral = true;
+        give_reduced(site, index, 1U << axis, onnx_file::Type::integer);
+    }};
+}
+
+void translate_cumsum(Site& site) {
+    site.give(site.build.emit(Opcode::cumsum, {site.input(0)},
+                              {.axis = checked_axis(site.known_integer(1), site.rank()),
+                               .reverse = site.flag("reverse"),
+                               .exclusive = site.flag("exclusive")}));
+}
+
+Translator softmax_like(Opcode opcode) {
+    return {[=](Site& site) { site.give(translate_softmax(site, opcode, site.input(0), site.opset())); }};
+}
+
+ValueId standardised(Site& site, ValueId x, std::uint32_t axes) {
+    return site.build.emit(Opcode::standardise, {x}, {.alpha = site.number("epsilon", 1e-5F), .axes = axes});
+}
+
+/// Multiplies by input 1 and adds input 2, both along axis 1.
+ValueId scaled_by_channel(Site& site, ValueId x) {
+    GraphBuilder& build = site.build;
+    const int rank = static_cast<int>(build.shape(x).size());
+    const ValueId scaled = build.emit(Opcode::mul, {x, build.along_axis(site.input(1), 1, rank)});
+    return build.emit(Opcode::add, {scaled, build.along_axis(site.input(2), 1, rank)});
+}
+
+void translate_batch_norm(Site& site) {
+    GraphBuilder& build = site.build;
+    if (!site.flag("training_mode")) {
+        return site.give(build.emit(Opcode::batch_norm, site.all_inputs(), {.alpha = site.number("epsilon", 1e-5F)}));
+    }
+    const ValueId x = site.input(0);
+    const std::uint32_t axes = axes_from(0, site.rank()) & ~2U;
+    site.give(scaled_by_channel(site, standardised(site, x, axes)));
+    const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
+    const ValueId centred = build.emit(Opcode::sub, {x, mean});
+    const ValueId variance =
+        build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
+    const float momentum = site.number("momentum", 0.9F);
+    for (const std::size_t output : {1, 2}) {
+        const ValueId fresh = build.scale(build.reshape(output == 1 ? mean : variance, site.shape(3)), 1 - momentum);
+        site.give(build.emit(Opcode::add, {build.scale(site.input(output + 2), momentum), fresh}), {}, output);
+    }
+}
+
+void translate_instance_norm(Site& site) {
+    site.give(scaled_by_channel(site, standardised(site, site.input(0), axes_from(2, site.rank()))));
+}
+
+void translate_group_norm(Site& site) {
+    const Shape shape = site.shape();
+    const std::int64_t groups = site.integer("num_groups");
+    if (shape.size() < 2 || groups < 1 || shape[1] % groups != 0) reject("the groups do not divide the channels");
+    const ValueId grouped =
+        site.build.reshape(site.input(0), {shape[0], groups, to_extents(shape).count(1, site.rank()) / groups});
+    const ValueId result = standardised(site, grouped, 1U << 2);
+    // Before opset 21 there is a scale for each group, not for each channel.
+    if (element_count(site.shape(1)) == groups)
+        return site.give(site.build.reshape(scaled_by_channel(site, result), shape));
+    site.give(scaled_by_channel(site, site.build.reshape(result, shape)));
+}
+
+void translate_layer_norm(Site& site) {
+    GraphBuilder& build = site.build;
+    const ValueId x = site.input(0);
+    const std::uint32_t axes = axes_from(site.axis(-1), site.rank());
+    const ValueId scaled = build.emit(Opcode::mul, {standardised(site, x, axes), site.input(1)});
+    site.give(site.has_input(2) ? build.emit(Opcode::add, {scaled, site.input(2)}) : scaled);
+    if (site.output_count() == 1) return;
+    const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
+    const ValueId centred = build.emit(Opcode::sub, {x, mean});
+    const ValueId variance =
+        build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
+    const ValueId guarded = build.emit(Opcode::add, {variance, build.scalar(site.number("epsilon", 1e-5F))});
+    site.give(mean, {}, 1);
+    site.give(build.emit(Opcode::reciprocal, {build.emit(Opcode::sqrt, {guarded})}), {}, 2);
+}
+
+void translate_rms_norm(Site& site) {
+    GraphBuilder& build = site.build;
+    const ValueId x = site.input(0);
+    const ValueId power = build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {x, x})},
+                                     {.axes = axes_from(site.axis(-1), site.rank())});
+    const ValueId guarded = build.emit(Opcode::add, {power, build.scalar(site.number("epsilon", 1e-5F))});
+    const ValueId unit = build.emit(Opcode::div, {x, build.emit(Opcode::sqrt, {guarded})});
+    site.give(build.emit(Opcode::mul, {unit, site.input(1)}));
+}
+
+void translate_mean_variance_norm(Site& site) {
+    const std::uint32_t axes = axis_mask(site.integers("axes", {0, 2, 3}), site.rank());
+    site.give(site.build.emit(Opcode::standardise, {site.input(0)}, {.alpha = 1e-18F, .axes = axes}));
+}
+
+void translate_lp_norm(Site& site) {
+    GraphBuilder& build = site.build;
+    const std::int64_t power = site.integer("p", 2);
+    if (power != 1 && power != 2) reject("p must be 1 or 2, not {}", power);
+    const ValueId x = site.input(0);
+    const ValueId terms = power == 1 ? build.emit(Opcode::abs, {x}) : build.emit(Opcode::mul, {x, x});
+    ValueId norm = build.emit(Opcode::reduce_sum, {terms}, {.axes = 1U << site.axis(-1)});
+    if (power == 2) norm = build.emit(Opcode::sqrt, {norm});
+    site.give(build.emit(Opcode::div, {x, build.emit(Opcode::max, {norm, build.scalar(1e-30F)})}));
+}
+
+void translate_lrn(Site& site) {
+    site.give(site.build.emit(Opcode::lrn, {site.input(0)},
+                              {.alpha = site.number("alpha", 1e-4F),
+                               .beta = site.number("beta", 0.75F),
+                               .gamma = site.number("bias", 1),
+                               .count = static_cast<std::int32_t>(site.integer("size"))}));
+}
+
+}  // namespace
+
+/// `arg_max` stands for Hardmax.
+ValueId translate_softmax(Site& site, Opcode opcode, ValueId x, std::int64_t opset) {
+    GraphBuilder& build = site.build;
+    const Shape shape = build.shape(x);
+    const operators::Extents extents = to_extents(shape);
+    int axis = checked_axis(site.integer("axis", opset < 13 && extents.rank > 1 ? 1 : -1), extents.rank);
+    // Before opset 13 it covers all axes from that one on.
+    if (opset < 13 && extents.count(axis + 1, extents.rank) != 1) {
+        x = build.reshape(x, {extents.count(0, axis), extents.count(axis, extents.rank)});
+        axis = 1;
+    }
+    ValueId result = build.emit(opcode, {x}, {.axis = axis});
+    if (opcode == Opcode::arg_max) {
+        const Shape flat = build.shape(x);
+        result = build.emit(Opcode::equal, {result, build.count_up(flat[axis], axis, static_cast<int>(flat.size()))});
+    }
+    return build.reshape(result, shape);
+}
+
+Translators reduction_translators() {
+    return {
+        {"ArgMax", index_search(Opcode::arg_max)},
+        {"ArgMin", index_search(Opcode::arg_min)},
+        {"BatchNormalization", {translate_batch_norm}},
+        {"CumSum", {translate_cumsum}},
+        {"GroupNormalization", {translate_group_norm}},
+        {"Hardmax", softmax_like(Opcode::arg_max)},
+        {"InstanceNormalization", {translate_instance_norm}},
+        {"LRN", {translate_lrn}},
+        {"LayerNormalization", {translate_layer_norm}},
+        {"LogSoftmax", softmax_like(Opcode::log_softmax)},
+        {"LpNormalization", {translate_lp_norm}},
+        {"MeanVarianceNormalization", {translate_mean_variance_norm}},
+        {"RMSNormalization", {translate_rms_norm}},
+        {"ReduceL1", reduction(Opcode::reduce_sum, Opcode::abs)},
+        {"ReduceL2", reduction(Opcode::reduce_sum, Opcode::mul, Opcode::sqrt)},
+        {"ReduceLogSum", reduction(Opcode::reduce_sum, Opcode::identity, Opcode::log)},
+        {"ReduceLogSumExp", reduction(Opcode::reduce_sum, Opcode::exp, Opcode::log)},
+        {"ReduceMax", reduction(Opcode::reduce_max)},
+        {"ReduceMean", reduction(Opcode::reduce_mean)},
+        {"ReduceMin", reduction(Opcode::reduce_min)},
+        {"ReduceProd", reduction(Opcode::reduce_prod)},
+        {"ReduceSum", reduction(Opcode::reduce_sum)},
+        {"ReduceSumSquare", reduction(Opcode::reduce_sum, Opcode::mul)},
+        {"Softmax", softmax_like(Opcode::softmax)},
+    };
+}
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "dlavp/compiler/frontend/onnx/site.h"
+
+namespace dlavp::compiler {
+
+/// Spells one ONNX operator in the graph's operations.
+struct Translator {
+    std::function<void(Site&)> translate{};
+    /// It only moves or picks elements of its first input, so it works on codes and real numbers alike.
+    bool keeps_codes = false;
+};
+
+using Translators = std::map<std::string, Translator>;
+
+/// By ONNX operator.
+const Translators& translators();
+
+Translators elementwise_translators();
+Translators shape_translators();
+Translators indexing_translators();
+Translators window_translators();
+Translators resize_translators();
+Translators reduction_translators();
+Translators quantised_translators();
+Translators einsum_translators();
+Translators recurrent_translators();
+
+// The float operators that the quantised ones wrap. They take their attributes from the site.
+ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias);
+ValueId translate_pool(Site& site, Opcode opcode, ValueId x);
+ValueId translate_global_pool(Site& site, Opcode opcode, ValueId x);
+ValueId translate_matmul(Site& site, ValueId a, ValueId b);
+ValueId translate_gemm(Site& site, ValueId a, ValueId b, std::optional<ValueId> c);
+ValueId translate_softmax(Site& site, Opcode opcode, ValueId x, std::int64_t opset);
+
+}  // namespace dlavp::compiler

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "dlavp/compiler/ir/graph/graph.h"
+#include "dlavp/compiler/ir/network/scalar_function.h"
+#include "dlavp/models/nvdla/arch/operation/common.h"
+#include "dlavp/models/nvdla/arch/operation/pdp.h"
+
+// What a layer computes, in real numbers. Windows are within the hardware's limits, but tensors may be of any size.
+// A stride may leave the last rows or columns of the input unread.
+namespace dlavp::compiler::net {
+
+struct Convolution {
+    /// K x C/groups x kernel.y x kernel.x. If null, the layer's second input holds the weights of a 1 x 1 convolution
+    /// of one group: its channels are C, and its positions, in row-major order, are the K kernels.
+    std::shared_ptr<const Tensor> weights{};
+    /// One for each kernel if the model came with symmetric int8 weights, which are then whole multiples of these.
+    std::vector<float> weight_scales{};
+    arch::Pair kernel{};
+    arch::Pair stride{};
+    arch::Pair dilation{};
+    arch::Padding padding{};  ///< with real zeros
+    std::uint32_t groups = 1;
+    /// The same in real numbers, but rounded otherwise. Only a plain 3 x 3 one, on nv_full.
+    bool winograd = false;
+
+    bool operator==(const Convolution&) const = default;
+};
+
+enum class Combine { none, add, multiply, min, max };
+
+constexpr bool compares(Combine how) { return how == Combine::min || how == Combine::max; }
+/// Then both terms must be in one unit.
+constexpr bool meets_in_alu(Combine how) { return how == Combine::add || compares(how); }
+
+/// At most one of the three is in use.
+struct Activation {
+    static constexpr float unbounded = std::numeric_limits<float>::infinity();
+
+    /// Clips. ReLU is [0, unbounded]; the interval always holds 0.
+    float lowest = -unbounded;
+    float highest = unbounded;
+    /// Multiply negative values: one for all channels, or one for each. None after `Combine::multiply`, and only one
+    /// for all after the other combinations, because the operand takes the stage's stream.
+    std::vector<float> slopes{};
+    /// Only if the configuration's SDP has a table.
+    std::optional<ScalarFunction> table{};
+
+    bool operator==(const Activation&) const = default;
+    bool clips() const { return lowest != -unbounded || highest != unbounded; }
+    bool is_identity() const { return !clips() && slopes.empty() && !table; }
+};
+
+/// What SDP's element-wise stage does to a result before it is rounded: a scale and a bias, or an operand, and then an
+/// activation. Slopes come alone, because the stage has one multiplier, in front of its ALU. It has no ReLU either:
+/// only int8's saturation can clip.
+struct Tail {
+    std::vector<float> scale{};
+    std::vector<float> bias{};
+    Combine combine = Combine::none;
+    bool operand_per_channel = false;
+    Activation activation{};
+
+    bool operator==(const Tail&) const = default;
+};
+
+/// tail(activation(combine(scale * convolution(x) + bias, operand))). The inputs are x and, of those that it has,
+/// run-time weights, the tail's operand and the operand. The default is a copy.
+struct Sdp {
+    std::optional<Convolution> convolution{};
+    std::vector<float> scale{};  ///< One for each output channel, of any sign; empty for 1.
+    std::vector<float> bias{};   ///< One for each output channel; empty for 0.
+    Combine combine = Combine::none;
+    /// The operand is C x 1 x 1, with its atoms adjacent in memory. Otherwise it has the output's size.
+    bool operand_per_channel = false;
+    Activation activation{};  ///< Before a tail it is at most a ReLU or slopes.
+    std::optional<Tail> tail{};
+
+    bool operator==(const Sdp&) const = default;
+    bool has_constant_weights() const { return convolution && convolution->weights; }
+    const Activation& last_activation() const { return tail ? tail->activation : activation; }
+    Combine tail_combine() const { return tail ? tail->combine : Combine::none; }
+    /// The place of the tail's operand among the inputs.
+    std::size_t tail_slot() const { return convolution && !convolution->weights ? 2 : 1; }
+};
+
+/// An average counts its padding, as real zeros. The other methods ignore it.
+struct Pool {
+    arch::PoolMethod method = arch::PoolMethod::max;
+    arch::Pair kernel{};
+    arch::Pair stride{};
+    arch::Padding padding{};
+
+    bool operator==(const Pool&) const = default;
+    /// Whether its results may be values that its input does not have.
+    bool mixes_values() const { return method == arch::PoolMethod::average && kernel != arch::Pair{}; }
+};
+
+/// On CDP: x / (bias + alpha / window * sum of the squares of `window` channels) ^ beta.
+struct Lrn {
+    std::uint32_t window = 3;  ///< 3, 5, 7 or 9
+    float alpha = 0;
+    float beta = 0;
+    float bias = 1;
+
+    bool operator==(const Lrn&) const = default;
+};
+
+/// On CDP: a function of each element.
+struct Table {
+    ScalarFunction function{};
+
+    bool operator==(const Table&) const = default;
+};
+
+/// On RUBIK, which moves codes without changing them.
+struct Rubik {
+    enum class Mode {
+        /// Each position becomes a cell of positions. For each of those, in row-major order, the input has a block of
+        /// channels that starts on an atom.
+        contract,
+        /// The same, but the whole cell takes the input's own channels.
+        repeat,
+        /// The input's even positions become channels, and its channels one row of positions.
+        transpose,
+    };
+    static constexpr std::uint32_t longest_cell_side = 32;
+
+    Mode mode = Mode::contract;
+    arch::Pair cell{};
+
+    bool operator==(const Rubik&) const = default;
+};
+
+/// Layout: the box of the output's size that starts here. `channel` is a multiple of the channel atom.
+struct Slice {
+    std::uint32_t channel = 0;
+    std::uint32_t row = 0;
+    std::uint32_t column = 0;
+
+    bool operator==(const Slice&) const = default;
+};
+
+/// Layout: the inputs side by side.
+struct Concat {
+    /// Along the channels, each input starts on a channel atom. Gaps evaluate to 0, but no result depends on them.
+    enum class Axis { channels, rows, columns };
+    Axis axis = Axis::channels;
+
+    bool operator==(const Concat&) const = default;
+};
+
+inline bool all_finite(const std::vector<float>& values) {
+    return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+/// The channels that a tensor takes up in memory.
+constexpr std::uint32_t whole_atoms(std::uint32_t channels, std::uint32_t channel_atom) {
+    return (channels + channel_atom - 1) / channel_atom * channel_atom;
+}
+
+/// Layout: the same channels and the same positions, in rows of another width.
+struct Reshape {
+    bool operator==(const Reshape&) const = default;
+};
+
+/// How a network tensor of C channels holds a row-major tensor of `shape`. Element i is in channel i / inner % C, at
+/// position i / (inner * C) * inner + i % inner. So `inner` is H * W for NCHW, and 1 for NHWC.
+struct View {
+    Shape shape{};
+    std::int64_t inner = 1;
+
+    bool operator==(const View&) const = default;
+};
+
+/// A float operator in firmware. Inputs and output may be features or dense; `Opcode::identity` only converts.
+struct Host {
+    Opcode opcode = Opcode::identity;
+    Attributes attributes{};
+    std::vector<View> inputs{};
+    View output{};
+
+    bool operator==(const Host&) const = default;
+};
+
+using Operation = std::variant<Sdp, Pool, Lrn, Table, Rubik, Slice, Concat, Reshape, Host>;
+
+inline bool is_layout(const Operation& operation) {
+    return std::holds_alternative<Slice>(operation) || std::holds_alternative<Concat>(operation) ||
+           std::holds_alternative<Reshape>(operation);
+}
+
+}  // namespace dlavp::compiler::net

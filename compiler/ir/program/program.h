@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "dlavp/compiler/ir/network/placement.h"
+#include "dlavp/models/nvdla/arch/operation.h"
+#include "dlavp/support/files.h"
+
+// A network in the hardware's arithmetic, with every rounding point fixed, but not yet split or placed. Whatever the
+// scheduler does with it, the bytes stay the same. Which layers, stages and operands there are must not depend on
+// calibration; only their constants may.
+namespace dlavp::compiler::program {
+
+using net::TensorId;
+
+struct Tensor {
+    std::string name{};
+    arch::Size size{};
+    /// Row-major floats, which only host layers and ports touch. Otherwise feature data in the program's precision.
+    bool dense = false;
+    /// As `net::place_tensors` gives it. That is all that remains of the layout layers.
+    net::Placement placement{};
+    /// real = (code - zero_point) * scale. In fp16 the zero point is 0.
+    float scale = 1;
+    std::int32_t zero_point = 0;
+    /// The content of a constant, which is its own root: floats, or else codes in the order channel, line, column.
+    std::shared_ptr<const Bytes> constant{};
+};
+
+/// One of SDP's stages. Of `setup.stream`, only `enabled`, `use`, `operand_bytes` and `per_element` are given.
+struct Stage {
+    arch::SdpStage setup{};
+    /// Constant operands, by channel or in the order channel, line, column. With OperandUse::both there are two for
+    /// each, the ALU's first.
+    std::vector<std::int16_t> operands{};
+    /// Run-time operands instead: a tensor of the output's size, or of one position if they are per channel.
+    std::optional<TensorId> tensor{};
+};
+
+/// The weights that the model itself has as zero. Unlike codes that round to zero, they do not depend on calibration.
+struct Pruning {
+    std::vector<bool> is_zero{};               ///< in the order of the weights
+    std::vector<std::uint64_t> kept_before{};  ///< other weights before each kernel, and in all
+};
+
+/// Null if too few of the weights are zero to matter.
+std::shared_ptr<const Pruning> pruning_of(std::span<const float> weights, std::uint32_t kernels);
+
+struct Convolution {
+    arch::Pair kernel{};
+    arch::Pair stride{};
+    arch::Pair dilation{};
+    arch::Padding padding{};
+    std::uint32_t groups = 1;
+    std::int16_t pad_value = 0;
+    std::uint32_t clip_shift = 0;
+    /// In the order kernel, channel of its group, line, column; one byte each in int8, two in fp16.
+    std::shared_ptr<const Bytes> weights{};
+    /// Run-time weights instead, of a 1 x 1 kernel and one group: a tensor with a position for each kernel.
+    std::optional<TensorId> weight_tensor{};
+    std::shared_ptr<const Pruning> pruning{};  ///< may be null
+    /// A 3 x 3 convolution in Winograd mode: `kernel` and `weights` are those of the 4 x 4 transform. The output's
+    /// sides are as limits.h says, and the input's channels are whole atoms.
+    bool winograd = false;
+    std::uint32_t winograd_shift = 0;
+};
+
+/// SDP, fed by a convolution of `inputs[0]` or by that tensor itself.
+struct SdpLayer {
+    std::optional<Convolution> convolution{};
+    Stage bs{};
+    Stage bn{};
+    Stage ew{};
+    std::shared_ptr<const arch::Lut> lut{};  ///< if `ew.setup.use_lut`
+    arch::Converter converter{};
+};
+
+/// The descriptor's precision, cubes and strips are left to the scheduler.
+struct PoolLayer {
+    arch::Pdp pdp{};
+};
+
+/// The descriptor's precision and cubes are left to the scheduler.
+struct CdpLayer {
+    std::shared_ptr<const arch::Cdp> cdp{};
+};
+
+using RubikLayer = net::Rubik;
+
+/// A float operator in firmware, which converts the feature data among its inputs and output.
+using HostLayer = net::Host;
+
+using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, RubikLayer, HostLayer>;
+
+struct QuantisedLayer {
+    std::string name{};
+    std::vector<std::string> nodes{};  ///< the ONNX nodes behind it
+    Operation operation{};
+    std::vector<TensorId> inputs{};  ///< without the tensors that a stage or a convolution names
+    TensorId output = 0;
+};
+
+using Port = net::Boundary;
+
+/// Layers are in topological order, and no two write the same element.
+struct Program {
+    std::string name{};  ///< the file that it came from, for messages
+    arch::Precision precision = arch::Precision::int8;
+    std::vector<Tensor> tensors{};
+    std::vector<QuantisedLayer> layers{};
+    std::vector<Port> inputs{};
+    std::vector<Port> outputs{};
+};
+
+/// One line for each port and layer.
+std::string to_string(const Program& program);
+
+}  // namespace dlavp::compiler::program

@@ -1,1 +1,0 @@
-dlavp_library(kernel GLUE USES graph)

@@ -1,1 +1,0 @@
-dlavp_library(compare GLUE USES run)

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/models/bus/clock.h"
+#include "dlavp/models/dram/dram_spec.h"
+#include "dlavp/models/interconnect/interconnect_spec.h"
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/rtl/cosimulation.h"
+
+// What to build. Comments give each member's key in a scenario, and its range.
+namespace dlavp::platform {
+
+enum class Mode { full, functional, timing };
+
+/// platform.host
+struct HostSpec {
+    bus::Clock clock{};           ///< clock: 1 MHz to 100 GHz, as for every clock
+    bool ideal = false;           ///< ideal: only accesses to the cores' registers take time
+    double operator_speedup = 1;  ///< operator_speedup: 0.001 to 1e6; divides the time of host operators
+    std::uint64_t instruction_limit = 20'000'000'000;  ///< instruction_limit: between two samples or markers
+    bool handles_exceptions = false;                   ///< handles_exceptions: they go to mtvec, and do not end the run
+    std::optional<std::uint16_t> gdb_port{};           ///< --gdb
+};
+
+/// platform.dram
+struct MainMemorySpec {
+    /// model: a name from dram::dram_presets(), whose dram::dram_fields are keys beside it. Empty for "fixed".
+    std::optional<dram::DramSpec> dram{};
+    std::uint32_t latency = 32;                   ///< latency: 1 to 100000 NVDLA cycles; "fixed" only
+    std::uint64_t size = std::uint64_t{2} << 30;  ///< size: 1 MiB to 2 GiB
+};
+
+/// platform.sram
+struct SramSpec {
+    std::uint64_t size = 0;     ///< size: up to 1 GiB
+    std::uint32_t latency = 8;  ///< latency: 1 to 100000 NVDLA cycles
+    std::uint32_t width = 0;    ///< width: bytes a cycle each way, up to 1024; 0 for that of the core's port
+};
+
+/// An entry of the list platform.traffic
+struct GeneratorSpec {
+    std::string name{};  ///< name
+    /// bandwidth, direction (read, write), pattern (sequential, strided, random), request, stride, burst, outstanding,
+    /// footprint, seed. It uses the top of the cores' DRAM, and changes no data.
+    interconnect::TrafficSpec traffic{};
+    interconnect::Qos qos{};  ///< priority: 0 to 255; weight: 1 to 255
+};
+
+struct SocSpec {
+    arch::Config config{};         ///< platform.nvdla.config and its parameters
+    std::uint32_t cores = 1;       ///< platform.nvdla.cores: 1 to 8
+    bus::Clock clock{};            ///< platform.nvdla.clock
+    interconnect::Qos core_qos{};  ///< platform.nvdla.priority and .weight, as for a generator
+    HostSpec host{};
+    MainMemorySpec dram{};
+    SramSpec sram{};
+    /// platform.interconnect: clock (default: the NVDLA's), width, latency, outstanding, arbitration (round-robin,
+    /// priority, weighted)
+    interconnect::InterconnectSpec interconnect{};
+    /// platform.interconnect.chunk: most bytes in one transaction, up to 1 MiB. 0 leaves it to the timing model, and
+    /// anything up to a burst gives single bursts.
+    std::uint32_t chunk_bytes = 0;
+    std::vector<GeneratorSpec> traffic{};          ///< platform.traffic: at most 16
+    std::optional<interconnect::LinkSpec> link{};  ///< platform.link: bandwidth, latency (a time)
+    Mode mode = Mode::full;                        ///< mode
+    rtl::Cosimulation cosimulation{};              ///< platform.nvdla.rtl, and the section cosimulation
+};
+
+/// That of a scenario which names none.
+const dram::DramSpec& default_dram();
+
+/// A rule that a SocSpec breaks.
+struct SpecProblem {
+    std::string key{};  ///< As "platform.sram.size".
+    std::string message{};
+};
+
+/// Checks the rules between members, and the ranges that the memory map sets.
+std::optional<SpecProblem> find_problem(const SocSpec& spec);
+
+/// The longest chunk that the cores are to use, or 0 for the timing model's choice.
+std::uint32_t chunk_bytes_of(const SocSpec& spec);
+
+/// Where DRAM and SRAM are, for messages.
+std::string describe_memories(const SocSpec& spec);
+
+}  // namespace dlavp::platform

@@ -1,0 +1,1 @@
+dlavp_library(studies COLD USES run PRIVATE_USES import SQLite::SQLite3)

@@ -1,0 +1,1 @@
+dlavp_library(compare COLD USES run)

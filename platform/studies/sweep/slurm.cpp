@@ -1,0 +1,56 @@
+#include "dlavp/platform/studies/sweep/slurm.h"
+
+#include <filesystem>
+
+#include "dlavp/platform/result/result.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/files.h"
+#include "dlavp/support/other_programs.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+namespace {
+
+/// Slurm's default MaxArraySize is one more.
+constexpr std::size_t most_tasks = 1000;
+
+std::string shell_word(const std::string& text) { return "'" + join(split(text, '\''), "'\\''") + "'"; }
+
+std::string job_script(const SweepArguments& arguments) {
+    std::string command = shell_word(std::filesystem::read_symlink("/proc/self/exe")) + " sweep --jobs 1";
+    for (const std::string& assignment : arguments.assignments) command += " " + shell_word("--set=" + assignment);
+    // The script opens its own log, because Slurm would expand a '%' anywhere in the path.
+    return fmt::format(
+        "#!/bin/sh\ncd {} || exit\nexec {} {} --task \"$SLURM_ARRAY_TASK_ID\" \\\n  -- {} "
+        ">{}\"$SLURM_ARRAY_TASK_ID\".log 2>&1\n",
+        shell_word(std::filesystem::current_path()), command, shell_word("--out=" + arguments.out),
+        shell_word(arguments.scenario), shell_word(arguments.out + "/slurm/task-"));
+}
+
+}  // namespace
+
+void run_job_array(const SweepArguments& arguments, const std::vector<std::size_t>& points) {
+    const std::string folder = std::filesystem::absolute(arguments.out) / "slurm";
+    std::vector<std::vector<std::size_t>> tasks(std::min(points.size(), most_tasks));
+    for (std::size_t i = 0; i < points.size(); ++i) tasks[i % tasks.size()].push_back(points[i]);
+    write_file(folder + "/tasks.json", json_text({{"version", 1}, {"tasks", tasks}}));
+    write_file(folder + "/job.sh", job_script(arguments));
+    // sbatch fails too if a task does; only a missing job number means that nothing was submitted.
+    const ProgramOutput answer =
+        run_program({"sbatch", "--wait", "--parsable", "--job-name=dlavp",
+                     fmt::format("--array=0-{}", tasks.size() - 1), "--output=/dev/null", folder + "/job.sh"});
+    if (!trim(answer.text).empty()) return;
+    refuse(
+        "--slurm", "{}; finished points are kept",
+        answer.status < 0 ? "cannot run sbatch; is this one of Slurm's submit hosts?" : "sbatch refused the job array");
+}
+
+std::vector<std::size_t> points_of_task(const SweepArguments& arguments) {
+    const std::string path = arguments.out + "/slurm/tasks.json";
+    const Json list = read_versioned(path, "list of tasks", 1);
+    const Json* points = find_field(list, fmt::format("tasks.{}", arguments.task.value_or(0)));
+    if (points == nullptr) refuse(path, "there is no such task; run the sweep again with --slurm");
+    return *points;
+}
+
+}  // namespace dlavp::platform

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "dlavp/platform/studies/sweep/points.h"
+
+namespace dlavp::platform {
+
+struct SweepOutcome {
+    std::string title{};
+    std::vector<Objective> objectives{};
+    std::vector<SweepRow> rows{};
+    std::size_t reused = 0;
+    const SweepRow* best = nullptr;
+};
+
+std::string sweep_csv(const SweepOutcome& outcome);
+std::string sweep_page(const SweepOutcome& outcome);
+std::string sweep_text(const SweepOutcome& outcome);
+Json sweep_json(const SweepOutcome& outcome);
+
+}  // namespace dlavp::platform

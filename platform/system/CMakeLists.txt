@@ -1,1 +1,0 @@
-dlavp_library(system GLUE USES arch abi cpu_host dram interconnect core rtl)

@@ -1,0 +1,95 @@
+#include "dlavp/platform/traces/replay/replay_command.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "dlavp/models/nvdla/arch/config_rules.h"
+#include "dlavp/platform/traces/replay/replay.h"
+#include "dlavp/support/error.h"
+#include "dlavp/support/text.h"
+
+namespace dlavp::platform {
+namespace {
+
+template <typename Entry, std::size_t count>
+const Entry& find_named(const Entry (&entries)[count], const std::string& name, const std::string& place,
+                        const char* what) {
+    std::vector<std::string> names;
+    for (const Entry& entry : entries) {
+        if (name == entry.name) return entry;
+        names.emplace_back(entry.name);
+    }
+    refuse(place, "unknown {} '{}'; {}", what, name, suggest(name, names));
+}
+
+void assign_parameter(arch::Config& config, const std::string& assignment) {
+    const std::vector<std::string> sides = split(assignment, '=');
+    if (sides.size() != 2) refuse("--set", "expected PARAMETER=VALUE, but found '{}'", assignment);
+    const arch::Parameter& parameter = find_named(arch::parameters, sides[0], "--set", "parameter");
+    const std::string digits = sides[1] == "true" ? "1" : sides[1] == "false" ? "0" : sides[1];
+    std::uint32_t& value = config.*parameter.member;
+    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (error != std::errc{} || stop != digits.data() + digits.size() || !allows(parameter, value)) {
+        refuse("--set", "{} must be {} from {} to {}", parameter.name,
+               parameter.is_flag() ? "a flag," : "a power of two", parameter.least, parameter.most);
+    }
+}
+
+arch::Config replay_config(const ReplayArguments& arguments) {
+    arch::Config config = trace_language(arguments.trace) == TraceLanguage::txn ? arch::nv_full : arch::nv_small;
+    if (!arguments.config.empty()) config = preset_named(arguments.config, "--config").config;
+    for (const std::string& assignment : arguments.assignments) assign_parameter(config, assignment);
+    if (const char* rule = broken_rule(config)) refuse("--set", "{}", rule);
+    return config;
+}
+
+template <typename Number>
+std::string number_list(const std::vector<Number>& numbers) {
+    std::vector<std::string> texts(numbers.size());
+    std::ranges::transform(numbers, texts.begin(), [](Number number) { return std::to_string(number); });
+    return join(texts, ", ");
+}
+
+void print_replay_json(const ReplayResult& result) {
+    const ReplayCounts& counts = result.counts;
+    fmt::print(R"({{"version": 1, "passed": {}, "crcs": [{}], "cycles": {}, "total_cycles": {}, )", result.passed(),
+               number_list(result.crcs), counts.cycles, counts.total_cycles);
+    if (!result.rtl_cycles.empty()) fmt::print(R"("rtl_cycles": [{}], )", number_list(result.rtl_cycles));
+    fmt::print("\"read_beats\": {}, \"write_beats\": {}}}\n", counts.read_beats, counts.write_beats);
+}
+
+void print_replay_summary(const ReplayResult& result) {
+    const ReplayCounts& counts = result.counts;
+    fmt::print("{}: {} of {} checks hold\n", result.passed() ? "passed" : "FAILED",
+               result.crcs.size() - result.failures.size(), result.crcs.size());
+    fmt::print("layers        {}\ncycles        {}\ntotal cycles  {}\nread beats    {}\nwrite beats   {}\n",
+               result.jobs.size(), with_commas(counts.cycles), with_commas(counts.total_cycles),
+               with_commas(counts.read_beats), with_commas(counts.write_beats));
+    if (!result.rtl_cycles.empty()) fmt::print("RTL cycles    {}\n", number_list(result.rtl_cycles));
+}
+
+}  // namespace
+
+const arch::Preset& preset_named(const std::string& name, const std::string& place) {
+    return find_named(arch::presets, name, place, "preset");
+}
+
+int replay_command(const ReplayArguments& arguments) {
+    const arch::Config config = replay_config(arguments);
+    const ReplayResult result = replay(read_trace(arguments.trace, config),
+                                       {.config = config,
+                                        .latency = arguments.latency,
+                                        .cosimulation = {.plugin = arguments.plugin, .lockstep = arguments.lockstep}});
+    for (const std::string& warning : result.warnings) {
+        if (!arguments.quiet) fmt::print(stderr, "{}: warning: {}\n", arguments.trace, warning);
+    }
+    for (const std::string& failure : result.failures) fmt::print(stderr, "{}\n", failure);
+    if (arguments.json) {
+        print_replay_json(result);
+    } else if (!arguments.quiet) {
+        print_replay_summary(result);
+    }
+    return result.passed() ? 0 : 1;
+}
+
+}  // namespace dlavp::platform

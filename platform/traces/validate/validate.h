@@ -1,0 +1,22 @@
+#pragma once
+
+#include "dlavp/platform/traces/validate/comparison.h"
+
+namespace dlavp::platform {
+
+struct ValidateArguments {
+    std::string table{};
+    std::string plot{};  ///< an SVG file to write, if any
+    std::uint32_t chunk_bytes = 0;
+    unsigned jobs = 1;
+    bool json = false;
+    bool quiet = false;
+};
+
+/// Replays each row of the table on the model.
+std::vector<Comparison> compare_with_rtl(const ValidateArguments& arguments);
+
+/// `dlavp validate`. Returns 1 if the model misses an accuracy target.
+int validate_command(const ValidateArguments& arguments);
+
+}  // namespace dlavp::platform

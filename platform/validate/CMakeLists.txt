@@ -1,1 +1,0 @@
-dlavp_library(validate GLUE USES arch PRIVATE_USES replay report support nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -1,1 +1,0 @@
-dlavp_library(workbench GLUE USES run PRIVATE_USES import SQLite::SQLite3)

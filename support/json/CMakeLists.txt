@@ -1,0 +1,3 @@
+if(DLAVP_PROGRAM)
+    dlavp_library(json COLD USES support nlohmann_json::nlohmann_json)
+endif()

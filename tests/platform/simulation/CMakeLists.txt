@@ -1,1 +1,0 @@
-dlavp_test(simulation USES example_programs simulation)

@@ -1,0 +1,1 @@
+dlavp_test(soc USES soc)

@@ -1,0 +1,1 @@
+dlavp_test(validate USES workloads support timing validate)

@@ -1,1 +1,0 @@
-dlavp_test(validate USES simulation support timing validate)
