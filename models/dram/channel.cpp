@@ -16,12 +16,12 @@ Channel::Channel(const DramSpec& spec, Statistics& statistics)
 Channel::Commands Channel::read(const Run& run, Tick arrival, Tick packed, Tick& floor) {
     const Visit visit = open_row(run.place, arrival);
     Tick earliest = visit.command;
-    if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.t_cl) - spec_.t_cl;
+    if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.read_latency()) - spec_.read_latency();
     if (earliest < unturned_write_end_ + spec_.t_wtr) {
-        const Tick data = data_bus_.first_free(earliest + spec_.t_cl);
+        const Tick data = data_bus_.first_free(earliest + spec_.read_latency());
         if (data >= unturned_write_end_) earliest = unturned_write_end_ + spec_.t_wtr;
     }
-    const Tick last = transfer(run, std::max(earliest, packed), spec_.t_cl);
+    const Tick last = transfer(run, std::max(earliest, packed), spec_.read_latency());
     record(run.place, visit, last, spec_.t_rtp);
     latest_read_ = std::max(latest_read_, last);
     return {run.bursts == 1 ? last : earliest, last};
@@ -42,7 +42,7 @@ void Channel::write(std::span<const Run> batch, Tick arrival, bool between_reads
     }
     const Tick end = last + spec_.t_cwl + burst_ticks_;
     if (between_reads) {
-        data_bus_.take(end, spec_.t_wtr + spec_.t_cl);
+        data_bus_.take(end, spec_.t_wtr + spec_.read_latency());
     } else {
         unturned_write_end_ = end;
     }

@@ -16,7 +16,7 @@ public:
         : period_(2e6 / spec.data_rate),
           rate_(spec.data_rate / 2e6),
           interval_(spec.t_refi),
-          usable_(spec.t_rfc != 0 ? spec.t_refi - spec.t_rfc - spec.t_rp : spec.t_refi) {}
+          usable_(spec.t_refi - spec.refresh_length()) {}
 
     bus::Time duration(Tick cycles) const { return static_cast<Tick>(static_cast<double>(cycles) * period_); }
 

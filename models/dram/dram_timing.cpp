@@ -11,7 +11,7 @@ DramTiming::DramTiming(const DramSpec& spec)
       map_(spec),
       clock_(spec),
       channels_(spec.channels, Channel(spec, statistics_)),
-      read_delay_(clock_.duration(spec.t_cl + spec.burst_length / 2)),
+      read_delay_(clock_.duration(spec.read_latency() + spec.burst_length / 2)),
       controller_delay_(clock_.duration(spec.controller_latency)),
       commands_(std::min(spec.write_batch, spec.queue_depth)) {
     assert(broken_rule(spec).empty());
@@ -226,7 +226,7 @@ bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
 
 bus::Time DramTiming::backlog_at(const bus::Chunk& chunk) {
     // The controller takes requests while its queue has room, and needs them that early to open their rows in time.
-    const Tick lead = spec_.t_cl + spec_.queue_depth * spec_.burst_length / 2;
+    const Tick lead = spec_.read_latency() + spec_.queue_depth * spec_.burst_length / 2;
     const Channel& channel = channels_[map_.channel_of(map_.burst_of(chunk.address))];
     const bus::Time free = clock_.time(channel.first_free(clock_.tick(chunk.start) + lead) - lead);
     return free - std::min(free, chunk.start + clock_.duration(1));

@@ -171,6 +171,48 @@ TEST_CASE("every t_refi, refresh closes the rows and stops the DRAM for t_rp and
     CHECK(answer(memory, 256, start) == command + hit_latency);
 }
 
+TEST_CASE("t_dqsck delays read data, and with it the turn to writing") {
+    DramSpec spec = distinct;
+    spec.t_dqsck = 7;
+    DramTiming memory(spec);
+    answer(memory, 0, 0);
+    CHECK(answer(memory, 256, 500 * nanosecond) == (500 + 7) * nanosecond + hit_latency);
+
+    Commands commands{.channel = {spec, commands.statistics}};
+    with_open_rows(commands).read(at(0, 0, 0), 1000);
+    constexpr Tick allowed = 1000 + distinct.t_cl + 7 + burst_ticks + distinct.t_rtw - distinct.t_cwl;
+    CHECK(commands.write(at(1, 0, 0), allowed - 1) == allowed);
+}
+
+TEST_CASE("a refresh waits for t_rp_ab where that is longer than t_rp") {
+    DramSpec spec = distinct;
+    spec.t_rp_ab = 22;
+    const Time refresh = (spec.t_refi - spec.t_rfc - spec.t_rp_ab) * nanosecond;
+    const bool in_time = GENERATE(true, false);
+    DramTiming memory(spec);
+    answer(memory, 0, refresh - 500 * nanosecond);
+    const Time start = in_time ? refresh - nanosecond : refresh;
+    CHECK(answer(memory, 256, start) == (in_time ? start : (spec.t_refi + spec.t_rcd) * nanosecond) + hit_latency);
+}
+
+TEST_CASE("another data rate changes only the transfer's share of a read") {
+    for (const DramPreset& preset : dram_presets()) {
+        INFO(preset.name);
+        const DramSpec& slow = preset.spec;
+        const DramSpec fast = at_data_rate(slow, 2 * slow.data_rate);
+        const auto first_read = [](const DramSpec& spec) {
+            DramTiming memory(spec);
+            return static_cast<double>(answer(memory, 0, 0, spec.burst_bytes()));
+        };
+        const double transfer_ps = 1e6 * slow.burst_length / slow.data_rate;
+        CHECK(first_read(slow) - first_read(fast) == Approx(transfer_ps / 2).margin(5));
+        CHECK(fast.refresh_length() == 2 * slow.refresh_length());
+        CHECK(fast.t_refi == 2 * slow.t_refi);
+        CHECK(fast.t_ccd_l == (slow.bank_groups > 1 ? 2 : 1) * slow.t_ccd_l);
+        for (const std::uint32_t rate : {100, 20000}) CHECK(broken_rule(at_data_rate(slow, rate)).empty());
+    }
+}
+
 TEST_CASE("adjacent beats of one ID share a DRAM burst") {
     const std::uint32_t ids = GENERATE(1, 8);
     DramTiming memory(distinct);
@@ -195,7 +237,7 @@ TEST_CASE("each preset is legal, and streams at its peak less refresh") {
         REQUIRE(broken_rule(spec).empty());
         DramTiming memory(spec);
         const double rate = (1 << 20) / (static_cast<double>(answer(memory, 0, 0, 1 << 20)) / bus::second);
-        const double ceiling = spec.peak_bytes_per_second() * (1 - 1.0 * (spec.t_rfc + spec.t_rp) / spec.t_refi);
+        const double ceiling = spec.peak_bytes_per_second() * (1 - 1.0 * spec.refresh_length() / spec.t_refi);
         CHECK(rate == Approx(ceiling).epsilon(0.02));
     }
 }
