@@ -103,7 +103,8 @@ LayerRecord make_record(const arch::Config& config, std::uint32_t core, const En
     record.sram = bytes(report.sram);
     record.issued_macs = layer.job.has_conv() ? issued_macs(layer.job.conv) : 0;
     record.macs = layer.label.macs.value_or(record.issued_macs);
-    record.validated = report.validated;
+    if (outcome.has_stalls) record.unvalidated = timing::unvalidated_features(layer.job);
+    record.validated = record.unvalidated.empty();
     record.rtl_cycles = outcome.rtl_cycles;
     return record;
 }

@@ -8,6 +8,7 @@
 
 #include "dlavp/models/nvdla/arch/footprint.h"
 #include "dlavp/models/nvdla/timing/report.h"
+#include "dlavp/models/nvdla/timing/validation.h"
 
 namespace dlavp::core {
 
@@ -43,6 +44,7 @@ struct LayerRecord : Span {
     std::uint64_t macs = 0;         ///< These are the network's own multiply-adds.
     std::uint64_t issued_macs = 0;  ///< These are what the array was given, zeros included.
     bool validated = true;          ///< This is false if a feature of the layer is timed from the documents alone.
+    std::vector<timing::UnvalidatedFeature> unvalidated{};
     std::optional<std::uint64_t> rtl_cycles{};
 };
 

@@ -35,8 +35,7 @@ std::vector<Milestone> engine_units(const arch::Job& job) {
 
 LayerTimer::LayerTimer(const arch::Config& config, const Options& options, const arch::Job& job, Cycles now,
                        const EarlyEnables& early, Units& units)
-    : validated_(!config.full),
-      sdp_feeds_pdp_(job.sdp_feeds_pdp()),
+    : sdp_feeds_pdp_(job.sdp_feeds_pdp()),
       enabled_(static_cast<Time>(now)),
       rdma_enabled_(static_cast<Time>(std::min(now, early.rdma))) {
     EnginePlan plan = plan_engine(config, job);
@@ -171,7 +170,7 @@ LayerReport LayerTimer::report(Cycles now) {
     ledger.wait_until(engine_->output_done(), Stall::pipeline);
     ledger.wait_until(static_cast<Time>(now), Stall::write_back);
 
-    LayerReport report{.validated = validated_};
+    LayerReport report;
     ledger.close(report);
     for (const DmaClient* client : clients()) client->add_traffic(report);
     return report;

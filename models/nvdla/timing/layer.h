@@ -60,7 +60,6 @@ private:
     int settled_stages();
     void find_next();
 
-    bool validated_;
     bool sdp_feeds_pdp_;
     Time enabled_;
     Time rdma_enabled_;

@@ -44,7 +44,6 @@ struct LayerReport {
     std::array<Cycles, stall_count> stalls{};
     Traffic dram{};
     Traffic sram{};
-    bool validated = true;  ///< false if it uses a feature that is timed from the documents alone
 
     bool operator==(const LayerReport&) const = default;
     Cycles cycles() const { return end - start; }

@@ -75,7 +75,6 @@ TEST_CASE("work and stalls add up to a layer's length, and two runs agree") {
         const LayerReport report = estimate(config, job, platform);
         REQUIRE(accounted(report) == report.cycles());
         REQUIRE(*std::min_element(report.stalls.begin(), report.stalls.end()) >= 0);
-        REQUIRE(report.validated == !config.full);
         REQUIRE(report == estimate(config, job, platform));
     });
 }

@@ -127,7 +127,6 @@ TEST_CASE("different engines run side by side, and one engine's jobs in turn") {
 TEST_CASE("nv_full's own features save what the documents say") {
     const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
     const LayerReport plain = estimate(nv_full, direct);
-    CHECK_FALSE(plain.validated);
 
     arch::Job winograd = direct;
     winograd.conv.winograd = true;

@@ -1,0 +1,84 @@
+#include "dlavp/models/nvdla/timing/validation.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace dlavp::timing {
+namespace {
+
+struct ComparedConfiguration {
+    arch::Config config{};
+    std::uint64_t least_latency = 0;
+    std::uint64_t most_latency = 0;
+    bool on_default_dram = false;
+};
+
+constexpr ComparedConfiguration compared_configurations[] = {
+    {arch::nv_small, 1, 200, true},
+    {arch::nv_medium_512, 32, 32, false},
+    {arch::nv_large, 1, 200, false},
+};
+
+const ComparedConfiguration* find_compared(const arch::Config& config) {
+    const auto* found = std::ranges::find(compared_configurations, config, &ComparedConfiguration::config);
+    return found == std::end(compared_configurations) ? nullptr : found;
+}
+
+bool uses_precision(const arch::Job& job, arch::Precision precision) {
+    const arch::Sdp& sdp = job.sdp;
+    return (job.has_conv() && (job.conv.input_precision == precision || job.conv.precision == precision)) ||
+           (job.has_sdp() && (sdp.precision == precision || sdp.output_precision == precision)) ||
+           (job.sdp_reads_memory() && sdp.input_precision == precision) ||
+           (job.has_pdp() && job.pdp.precision == precision) ||
+           (job.pipeline == arch::Pipeline::cdp && job.cdp.precision == precision);
+}
+
+}  // namespace
+
+const char* feature_name(UnvalidatedFeature feature) {
+    constexpr const char* names[] = {"int16",         "fp16", "batches", "Winograd mode", "compressed weights",
+                                     "equality mode", "BDMA", "RUBIK"};
+    return names[static_cast<std::size_t>(feature)];
+}
+
+std::vector<UnvalidatedFeature> unvalidated_features(const arch::Job& job) {
+    using enum UnvalidatedFeature;
+    std::vector<UnvalidatedFeature> features;
+    if (uses_precision(job, arch::Precision::int16)) features.push_back(int16);
+    if (uses_precision(job, arch::Precision::fp16)) features.push_back(fp16);
+    if (job.has_sdp() && job.sdp.batches > 1) features.push_back(batches);
+    if (job.has_conv() && job.conv.winograd) features.push_back(winograd);
+    if (job.has_conv() && job.conv.weights.compressed) features.push_back(compression);
+    if (job.has_sdp() && job.sdp.compares()) features.push_back(equality);
+    if (job.pipeline == arch::Pipeline::bdma) features.push_back(bdma);
+    if (job.pipeline == arch::Pipeline::rubik) features.push_back(rubik);
+    return features;
+}
+
+std::optional<std::string> unvalidated_configuration(const arch::Config& config) {
+    if (find_compared(config) != nullptr) return std::nullopt;
+    const char* name = arch::preset_name(config);
+    std::string reason =
+        std::string(name != nullptr ? name : "this configuration") + " was not compared with RTL; these were";
+    for (const ComparedConfiguration& compared : compared_configurations) {
+        reason.append(&compared == compared_configurations ? ": " : ", ").append(arch::preset_name(compared.config));
+    }
+    return reason;
+}
+
+std::optional<std::string> unvalidated_latency(const arch::Config& config, std::uint64_t latency) {
+    const ComparedConfiguration* compared = find_compared(config);
+    if (compared == nullptr || (latency >= compared->least_latency && latency <= compared->most_latency))
+        return std::nullopt;
+    std::string range = std::to_string(compared->least_latency);
+    if (compared->most_latency > compared->least_latency) range += " to " + std::to_string(compared->most_latency);
+    return std::string(arch::preset_name(config)) + " was compared with RTL at a memory latency of " + range +
+           " cycles, not " + std::to_string(latency);
+}
+
+bool validated_on_default_dram(const arch::Config& config) {
+    const ComparedConfiguration* compared = find_compared(config);
+    return compared != nullptr && compared->on_default_dram;
+}
+
+}  // namespace dlavp::timing

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/arch/operation.h"
+
+// This is the record of which cycles were compared with NVIDIA's RTL. docs/validation.md gives the errors.
+
+namespace dlavp::timing {
+
+/// These features are timed from NVIDIA's documents and sources, and no RTL run has measured them.
+enum class UnvalidatedFeature : std::uint8_t { int16, fp16, batches, winograd, compression, equality, bdma, rubik };
+
+/// Returns a phrase such as "Winograd mode".
+const char* feature_name(UnvalidatedFeature feature);
+
+std::vector<UnvalidatedFeature> unvalidated_features(const arch::Job& job);
+
+/// Says why the configuration counts as not compared, or nothing if it was compared.
+std::optional<std::string> unvalidated_configuration(const arch::Config& config);
+
+/// Says the same of a memory of fixed latency on a compared configuration.
+std::optional<std::string> unvalidated_latency(const arch::Config& config, std::uint64_t latency);
+
+/// Tells whether the configuration's RTL also ran on the model of the default DRAM, LPDDR4-3200.
+bool validated_on_default_dram(const arch::Config& config);
+
+}  // namespace dlavp::timing

@@ -1,0 +1,36 @@
+#include "dlavp/models/nvdla/timing/validation.h"
+
+#include <catch2/catch.hpp>
+
+namespace dlavp::timing {
+
+TEST_CASE("only the configurations and latencies that ran on RTL count as validated") {
+    CHECK_FALSE(unvalidated_configuration(arch::nv_large));
+    arch::Config wider = arch::nv_large;
+    wider.atomic_c = 128;
+    CHECK(unvalidated_configuration(wider) ==
+          "this configuration was not compared with RTL; these were: nv_small, nv_medium_512, nv_large");
+    CHECK_THAT(unvalidated_configuration(arch::nv_small_256).value_or(""), Catch::StartsWith("nv_small_256 was not"));
+
+    CHECK_FALSE(unvalidated_latency(arch::nv_small, 200));
+    CHECK(unvalidated_latency(arch::nv_small, 201) ==
+          "nv_small was compared with RTL at a memory latency of 1 to 200 cycles, not 201");
+    CHECK(unvalidated_latency(arch::nv_medium_512, 200));
+    CHECK(validated_on_default_dram(arch::nv_small));
+    CHECK_FALSE(validated_on_default_dram(arch::nv_large));
+}
+
+TEST_CASE("a layer names those of its features that no RTL run has measured") {
+    using enum UnvalidatedFeature;
+    arch::Job job;
+    job.pdp.precision = arch::Precision::int16;
+    CHECK(unvalidated_features(job).empty());
+    job.conv.winograd = true;
+    job.conv.precision = arch::Precision::fp16;
+    CHECK(unvalidated_features(job) == std::vector{fp16, winograd});
+    job.pipeline = arch::Pipeline::pdp;
+    CHECK(unvalidated_features(job) == std::vector{int16});
+    CHECK(feature_name(rubik) == std::string("RUBIK"));
+}
+
+}  // namespace dlavp::timing
