@@ -1,7 +1,9 @@
 #include "dlavp/support/files.h"
 
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -20,17 +22,18 @@ struct FileCloser {
 };
 using File = std::unique_ptr<std::FILE, FileCloser>;
 
-std::string from_utf16(const std::string& path, std::string source) {
-    std::string text(source.size() * 2, '\0');
-    char* in = source.data();
-    char* out = text.data();
-    std::size_t in_left = source.size();
-    std::size_t out_left = text.size();
-    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-    iconv(decoder, &in, &in_left, &out, &out_left);
-    iconv_close(decoder);
-    if (in_left != 0) refuse(path, "the file starts as UTF-16 but does not go on so; save it as UTF-8");
-    text.resize(text.size() - out_left);
+/// ICU counts in 32 bits.
+constexpr std::uint64_t largest_text = std::uint64_t{1} << 30;
+
+std::string decoded(const Bytes& bytes) {
+    const auto* data = reinterpret_cast<const char*>(bytes.data());
+    const auto size = static_cast<std::int32_t>(bytes.size());
+    std::int32_t mark = 0;
+    UErrorCode status = U_ZERO_ERROR;
+    const char* encoding = ucnv_detectUnicodeSignature(data, size, &mark, &status);
+    if (encoding == nullptr) return {bytes.begin(), bytes.end()};
+    std::string text;
+    icu::UnicodeString(data + mark, size - mark, encoding).toUTF8String(text);
     return text;
 }
 
@@ -61,18 +64,12 @@ Bytes read_file(const std::string& path, std::uint64_t limit) {
 }
 
 std::string read_text(const std::string& path, std::uint64_t limit) {
-    const Bytes bytes = read_file(path, limit);
-    std::string raw(bytes.begin(), bytes.end());
-    if (raw.starts_with("\xff\xfe") || raw.starts_with("\xfe\xff")) raw = from_utf16(path, raw);
-    std::string text;
-    text.reserve(raw.size());
-    for (std::size_t i = raw.starts_with("\xef\xbb\xbf") ? 3 : 0; i < raw.size(); ++i) {
-        if (raw[i] != '\r') {
-            text += raw[i];
-        } else if (raw[i + 1] != '\n') {
-            text += '\n';
-        }
+    std::string text = decoded(read_file(path, std::min(limit, largest_text)));
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
     }
+    text.resize(kept);
     return text;
 }
 

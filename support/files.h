@@ -15,8 +15,8 @@ inline constexpr std::uint64_t largest_file = std::uint64_t{2} << 30;
 /// Reads a whole regular file. Throws InputError if it cannot be read or has more than `limit` bytes.
 Bytes read_file(const std::string& path, std::uint64_t limit = largest_file);
 
-/// Reads a text file as UTF-8 with "\n" line ends, whether it was saved with a byte order mark, as UTF-16, or with
-/// the line ends of Windows or the old Mac OS.
+/// Reads a text file as UTF-8 with "\n" line ends, whether it was saved with a byte order mark, as UTF-16 or UTF-32,
+/// or with the line ends of Windows or the old Mac OS. It may have 1 GiB at most.
 std::string read_text(const std::string& path, std::uint64_t limit = largest_file);
 
 /// With its parents, unless it exists. Throws InputError on failure.
