@@ -25,10 +25,26 @@ std::size_t column_major_position(const Shape& shape, std::size_t position) {
 
 }  // namespace
 
-ArrayFile::ArrayFile(const std::string& path)
-    : path_(path), file_(path), header_(parse_array_header(path, file_.bytes())) {
+ArrayFile::ArrayFile(DataSource source) : source_(std::move(source)) {
+    if (const Tensor* array = source_.array.get()) {
+        bytes_ = {reinterpret_cast<const std::uint8_t*>(array->values.data()), array->values.size() * sizeof(float)};
+        header_ = {.shape = array->shape, .kind = 'f', .element_bytes = sizeof(float)};
+    } else {
+        bytes_ = file_.emplace(source_.name).bytes();
+        header_ = parse_array_header(source_.name, bytes_);
+    }
+    check_array_size(source_.name, header_, bytes_.size());
+    check_sample_size();
+}
+
+void ArrayFile::add_sample_axis() {
+    header_.shape.insert(header_.shape.begin(), 1);
+    check_sample_size();
+}
+
+void ArrayFile::check_sample_size() const {
     if (element_count(sample_shape()) > largest_sample) {
-        refuse(path, "a sample of {} has more than {} elements", to_string(sample_shape()), largest_sample);
+        refuse(source_.name, "a sample of {} has more than {} elements", to_string(sample_shape()), largest_sample);
     }
 }
 
@@ -38,12 +54,12 @@ Tensor ArrayFile::sample(std::size_t index) const {
     sample.values.resize(size);
     const auto stored = [&](std::size_t i) {
         const std::size_t position = index * size + i;
-        return array_element(header_, file_.bytes(),
+        return array_element(header_, bytes_,
                              header_.column_major ? column_major_position(header_.shape, position) : position);
     };
     const auto fits = [](auto value) { return std::abs(value) <= std::numeric_limits<float>::max(); };
     if (header_.kind == 'f' && header_.element_bytes == sizeof(float) && !header_.big_endian && !header_.column_major) {
-        std::memcpy(sample.values.data(), &file_.bytes()[header_.data_offset + index * size * sizeof(float)],
+        std::memcpy(sample.values.data(), &bytes_[header_.data_offset + index * size * sizeof(float)],
                     size * sizeof(float));
     } else {
         for (std::size_t i = 0; i < size; ++i) {
@@ -53,9 +69,9 @@ Tensor ArrayFile::sample(std::size_t index) const {
     }
     if (const auto bad = std::ranges::find_if_not(sample.values, fits); bad != sample.values.end()) {
         const auto i = static_cast<std::size_t>(bad - sample.values.begin());
-        refuse(path_, "element {} of sample {} is {}; remove or replace the sample", i, index, stored(i));
+        refuse(source_.name, "element {} of sample {} is {}; remove or replace the sample", i, index, stored(i));
     }
-    file_.release();
+    if (file_) file_->release();
     return sample;
 }
 

@@ -87,20 +87,22 @@ ArrayHeader parse_idx(const std::string& path, std::span<const std::uint8_t> fil
 
 ArrayHeader parse_array_header(const std::string& path, std::span<const std::uint8_t> file) {
     const bool npy = std::string_view(reinterpret_cast<const char*>(file.data()), file.size()).starts_with(npy_magic);
-    ArrayHeader header = npy ? parse_npy(path, file) : parse_idx(path, file);
+    return npy ? parse_npy(path, file) : parse_idx(path, file);
+}
+
+void check_array_size(const std::string& path, const ArrayHeader& header, std::size_t bytes) {
     if (header.shape.empty() || header.shape.size() > most_axes) {
         refuse(path, "the array has {} axes; it needs 1 to {}, the first for the samples", header.shape.size(),
                most_axes);
     }
     double needed = header.element_bytes;  // cannot overflow, unlike an integer
-    for (const std::int64_t extent : header.shape) needed *= static_cast<double>(extent);
+    for (const std::int64_t extent : header.shape) needed *= static_cast<double>(std::max<std::int64_t>(0, extent));
     if (needed == 0) refuse(path, "the array is empty: its shape is {}", to_string(header.shape));
-    const std::size_t present = file.size() - header.data_offset;
+    const std::size_t present = bytes - header.data_offset;
     if (needed != static_cast<double>(present)) {
         refuse(path, "the shape {} needs {:.0f} bytes of data, but the file has {}; copy or save it again",
                to_string(header.shape), needed, present);
     }
-    return header;
 }
 
 double array_element(const ArrayHeader& header, std::span<const std::uint8_t> file, std::size_t position) {

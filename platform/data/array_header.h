@@ -20,8 +20,11 @@ struct ArrayHeader {
     std::size_t data_offset = 0;
 };
 
-/// Throws InputError unless `file` is a whole array of numbers.
+/// Throws InputError unless `file` starts as an array of numbers.
 ArrayHeader parse_array_header(const std::string& path, std::span<const std::uint8_t> file);
+
+/// Throws InputError unless the header and its data take exactly so many bytes.
+void check_array_size(const std::string& path, const ArrayHeader& header, std::size_t bytes);
 
 /// The element stored at `position`, counted in the file's own order.
 double array_element(const ArrayHeader& header, std::span<const std::uint8_t> file, std::size_t position);

@@ -1,27 +1,21 @@
 #include "dlavp/platform/data/labels.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 #include <filesystem>
 #include <map>
-#include <optional>
+#include <numeric>
 
-#include "dlavp/support/csv.h"
+#include "dlavp/platform/data/label_table.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
 
-using Labels = std::vector<std::int64_t>;
-
-std::optional<std::int64_t> as_class(std::optional<double> value) {
-    if (!value || *value < 0 || *value > 1e7 || *value != std::floor(*value)) return std::nullopt;
-    return static_cast<std::int64_t>(*value);
-}
-
-Labels array_labels(const std::string& path) {
-    const ArrayFile array(path);
+Labels array_labels(const DataSource& source) {
+    const std::string& path = source.name;
+    const ArrayFile array(source);
     Labels labels;
     for (std::size_t i = 0; i < array.count(); ++i) {
         const std::vector<float> row = array.sample(i).values;
@@ -38,6 +32,12 @@ Labels array_labels(const std::string& path) {
 
 /// Subfolders named by numbers are those classes. Other names are numbered in order, as torchvision does.
 Labels folder_labels(const std::string& path, const Samples& samples) {
+    std::error_code error;
+    if (!std::filesystem::equivalent(path, samples.folder(), error)) {
+        refuse(
+            path,
+            "only the inputs' own folder can label them by its subfolders; give that, or a table of names and classes");
+    }
     std::map<std::string, std::int64_t> classes;
     for (const std::string& name : samples.image_names()) {
         if (name.find('/') == std::string::npos)
@@ -45,6 +45,16 @@ Labels folder_labels(const std::string& path, const Samples& samples) {
         classes[name.substr(0, name.find('/'))] = 0;
     }
     const bool numbered = std::ranges::all_of(classes, [](const auto& c) { return !!as_class(parse_number(c.first)); });
+    for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+        const std::string name = entry.path().filename();
+        const bool stray = name.starts_with('.') || name == "__MACOSX" || !entry.is_directory(error);
+        if (!numbered && !stray && !classes.contains(name) && name < classes.rbegin()->first) {
+            refuse(path,
+                   "the subfolder '{}' has no images, and the later classes' numbers depend on whether it is a class; "
+                   "remove it, or give a table of names and classes",
+                   name);
+        }
+    }
     std::int64_t next = 0;
     for (auto& [name, label] : classes) label = numbered ? *as_class(parse_number(name)) : next++;
     Labels labels;
@@ -52,104 +62,47 @@ Labels folder_labels(const std::string& path, const Samples& samples) {
     return labels;
 }
 
-class LabelTable {
-public:
-    explicit LabelTable(const std::string& path) : path_(path), rows_(read_csv(path)) {
-        // Titles and the header come before the first row that has a number or names an image.
-        const auto first = std::ranges::find_if(rows_, is_data);
-        if (first == rows_.end()) refuse(path, "no row has a class; classes are whole numbers from 0");
-        if (first != rows_.begin()) header_ = (first - 1)->cells;
-        rows_.erase(rows_.begin(), first);
-        class_column_ = find_class_column();
+/// Labels without names follow the images' order. Programs sort names by their characters, and people and file managers
+/// by their numbers and without regard to case, so the labels must mean the same in both orders.
+void check_image_order(const std::string& path, const Labels& labels, const std::vector<std::string>& images) {
+    std::vector<std::string> keys(images.size());
+    std::ranges::transform(images, keys.begin(), lower_case);
+    std::vector<std::size_t> natural(images.size());
+    std::iota(natural.begin(), natural.end(), 0);
+    std::ranges::sort(natural, [&](std::size_t a, std::size_t b) {
+        const int order = strverscmp(keys[a].c_str(), keys[b].c_str());
+        return order != 0 ? order < 0 : a < b;
+    });
+    for (std::size_t i = 0; i < images.size(); ++i) {
+        if (labels[natural[i]] == labels[i]) continue;
+        refuse(
+            path,
+            "the labels name no images, and there are two possible orders: label {} is for '{}' in the order of "
+            "characters, and for '{}' in natural order; give a table of names and classes, with rows such as '{},{}'",
+            i + 1, images[i], images[natural[i]], images.front(), labels.front());
     }
-
-    Labels labels_for(const Samples& samples) const {
-        const std::vector<std::string>& cells = rows_.front().cells;
-        const auto name = std::ranges::find_if(cells, is_image_name);
-        if (name != cells.end() && !samples.image_names().empty()) {
-            return by_name(static_cast<std::size_t>(name - cells.begin()), samples.image_names());
-        }
-        Labels labels;
-        for (const CsvRow& row : rows_) labels.push_back(class_of(row));
-        if (labels.size() + 1 == samples.count() && !header_.empty()) {
-            refuse(place(rows_.front()),
-                   "one label is missing, and the row before this one, '{}', is no class; add the "
-                   "label, or correct that row if it is no header",
-                   join(header_, ","));
-        }
-        return labels;
-    }
-
-private:
-    static bool is_data(const CsvRow& row) {
-        return std::ranges::any_of(row.cells,
-                                   [](const std::string& cell) { return parse_number(cell) || is_image_name(cell); });
-    }
-
-    std::string place(const CsvRow& row) const { return fmt::format("{}:{}", path_, row.line); }
-
-    std::size_t find_class_column() const {
-        const std::vector<std::string>& cells = rows_.front().cells;
-        std::vector<std::size_t> numeric;
-        for (std::size_t i = 0; i < cells.size(); ++i) {
-            if (!parse_number(cells[i])) continue;
-            const std::string title = i < header_.size() ? lower_case(header_[i]) : "";
-            if (title == "class" || title == "label" || title == "target") return i;
-            numeric.push_back(i);
-        }
-        if (numeric.empty()) refuse(place(rows_.front()), "this row has no class; classes are whole numbers from 0");
-        if (numeric.size() > 1) {
-            refuse(place(rows_.front()), "several columns hold numbers; add a header that names one 'class'");
-        }
-        return numeric.front();
-    }
-
-    std::int64_t class_of(const CsvRow& row) const {
-        const std::string cell = class_column_ < row.cells.size() ? row.cells[class_column_] : "";
-        const auto label = as_class(parse_number(cell));
-        if (!label) refuse(place(row), "'{}' is no class; classes are whole numbers from 0", cell);
-        return *label;
-    }
-
-    Labels by_name(std::size_t column, const std::vector<std::string>& images) const {
-        std::map<std::string, std::int64_t> classes;
-        for (const CsvRow& row : rows_) {
-            std::string name = column < row.cells.size() ? row.cells[column] : "";
-            std::ranges::replace(name, '\\', '/');
-            const auto entry = classes.emplace(std::filesystem::path(name).lexically_normal(), class_of(row)).first;
-            if (entry->second != class_of(row))
-                refuse(place(row), "'{}' already has the class {}", name, entry->second);
-        }
-        Labels labels;
-        for (const std::string& image : images) {
-            auto entry = classes.find(image);
-            if (entry == classes.end()) entry = classes.find(std::filesystem::path(image).filename());
-            if (entry == classes.end())
-                refuse(path_, "no row names the image '{}'; add one or remove the image", image);
-            labels.push_back(entry->second);
-        }
-        return labels;
-    }
-
-    std::string path_;
-    std::vector<CsvRow> rows_;
-    std::vector<std::string> header_;
-    std::size_t class_column_ = 0;
-};
+}
 
 }  // namespace
 
-std::vector<std::int64_t> read_labels(const std::string& path, const Samples& samples) {
+std::vector<std::int64_t> read_labels(const DataSource& source, const Samples& samples) {
+    const std::string& path = source.name;
+    std::error_code ignored;  // Reading the file reports it.
+    if (!source.array && std::filesystem::is_directory(path, ignored)) return folder_labels(path, samples);
     const std::string extension = lower_case(std::filesystem::path(path).extension().string());
-    const bool text = extension == ".csv" || extension == ".tsv" || extension == ".txt";
-    std::error_code ignored;  // reading the file reports it
-    Labels labels = std::filesystem::is_directory(path, ignored) ? folder_labels(path, samples)
-                    : text                                       ? LabelTable(path).labels_for(samples)
-                                                                 : array_labels(path);
+    Labels labels;
+    if (!source.array && (extension == ".csv" || extension == ".tsv" || extension == ".txt")) {
+        const LabelTable table(path);
+        if (std::optional<Labels> named = table.by_name(samples)) return *named;
+        labels = table.by_row(samples);
+    } else {
+        labels = array_labels(source);
+    }
     if (labels.size() != samples.count()) {
         refuse(path, "there are {} labels for the {} samples of {}; give one for each", labels.size(), samples.count(),
                samples.path());
     }
+    check_image_order(path, labels, samples.image_names());
     return labels;
 }
 

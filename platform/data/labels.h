@@ -8,8 +8,9 @@
 
 namespace dlavp::platform {
 
-/// The class of each of `samples`. `path` is an array of classes or of one-hot rows; a CSV file of classes, or of file
-/// names and classes; or the images' own folder, if it has a subfolder for each class.
-std::vector<std::int64_t> read_labels(const std::string& path, const Samples& samples);
+/// Returns the class of each of `samples`. The source is an array of classes or of one-hot rows; a table of classes, or
+/// of file names and classes; or the images' own folder, if it has a subfolder for each class. Throws InputError where
+/// labels and samples could be paired in more than one way.
+std::vector<std::int64_t> read_labels(const DataSource& source, const Samples& samples);
 
 }  // namespace dlavp::platform

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zip.h>
 #include <zlib.h>
 
@@ -51,9 +52,13 @@ Stream unpack_gzip(const std::string& path) {
     });
 }
 
-Stream unpack_npz(const std::string& path, std::string wanted) {
-    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
-    if (!archive) refuse(path, "the archive is damaged or cut short; copy the file again");
+Stream unpack_npz(const std::string& path, std::FILE* packed, std::string wanted) {
+    const int descriptor = dup(fileno(packed));  // The archive closes it, if it opens.
+    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_fdopen(descriptor, 0, nullptr), zip_discard);
+    if (!archive) {
+        close(descriptor);
+        refuse(path, "the archive is damaged or cut short; copy the file again");
+    }
     std::vector<std::string> names;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
         const char* name = zip_get_name(archive.get(), static_cast<zip_uint64_t>(i), 0);
@@ -70,11 +75,19 @@ Stream unpack_npz(const std::string& path, std::string wanted) {
     return unpack(path, [&](void* block, unsigned size) { return member ? zip_fread(member.get(), block, size) : -1; });
 }
 
+bool starts_with_magic(const Stream& stream, std::string_view magic) {
+    std::string start(magic.size(), '\0');
+    return pread(fileno(stream.get()), start.data(), start.size(), 0) == std::ssize(magic) && start == magic;
+}
+
 }  // namespace
 
 std::string containing_file(const std::string& path) {
-    const std::size_t end = lower_case(path).rfind(".npz:");
-    return end == std::string::npos ? path : path.substr(0, end + 4);
+    for (const std::string_view extension : {".npz:", ".npz.gz:"}) {
+        const std::size_t at = lower_case(path).rfind(extension);
+        if (at != std::string::npos) return path.substr(0, at + extension.size() - 1);
+    }
+    return path;
 }
 
 MappedFile::MappedFile(const std::string& path) {
@@ -84,10 +97,10 @@ MappedFile::MappedFile(const std::string& path) {
     if (error) refuse(file, "cannot read the file: {}", error.message());
     Stream stream(std::fopen(file.c_str(), "rb"), std::fclose);
     if (!stream) refuse(file, "cannot read the file: {}", std::strerror(errno));
-    std::string magic(2, '\0');
-    magic.resize(std::fread(magic.data(), 1, magic.size(), stream.get()));
-    if (magic == "\x1f\x8b") stream = unpack_gzip(file);
-    if (magic == "PK") stream = unpack_npz(file, path.substr(std::min(path.size(), file.size() + 1)));
+    if (starts_with_magic(stream, "\x1f\x8b")) stream = unpack_gzip(file);
+    if (starts_with_magic(stream, "PK")) {
+        stream = unpack_npz(file, stream.get(), path.substr(std::min(path.size(), file.size() + 1)));
+    }
     map(path, fileno(stream.get()));
 }
 

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "dlavp/platform/data/orientation.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/text.h"
@@ -70,9 +71,10 @@ bool decode_pnm(const std::string& path, const Bytes& file, Picture& picture) {
 }  // namespace
 
 bool is_image_name(const std::string& path) {
-    constexpr std::array extensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm",
+    constexpr std::array extensions{".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".png", ".bmp", ".gif", ".pgm",
+                                    ".ppm", ".pnm",
                                     // Not decoded, but an error serves better than leaving them out in silence.
-                                    ".tif", ".tiff", ".webp", ".heic"};
+                                    ".tif", ".tiff", ".webp", ".heic", ".heif", ".avif", ".jxl", ".jp2"};
     return std::ranges::count(extensions, lower_case(std::filesystem::path(path).extension().string())) != 0;
 }
 
@@ -87,13 +89,13 @@ Picture read_picture(const std::string& path) {
         refuse(path, "{}x{} pixels are more than the limit of {:.0f}", picture.height, picture.width, most_pixels);
     }
     picture.channels = stored_channels < 3 ? 1 : 3;
-    if (decode_jpeg(file, picture) || decode_pnm(path, file, picture)) return picture;
+    if (decode_jpeg(file, picture) || decode_pnm(path, file, picture)) return upright(std::move(picture), file);
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
         stbi_load_from_memory(file.data(), size, &picture.width, &picture.height, &stored_channels, picture.channels),
         stbi_image_free);
     if (!pixels) refuse(path, "cannot decode the image; save it as JPEG or PNG, or remove it");
     picture.values.assign(pixels.get(), pixels.get() + picture.index(picture.height, 0, 0));
-    return picture;
+    return upright(std::move(picture), file);
 }
 
 Picture resized(const Picture& picture, int height, int width) {

@@ -20,7 +20,8 @@ struct Picture {
 
 bool is_image_name(const std::string& path);
 
-/// Decodes a JPEG, PNG, BMP, GIF or PNM file to values from 0 to 255. Alpha is dropped.
+/// Decodes a JPEG, PNG, BMP, GIF or PNM file to values from 0 to 255. Alpha is dropped, and the EXIF
+/// orientation is applied.
 Picture read_picture(const std::string& path);
 
 /// Bilinear, averaging over the source when it shrinks, as Pillow does.

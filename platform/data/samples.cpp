@@ -43,19 +43,30 @@ Shape with_open_axes_from(Shape model, const Shape& sample) {
     return model;
 }
 
+/// A model whose batch is fixed above 1 takes an array of its own shape as one sample.
+bool is_one_batch(const Shape& array, const Shape& model) {
+    return array.size() == model.size() && model.front() > 1 && array == with_open_axes_from(model, array);
+}
+
 }  // namespace
 
-Samples::Samples(const std::string& path, std::optional<Preprocess> steps, std::string input_name, Shape model_shape)
-    : path_(path), steps_(std::move(steps)), input_name_(std::move(input_name)), shape_(std::move(model_shape)) {
-    std::error_code ignored;  // reading the file reports it
-    if (fs::is_directory(path, ignored)) {
-        folder_ = path;
-        images_ = images_below(path);
-    } else if (is_image_name(path)) {
-        folder_ = fs::path(path).parent_path();
-        images_ = {fs::path(path).filename()};
+Samples::Samples(const DataSource& source, std::optional<Preprocess> steps, std::string input_name, Shape model_shape)
+    : path_(source.name),
+      in_memory_(source.array != nullptr),
+      steps_(std::move(steps)),
+      input_name_(std::move(input_name)),
+      shape_(std::move(model_shape)) {
+    std::error_code ignored;  // Reading the file reports it.
+    if (!in_memory_ && fs::is_directory(path_, ignored)) {
+        folder_ = path_;
+        images_ = images_below(path_);
+    } else if (!in_memory_ && is_image_name(path_)) {
+        folder_ = fs::path(path_).parent_path();
+        images_ = {fs::path(path_).filename()};
     } else {
-        array_ = std::make_shared<ArrayFile>(path);
+        const auto array = std::make_shared<ArrayFile>(source);
+        if (is_one_batch(array->header().shape, shape_)) array->add_sample_axis();
+        array_ = array;
     }
     shape_ = with_open_axes_from(shape_, prepared(0).shape);
     static_cast<void>(at(0));  // a wrong shape is refused now, not after compiling
@@ -66,6 +77,7 @@ std::string Samples::place(std::size_t index) const {
 }
 
 std::vector<std::string> Samples::files(std::optional<std::size_t> limit) const {
+    if (in_memory_) return {};
     if (array_) return {containing_file(path_)};
     std::vector<std::string> paths(std::min(images_.size(), limit.value_or(count())));
     for (std::size_t i = 0; i < paths.size(); ++i) paths[i] = place(i);
@@ -95,9 +107,14 @@ Tensor Samples::at(std::size_t index) const {
     if (make_) return make_(index);
     Tensor sample = prepared(index);
     if (!fits(sample.shape)) {
-        const char* advice = array_ && !steps_ ? "the first axis must be the samples; pictures are rearranged and "
-                                                 "resized only with 'preprocess'"
-                                               : "set 'resize', 'crop' or 'letterbox' in 'preprocess'";
+        const bool fixed_batch =
+            shape_.size() > 1 && shape_.front() > 1 &&
+            without_unit_axes({shape_.begin() + 1, shape_.end()}) == without_unit_axes(sample.shape);
+        const char* advice = fixed_batch
+                                 ? "its batch is fixed, so give one batch or an array of batches, or set 'shape'"
+                             : array_ && !steps_ ? "the first axis must be the samples; pictures are rearranged and "
+                                                   "resized only with 'preprocess'"
+                                                 : "set 'resize', 'crop' or 'letterbox' in 'preprocess'";
         refuse(place(index), "a sample has the shape {}, but the model's input '{}' takes {}; {}",
                to_string(sample.shape), input_name_, to_string(shape_), advice);
     }

@@ -17,7 +17,7 @@ namespace dlavp::platform {
 class Samples {
 public:
     /// Negative extents in `model_shape` are taken from the data. Throws InputError if the data does not fit.
-    Samples(const std::string& path, std::optional<Preprocess> steps, std::string input_name, Shape model_shape);
+    Samples(const DataSource& source, std::optional<Preprocess> steps, std::string input_name, Shape model_shape);
 
     /// `count` samples that `make` gives by their index.
     Samples(Shape shape, std::size_t count, std::function<Tensor(std::size_t)> make)
@@ -27,9 +27,10 @@ public:
     std::size_t count() const { return array_ ? array_->count() : images_.size() + made_count_; }
     /// The model's shape with every extent fixed.
     const Shape& shape() const { return shape_; }
+    const std::string& folder() const { return folder_; }
     /// The images' paths below the folder; empty for an array.
     const std::vector<std::string>& image_names() const { return images_; }
-    /// The files that hold the samples, or the first `limit` of them.
+    /// Returns the files that hold the samples, or the first `limit` of them. An array in memory has none.
     std::vector<std::string> files(std::optional<std::size_t> limit) const;
     Tensor at(std::size_t index) const;
 
@@ -39,6 +40,7 @@ private:
     bool fits(const Shape& sample) const;
 
     std::string path_;
+    bool in_memory_ = false;
     std::optional<Preprocess> steps_;
     std::string input_name_;
     Shape shape_;

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "dlavp/platform/data/labels.h"
+#include "dlavp/support/files.h"
 #include "dlavp/tests/harness/reference_data.h"
 #include "dlavp/tests/harness/temporary_folder.h"
 
@@ -67,6 +68,12 @@ TEST_CASE_METHOD(DataFolder, "gzipped and zipped arrays are unpacked") {
     zip_close(archive);
     CHECK(ArrayFile(path("a.npz:y")).sample(0).values == Values{-1, 5});
     CHECK_THROWS_WITH(ArrayFile(path("a.npz")), Contains("choose an array by writing a.npz:NAME"));
+
+    const Bytes zipped = read_file(path("a.npz"));
+    packed = gzopen(path("a.npz.gz").c_str(), "wb");
+    gzwrite(packed, zipped.data(), static_cast<unsigned>(zipped.size()));
+    gzclose(packed);
+    CHECK(ArrayFile(path("a.npz.gz:y")).sample(0).values == Values{-1, 5});
 }
 
 TEST_CASE_METHOD(DataFolder, "a bad array says what is wrong with it") {
@@ -151,6 +158,93 @@ TEST_CASE_METHOD(DataFolder, "a folder's images are found among strays and label
                       Contains("labels.csv:2: error: this row has no class"));
     CHECK_THROWS_WITH(read("0,5\n1,3\n"), Contains("several columns hold numbers"));
     CHECK_THROWS_WITH(read("a.png,5\n"), Contains("no row names the image 'dog/ü b.PNG'"));
+}
+
+TEST_CASE_METHOD(DataFolder, "an array of a fixed batch's shape is one sample") {
+    const Samples batch = array(npy("|u1", "3, 1, 2", "\1\3\5\2\4\6", true), {3, 1, -1});
+    CHECK(batch.count() == 1);
+    CHECK(batch.shape() == Shape{3, 1, 2});
+    CHECK(batch.at(0).values == Values{1, 2, 3, 4, 5, 6});
+    CHECK(array(npy("|u1", "2, 3, 1", "123456"), {3, 1}).count() == 2);
+    CHECK_THROWS_WITH(array(npy("|u1", "3, 2", "123456"), {2, 2}), Contains("its batch is fixed"));
+}
+
+TEST_CASE("arrays in memory serve as samples and labels, under the rules for files") {
+    const std::vector<Tensor> rows{{{2}, {1, 2}}, {{2}, {3, 4}}};
+    const Samples samples({"inputs", rows}, Preprocess{.scale = 2}, "x", {-1, 2});
+    CHECK(samples.count() == 2);
+    CHECK(samples.at(1).values == Values{6, 8});
+    CHECK(samples.files(std::nullopt).empty());
+    CHECK(read_labels({"labels", Tensor{{2}, {7, 0}}}, samples) == Classes{7, 0});
+    CHECK_THROWS_WITH(read_labels({"labels", Tensor{{1}, {7}}}, samples),
+                      Contains("labels: error: there are 1 labels"));
+    CHECK_THROWS_WITH(ArrayFile(DataSource("x", Tensor{{2, 2}, {1}})), Contains("needs 16 bytes"));
+    CHECK_THROWS_WITH(DataSource("x", std::vector<Tensor>{{{1}, {1}}, {{2}, {1, 2}}}),
+                      Contains("sample 1 has 2 values"));
+}
+
+TEST_CASE_METHOD(DataFolder, "a picture is turned as its EXIF orientation says") {
+    const auto [orientation, height, shown] = GENERATE(table<char, int, Values>({{1, 2, {10, 50, 90, 130, 170, 210}},
+                                                                                 {2, 2, {90, 50, 10, 210, 170, 130}},
+                                                                                 {3, 2, {210, 170, 130, 90, 50, 10}},
+                                                                                 {4, 2, {130, 170, 210, 10, 50, 90}},
+                                                                                 {5, 3, {10, 130, 50, 170, 90, 210}},
+                                                                                 {6, 3, {130, 10, 170, 50, 210, 90}},
+                                                                                 {7, 3, {210, 90, 170, 50, 130, 10}},
+                                                                                 {8, 3, {90, 210, 50, 170, 10, 130}},
+                                                                                 {9, 2, {10, 50, 90, 130, 170, 210}}}));
+    const std::vector<std::uint8_t> stored{10, 50, 90, 130, 170, 210};
+    const std::string tiff = "MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0"s + orientation + "\0\0\0\0\0\0"s;
+    const auto with = [&](const std::string& name, std::size_t at, const std::string& part) {
+        const Bytes plain = read_file(path(name));
+        return write(name, std::string(plain.begin(), plain.end()).insert(at, part));
+    };
+    png("a.png", 2, 3, stored);
+    stbi_write_jpg(path("a.jfif").c_str(), 3, 2, 1, stored.data(), 100);
+    for (const std::string& file : {with("a.png", 33, "\0\0\0\32eXIf"s + tiff + "\0\0\0\0"s),
+                                    with("a.jfif", 20, "\xff\xe1\0\42Exif\0\0"s + tiff)}) {
+        const Tensor sample = Samples(file, std::nullopt, "x", {1, 1, -1, -1}).at(0);
+        CHECK(sample.shape == Shape{1, 1, height, 6 / height});
+        CHECK_THAT(sample.values, Catch::Approx(shown).margin(3));
+    }
+}
+
+TEST_CASE_METHOD(DataFolder, "labels find their images by name, or say why they cannot") {
+    const auto read = [&](const char* folder, const char* table) {
+        return read_labels(write("labels.txt", table), Samples(path(folder), std::nullopt, "x", {1, 1, 1, 1}));
+    };
+    for (const char* name :
+         {"a/im 1.png", "a/im 2.png", "a/im 10.png", "b/001.png", "b/002.png", "c/x/1.png", "c/y/1.png"}) {
+        png(name, 1, 1, {0});
+    }
+    for (const char* table :
+         {"id,label\nim 1,7\nim 2,8\nim 10,9", "im 1.png 7\nim 2.png  8\nim 10.png 9",
+          "7 im 1.png\n8 im 2.png\n9 im 10.png", "name class\nim 1 7\nim 2 8\nim 10 9",
+          "IM 1.JPG,7\nIM 2.JPG,8\nIM 10.JPG,9", "C:\\set\\im 1.png,7\nC:\\set\\im 2.png,8\nC:\\set\\im 10.png,9",
+          "z/im 1,0\na/im 1,7\na/im 2,8\na/im 10,9", ",file,kind\n0,im 1,7\n1,im 2,8\n2,im 10,9"}) {
+        INFO(table);
+        CHECK(read("a", table) == Classes{7, 9, 8});
+    }
+    CHECK(read("b", "id,label\n2,5\n1,6") == Classes{6, 5});
+    CHECK(read("c", "y/1 4\nx/1 3") == Classes{3, 4});
+    CHECK(read("a", "7\n8\n8") == Classes{7, 8, 8});
+    const auto two_orders =
+        Contains("label 2 is for 'im 10.png' in the order of characters, and for 'im 2.png' in natural");
+    CHECK_THROWS_WITH(read("a", "label\n7\n8\n9"), two_orders);
+    CHECK_THROWS_WITH(read_labels({"labels", Tensor{{3}, {7, 8, 9}}}, Samples(path("a"), std::nullopt, "x", {1})),
+                      two_orders);
+    CHECK_THROWS_WITH(read("b", "one,5\ntwo,6"), Contains("'one' names none of the images"));
+    CHECK_THROWS_WITH(read("b", "id,label\n1,cat\n2,dog"), Contains("this row has no class"));
+    CHECK_THROWS_WITH(read("c", "1.png,3"), Contains("fits both 'x/1.png' and 'y/1.png'"));
+    CHECK_THROWS_WITH(read("c", "x/1,3\ny/1,3\nx/1,4"),
+                      Contains("labels.txt:3: error: 'x/1.png' already has the class 3"));
+
+    const Samples rows = array(npy("|u1", "2,", "12"), {1});
+    CHECK_THROWS_WITH(read_labels(write("l.csv", "id,label\n1,5\n0,6"), rows), Contains("in another order"));
+    CHECK_THROWS_WITH(read_labels(path("c"), rows), Contains("only the inputs' own folder"));
+    write("c/w/notes.txt", "");
+    CHECK_THROWS_WITH(read_labels(path("c"), Samples(path("c"), std::nullopt, "x", {1})),
+                      Contains("'w' has no images"));
 }
 
 }  // namespace dlavp::platform
