@@ -21,6 +21,7 @@ struct DmaSetup {
 /// The part of a port that the arbiter gives to a chunk.
 struct Grant {
     double rate = 1;                         ///< beats a cycle
+    double most = 1;                         ///< This adds what no reader asks for.
     Count window = mcif::outstanding_beats;  ///< its part of the beats that the port may have in flight
     Time until = unknown;                    ///< when a rival will stop, and a better rate is to be had
 };

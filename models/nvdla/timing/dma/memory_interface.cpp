@@ -62,6 +62,7 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
         rivals_windows += rival.reader->full_window();
         if (held_back) grant.until = std::min(grant.until, rival.reader->stops_at(now, rate));
     }
+    grant.most = grant.rate + std::max(0.0, 1 - total);
     grant.window =
         std::max(grant.window - rivals_windows, static_cast<Count>(mcif::outstanding_beats * grant.rate / total));
     return grant;

@@ -106,8 +106,9 @@ Time FifoReader::catch_up_pace(Time start, Count beats) const {
 FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant) {
     const Count fill = requested_ < capacity_ ? capacity_ - requested_ : engine_pace_ == 0 ? capacity_ : most;
     Grant used = grant;
-    if (buffered() && grant.rate >= full_demand()) {
-        pace_ = catch_up_pace(start, std::min(most, beats_within(longest_chunk_, pace_)));
+    if (grant.rate >= full_demand()) {
+        const Time hurried = catch_up_pace(start, std::min(most, beats_within(longest_chunk_, pace_)));
+        pace_ = std::min(pace_, std::max(hurried, 1 / grant.most));
         used.rate = full_demand();
     }
     Transfer transfer = reserve(start, std::min(most, fill), full_window_, used);
