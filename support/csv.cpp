@@ -29,7 +29,7 @@ void end_row(int /*terminator*/, void* context) {
 
 /// Judged by the last line, because the first may be a title.
 char separator_of(std::string_view text) {
-    std::string last_line;  // without what it quotes
+    std::string last_line;  // Quoted text is left out.
     bool quoted = false;
     for (const char letter : trim(text)) {
         quoted = quoted != (letter == '"');

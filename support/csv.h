@@ -8,7 +8,7 @@
 namespace dlavp {
 
 struct CsvRow {
-    std::size_t line = 0;  ///< where the row ends, counted from 1
+    std::size_t line = 0;  ///< The row ends on this line, counted from 1.
     std::vector<std::string> cells{};
 };
 

@@ -80,7 +80,7 @@ void make_folder(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::span<const std::uint8_t> content) {
-    std::error_code ignored;  // opening the file reports the same cause
+    std::error_code ignored;  // Opening the file reports the same cause.
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
     // A device such as /dev/null must be written, not replaced.
     if (std::filesystem::is_other(std::filesystem::status(path, ignored))) return write_device(path, content);

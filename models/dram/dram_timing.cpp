@@ -111,7 +111,7 @@ DramTiming::Served DramTiming::serve_by_beat(Stream& stream, const bus::Chunk& c
     Served served;
     bus::Time request = std::max(chunk.start, stream.last_request) - shape.pace;
     bus::Time answer = stream.last_answer;
-    std::uint64_t merged_until = 0;  // the end of the burst that the last beat ended in
+    std::uint64_t merged_until = 0;  // The last beat's burst ends here.
     std::uint32_t slot = 0;
     for (std::uint64_t address = chunk.address; address < end; address += beat_bytes) {
         request += shape.pace;

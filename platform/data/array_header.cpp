@@ -52,7 +52,7 @@ ArrayHeader parse_npy(const std::string& path, std::span<const std::uint8_t> fil
     const std::string_view dictionary(reinterpret_cast<const char*>(file.data()) + start, length);
 
     const std::string_view entry = npy_entry(path, dictionary, "descr");
-    const std::string_view type = entry.substr(0, entry.find(','));  // as '<f4', with its quotes
+    const std::string_view type = entry.substr(0, entry.find(','));  // It keeps its quotes, as in '<f4'.
     const std::vector<std::string_view> numeric{"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
     // NumPy stores a long double as this machine has it.
     const bool extended = type == "'<f16'" && sizeof(long double) == 16;
@@ -95,7 +95,7 @@ void check_array_size(const std::string& path, const ArrayHeader& header, std::s
         refuse(path, "the array has {} axes; it needs 1 to {}, the first for the samples", header.shape.size(),
                most_axes);
     }
-    double needed = header.element_bytes;  // cannot overflow, unlike an integer
+    double needed = header.element_bytes;  // A double cannot overflow here.
     for (const std::int64_t extent : header.shape) needed *= static_cast<double>(std::max<std::int64_t>(0, extent));
     if (needed == 0) refuse(path, "the array is empty: its shape is {}", to_string(header.shape));
     const std::size_t present = bytes - header.data_offset;

@@ -93,7 +93,7 @@ std::string containing_file(const std::string& path) {
 MappedFile::MappedFile(const std::string& path) {
     const std::string file = containing_file(path);
     std::error_code error;
-    static_cast<void>(std::filesystem::file_size(file, error));  // opening a pipe would hang
+    static_cast<void>(std::filesystem::file_size(file, error));  // Opening a pipe would hang.
     if (error) refuse(file, "cannot read the file: {}", error.message());
     Stream stream(std::fopen(file.c_str(), "rb"), std::fclose);
     if (!stream) refuse(file, "cannot read the file: {}", std::strerror(errno));

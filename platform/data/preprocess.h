@@ -13,13 +13,13 @@ enum class Colour { as_model, rgb, bgr, grey };
 
 /// What is done to a sample before the model sees it, in the order of the members.
 struct Preprocess {
-    std::vector<int> resize{};     ///< the shorter side, or height and width
-    std::vector<int> crop{};       ///< one side or both; the centre is kept
-    std::vector<int> letterbox{};  ///< one side or both; the whole picture is fitted in and given a border
-    float fill = 114;              ///< of that border
+    std::vector<int> resize{};     ///< Give the shorter side, or height and width.
+    std::vector<int> crop{};       ///< Give one side or both. The centre is kept.
+    std::vector<int> letterbox{};  ///< The whole picture is fitted into this, with a border.
+    float fill = 114;              ///< That border has this value.
     Colour colour = Colour::as_model;
     float scale = 1;
-    std::vector<float> mean{0};  ///< one value, or one for each of the model's channels
+    std::vector<float> mean{0};  ///< Give one value, or one for each of the model's channels.
     std::vector<float> deviation{1};
 
     bool needs_picture() const;

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<std::string> images_below(const std::string& folder) {
-    constexpr int deepest = 8;  // also ends loops of links
+    constexpr int deepest = 8;  // This also ends loops of links.
     std::vector<std::string> names;
     std::error_code error;
     fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
@@ -69,7 +69,7 @@ Samples::Samples(const DataSource& source, std::optional<Preprocess> steps, std:
         array_ = array;
     }
     shape_ = with_open_axes_from(shape_, prepared(0).shape);
-    static_cast<void>(at(0));  // a wrong shape is refused now, not after compiling
+    static_cast<void>(at(0));  // A wrong shape is refused now, not after compiling.
 }
 
 std::string Samples::place(std::size_t index) const {

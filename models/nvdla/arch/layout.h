@@ -57,8 +57,8 @@ struct WeightLayout {
     uint32_t group_kernels = 8;
     uint32_t block_channels = 8;
     uint32_t weight_bytes = 1;
-    bool image = false;             ///< a kernel row counts as one position of width * channels
-    uint32_t joined_positions = 1;  ///< consecutive positions that go into one atomic operation, and are stored as one
+    bool image = false;             ///< A kernel row then counts as one position of width * channels.
+    uint32_t joined_positions = 1;  ///< So many positions share an atomic operation, and are stored as one.
 
     constexpr bool operator==(const WeightLayout&) const = default;
     constexpr uint64_t kernel_bytes() const { return kernel.positions() * kernel.channels * weight_bytes; }

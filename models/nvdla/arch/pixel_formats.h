@@ -15,8 +15,8 @@ struct PixelLayout {
     const char* name = "";
     Precision precision = Precision::int8;
     uint32_t channels = 1;
-    uint32_t plane_bytes[2] = {};       ///< of one pixel; the second is 0 unless the format is semi-planar
-    PixelComponent components[4] = {};  ///< in the order of the channels: R, G, B, A or Y, U, V, A
+    uint32_t plane_bytes[2] = {};       ///< These are one pixel's. Only semi-planar formats use the second.
+    PixelComponent components[4] = {};  ///< Their order is R, G, B, A or Y, U, V, A.
 };
 
 inline constexpr PixelLayout pixel_layouts[pixel_format_count] = {

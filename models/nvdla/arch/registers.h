@@ -65,9 +65,9 @@ struct RegisterValue {
 
 enum class Encoding : uint8_t {
     plain,
-    minus_one,   ///< a count of n is stored as n - 1
-    signed_int,  ///< two's complement
-    address,     ///< an address or a stride, in bytes
+    minus_one,   ///< A count of n is stored as n - 1.
+    signed_int,  ///< The bits are in two's complement.
+    address,     ///< An address or a stride counts bytes.
     read_only,
 };
 

@@ -27,7 +27,7 @@ private:
     arch::Config config_;
     RegisterFile& file_;
     arch::Bdma filed_{};
-    std::array<std::uint32_t, 2> launched_{};  ///< transfers in each group
+    std::array<std::uint32_t, 2> launched_{};  ///< Each group has so many transfers.
 };
 
 }  // namespace dlavp::core

@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/core/controller.h"
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
 #include "dlavp/models/nvdla/core/counters.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -8,20 +9,19 @@ namespace dlavp::core {
 
 using arch::Unit;
 
-Controller::Controller(const CoreSpec& spec, Surroundings& surroundings, bus::EventLog& events,
-                       bus::HazardTracker& hazards)
+Controller::Controller(const CoreSpec& spec, Backend& backend, bus::EventLog& events, bus::HazardTracker& hazards)
     : spec_(spec),
-      surroundings_(surroundings),
+      backend_(backend),
       events_(events),
       hazards_(hazards),
       file_(spec.config),
       dispatcher_(spec.config, file_),
       bdma_(spec.config, file_),
-      admission_(spec.config) {
+      checker_(spec.config) {
     file_.set(arch::reg::cdma::FLUSH_DONE, 0, spec.flush_cycles == 0);
 }
 
-bool Controller::is_timely(std::uint64_t address) const {
+bool Controller::depends_on_progress(std::uint64_t address) const {
     const auto target = file_.layout().locate(address);
     if (!target || !has_groups(target->unit)) return true;
     const Unit unit = target->unit;
@@ -112,7 +112,7 @@ void Controller::start(std::unique_ptr<EnabledLayer> owned) {
     EnabledLayer& layer = *owned;
     layer.number = layers_started_++;
     if (namer_) layer.label = namer_(spec_.index, layer.job);
-    const auto problem = admission_.admit(layer, [&](const std::string& text) { events_.warn(text); });
+    const auto problem = checker_.check(layer, [&](const std::string& text) { events_.warn(text); });
     if (problem) fault(layer, *problem);
     const Running& running =
         running_[layer.number] = {std::move(owned), accesses_of(spec_.config, layer.job), milestones_of(layer)};
@@ -123,15 +123,15 @@ void Controller::start(std::unique_ptr<EnabledLayer> owned) {
         queue.push_back(layer.number);
         if (queue.size() == 1) claim_memory(info.unit);
     }
-    surroundings_.submit(layer);
+    backend_.submit(layer);
 }
 
 void Controller::check_memory(const Running& running) {
     for (const auto& [access, until, address] : running.accesses) {
         const bus::Range& range = access.range;
         if (range.bytes() == 0) continue;
-        if (range.end() > range.address && surroundings_.has_memory(location_of(range, range.address)) &&
-            surroundings_.has_memory(location_of(range, range.end() - 1))) {
+        if (range.end() > range.address && backend_.has_memory(location_of(range, range.address)) &&
+            backend_.has_memory(location_of(range, range.end() - 1))) {
             continue;
         }
         fault(
@@ -158,7 +158,7 @@ void Controller::reached(const EnabledLayer& layer, Milestone milestone) {
     if (effect.done) {
         const std::uint32_t bit = done_bit(*effect.done, layer.registers.group(effect.unit));
         file_.raise(bit);
-        surroundings_.raised(bit);
+        backend_.raised(bit);
     }
     if (effect.frees_group) free_unit(layer, effect.unit);
     if (milestone == Milestone::cmac) free_unit(layer, Unit::cmac_b);
@@ -167,7 +167,7 @@ void Controller::reached(const EnabledLayer& layer, Milestone milestone) {
     std::erase(entry->second.ahead, milestone);
     if (entry->second.ahead.empty()) running_.erase(entry);
     // An idle group of SDP_RDMA may have stood between it and a waiting layer.
-    if (milestone == Milestone::sdp_rdma) dispatch(surroundings_.now());
+    if (milestone == Milestone::sdp_rdma) dispatch(backend_.now());
 }
 
 void Controller::free_unit(const EnabledLayer& layer, Unit unit) {
@@ -201,7 +201,7 @@ std::string Controller::explain_silence() const {
 }
 
 bus::HazardTracker::Party Controller::party(const EnabledLayer& layer) const {
-    return {spec_.index, layer.number, engine_name(layer.job.pipeline)};
+    return {spec_.index, layer.number, arch::pipeline_name(layer.job.pipeline)};
 }
 
 void Controller::fault(const std::string& problem) const {

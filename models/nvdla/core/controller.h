@@ -11,17 +11,17 @@
 
 #include "dlavp/models/bus/event_log.h"
 #include "dlavp/models/bus/hazard_tracker.h"
-#include "dlavp/models/nvdla/core/admission.h"
 #include "dlavp/models/nvdla/core/bdma_queue.h"
 #include "dlavp/models/nvdla/core/core_spec.h"
 #include "dlavp/models/nvdla/core/dispatcher.h"
 #include "dlavp/models/nvdla/core/executor.h"
 #include "dlavp/models/nvdla/core/layer_accesses.h"
+#include "dlavp/models/nvdla/core/layer_checker.h"
 
 namespace dlavp::core {
 
-/// What surrounds a controller.
-class Surroundings : public Executor {
+/// This gives a controller its time, memory and engines.
+class Backend : public Executor {
 public:
     virtual Cycles now() const = 0;
     virtual bool has_memory(arch::Location at) = 0;
@@ -39,10 +39,10 @@ public:
         std::optional<std::uint32_t> program_counter{};
     };
 
-    Controller(const CoreSpec& spec, Surroundings& surroundings, bus::EventLog& events, bus::HazardTracker& hazards);
+    Controller(const CoreSpec& spec, Backend& backend, bus::EventLog& events, bus::HazardTracker& hazards);
 
     /// Whether a write's effect depends on how far the running layers have come. If not, it may be made early.
-    bool is_timely(std::uint64_t address) const;
+    bool depends_on_progress(std::uint64_t address) const;
     void write(const Request& request, std::uint32_t value);
     std::uint32_t read(const Request& request);
     /// Keeps a read that something else has answered among the last accesses.
@@ -80,13 +80,13 @@ private:
     [[noreturn]] void fault(const EnabledLayer& layer, const std::string& problem) const;
 
     CoreSpec spec_;
-    Surroundings& surroundings_;
+    Backend& backend_;
     bus::EventLog& events_;
     bus::HazardTracker& hazards_;
     RegisterFile file_;
     Dispatcher dispatcher_;
     BdmaQueue bdma_;
-    Admission admission_;
+    LayerChecker checker_;
     std::vector<LayerObserver> observers_;
     LayerNamer namer_;
     std::uint64_t layers_started_ = 0;

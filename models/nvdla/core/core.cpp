@@ -14,7 +14,7 @@
 
 namespace dlavp::core {
 
-class Core::Parts final : public Surroundings {
+class Core::Parts final : public Backend {
 public:
     Parts(Core& core, const CoreSpec& spec, bus::EventLog& events, bus::HazardTracker& hazards)
         : controller(spec, *this, events, hazards),
@@ -101,13 +101,14 @@ private:
         if (const auto* origin = payload.get_extension<bus::ProgramCounterExtension>()) {
             request.program_counter = origin->program_counter;
         }
-        if (replacement_ || payload.is_read() || (layers_take_time_ && controller.is_timely(request.address))) {
+        if (replacement_ || payload.is_read() ||
+            (layers_take_time_ && controller.depends_on_progress(request.address))) {
             sc_core::wait(bus::delay_until(clock_.time(cycle)));
         }
         std::uint32_t word = 0;
         if (payload.is_write()) std::memcpy(&word, payload.get_data_ptr(), word_bytes);
         const auto access = [&] { payload.is_write() ? write(request, word) : read(request, word); };
-        bus::guarded(std::cref(access));  // a copy would allocate
+        bus::guarded(std::cref(access));  // A copy would allocate.
         if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &word, word_bytes);
         const std::uint32_t cost = payload.is_write() ? arch::register_write_cycles : arch::register_read_cycles;
         delay = bus::delay_until(clock_.time(cycle + cost));

@@ -22,9 +22,9 @@ using LayerObserver = std::function<void(const arch::Job&, const LayerRecord&)>;
 
 /// What the software calls a layer.
 struct LayerLabel {
-    std::string name{};                ///< empty if it has none
-    std::vector<std::string> nodes{};  ///< of the network, that it computes
-    bool repeat = false;               ///< whether it has run before, for an earlier sample
+    std::string name{};                ///< It may be empty.
+    std::vector<std::string> nodes{};  ///< It computes these nodes of the network.
+    bool repeat = false;               ///< It has run before, for an earlier sample.
     /// The network's own multiply-adds in the layer. Without them, all that the layer is programmed to do counts.
     std::optional<std::uint64_t> macs{};
 };
@@ -38,8 +38,8 @@ struct CoreSpec {
     arch::Config config{};
     bus::Clock clock{};
     Mode mode = Mode::full;
-    std::uint32_t index = 0;        ///< among the system's cores, for events and messages
-    std::uint32_t chunk_bytes = 0;  ///< most bytes in one transaction; 0 leaves it to the timing model
+    std::uint32_t index = 0;        ///< Events and messages call the core by this number.
+    std::uint32_t chunk_bytes = 0;  ///< This limits a transaction, and 0 leaves that to the timing model.
     /// Cycles from time zero until CBUF has been cleared, if the simulation is to start at reset.
     std::uint32_t flush_cycles = 0;
     /// Makes what stands between the registers and the model, in that order. Optional.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
 #include "dlavp/models/nvdla/arch/sdp_fields.h"
 #include "dlavp/models/nvdla/core/decode.h"
 
@@ -137,7 +138,7 @@ std::vector<std::string> Dispatcher::explain_waiting() const {
         const std::optional<Unit> missing = plan ? first_missing(*plan) : std::nullopt;
         if (!missing) continue;
         sentences.push_back(fmt::format("missing enable: {} is enabled for a {} layer, but {}", unit_name(head),
-                                        engine_name(plan->pipeline), unready(*missing)));
+                                        arch::pipeline_name(plan->pipeline), unready(*missing)));
         for (const Unit unit : plan->units) explained[index_of(unit)] = true;
     }
     for (const arch::UnitInfo& info : arch::units) {

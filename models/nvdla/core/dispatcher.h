@@ -29,7 +29,7 @@ public:
 
 private:
     struct UnitState {
-        std::uint32_t taken = 0;  ///< groups, from the consumer on, that are in layers
+        std::uint32_t taken = 0;  ///< So many groups, from the consumer on, are in layers.
         std::array<Cycles, 2> enabled_at{};
     };
     struct Plan {

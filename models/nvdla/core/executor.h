@@ -10,7 +10,7 @@ namespace dlavp::core {
 
 struct Outcome {
     timing::LayerReport report{};
-    bool has_stalls = true;  ///< false if only the report's start, end and traffic are known
+    bool has_stalls = true;  ///< Otherwise only the report's start, end and traffic are known.
     datapath::Statistics statistics{};
     std::optional<std::uint64_t> rtl_cycles{};
 };

@@ -20,7 +20,7 @@ public:
         Progress* registers = nullptr;
         datapath::Memory* memory = nullptr;
         timing::MemoryPort* port = nullptr;
-        std::function<void(bool level)> drive_interrupt{};  ///< only if it replaces the core
+        std::function<void(bool level)> drive_interrupt{};  ///< It is set only if the core is replaced.
     };
 
     void connect(Wiring wiring) { wiring_ = std::move(wiring); }

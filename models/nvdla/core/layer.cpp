@@ -27,11 +27,9 @@ constexpr MilestoneEffect milestone_effects[] = {
 
 }  // namespace
 
-const char* engine_name(arch::Pipeline pipeline) { return arch::pipeline_name(pipeline); }
-
 std::string describe(const EnabledLayer& layer) {
     const std::string name = layer.label.name.empty() ? "" : " '" + layer.label.name + "'";
-    return "layer " + std::to_string(layer.number) + name + " (" + engine_name(layer.job.pipeline) + ")";
+    return "layer " + std::to_string(layer.number) + name + " (" + arch::pipeline_name(layer.job.pipeline) + ")";
 }
 
 Unit last_unit(const arch::Job& job) {

@@ -20,12 +20,9 @@ struct EnabledLayer {
     LayerLabel label{};
     arch::Job job{};
     Programming registers{};
-    Cycles enabled = 0;  ///< the cycle of its last enable
+    Cycles enabled = 0;  ///< Its last enable came in this cycle.
     timing::EarlyEnables early{};
 };
-
-/// As "conv+sdp".
-const char* engine_name(arch::Pipeline pipeline);
 
 /// As "layer 3 'conv1' (conv+sdp)".
 std::string describe(const EnabledLayer& layer);

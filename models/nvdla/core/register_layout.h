@@ -12,7 +12,7 @@ namespace dlavp::core {
 class RegisterLayout {
 public:
     struct Slot {
-        const char* name = nullptr;  ///< null where a unit has no register
+        const char* name = nullptr;  ///< It is null where a unit has no register.
         bool ping_pong = false;
         std::uint32_t readable = 0;
         /// Includes the low bits that nv_full's addresses lack, so that a misaligned one can be reported.

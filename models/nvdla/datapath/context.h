@@ -14,7 +14,7 @@ namespace dlavp::datapath {
 struct Context {
     arch::Config config;
     Memory& memory;
-    const simd::KernelTable* simd = nullptr;  ///< null to use only the plain kernels
+    const simd::KernelTable* simd = nullptr;  ///< If it is null, only the plain kernels are used.
 
     Scratch<std::uint8_t> input{};
     Scratch<std::uint8_t> output{};

@@ -37,7 +37,7 @@ struct Statistics {
     SpecialCounts conv_weights{};
     std::uint32_t accumulator_saturated = 0;
     bool unequal = false;  ///< SDP's equality mode
-    EngineCounts sdp{};    ///< only with arch::Sdp::count_events
+    EngineCounts sdp{};    ///< These are counted only with arch::Sdp::count_events.
     EngineCounts pdp{};
     EngineCounts cdp{};
 

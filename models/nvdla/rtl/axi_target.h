@@ -65,7 +65,7 @@ private:
     Streams writes_;
     Burst* reading_ = nullptr;
     Burst* answering_ = nullptr;
-    std::deque<dlavp_rtl_axi_request> addresses_;  ///< of writes whose data has not all come
+    std::deque<dlavp_rtl_axi_request> addresses_;  ///< These writes still wait for data.
     std::deque<WriteBeat> beats_;
     timing::Traffic traffic_;
 };

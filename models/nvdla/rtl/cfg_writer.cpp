@@ -30,9 +30,9 @@ std::string write_command(arch::RegisterValue value) {
     return fmt::format("reg_write(NVDLA_{}_0, {:#x});\n", core::register_name(value.reg), value.bits);
 }
 
-std::string notify_command(const Script& script, std::uint32_t layer) {
-    const auto* source = std::ranges::find(arch::done_sources, script.last_done, &arch::DoneInfo::source);
-    return fmt::format("intr_notify({}_{}, sync_id_{});\n", source->name, script.last_group, layer);
+std::string notify_command(const RegisterWrites& writes, std::uint32_t layer) {
+    const auto* source = std::ranges::find(arch::done_sources, writes.last_done, &arch::DoneInfo::source);
+    return fmt::format("intr_notify({}_{}, sync_id_{});\n", source->name, writes.last_group, layer);
 }
 
 std::string as_comment(std::string text) {
@@ -46,15 +46,15 @@ std::string as_comment(std::string text) {
 void CfgWriter::add(const RecordedLayer& layer) {
     if (layers_ == 0) write_file(folder_ + "/trace.cfg", header());
     std::string text = as_comment(layer.title);
-    for_each_region(config_, layer.script.job,
+    for_each_region(config_, layer.writes.job,
                     [&](arch::Role, const arch::Region& region) { text += clear_fresh_pages(region); });
     text += load_changes(layer.inputs);
-    for (const arch::RegisterValue& value : layer.script.setup) text += write_command(value);
-    for (const arch::RegisterValue& value : layer.script.enables) text += write_command(value);
-    text += notify_command(layer.script, layers_);
+    for (const arch::RegisterValue& value : layer.writes.setup) text += write_command(value);
+    for (const arch::RegisterValue& value : layer.writes.enables) text += write_command(value);
+    text += notify_command(layer.writes, layers_);
     layer.outputs.for_each_written([&](arch::Location at, auto bytes) { image_.write(at, bytes); });
     const std::uint32_t checks_before = checks_;
-    for_each_region(config_, layer.script.job, [&](arch::Role role, const arch::Region& region) {
+    for_each_region(config_, layer.writes.job, [&](arch::Role role, const arch::Region& region) {
         if (role == arch::Role::output) text += check(region);
     });
     if (checks_ == checks_before) text += fmt::format("check_nothing(sync_id_{});\n", layers_);

@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "dlavp/models/nvdla/arch/footprint.h"
+#include "dlavp/models/nvdla/rtl/layer_programmer.h"
 #include "dlavp/models/nvdla/rtl/overlay.h"
-#include "dlavp/models/nvdla/rtl/scripter.h"
 
 namespace dlavp::rtl {
 
 struct RecordedLayer {
     std::string title{};
-    Script script{};
+    RegisterWrites writes{};
     Overlay inputs{};
     Overlay outputs{};
 };
@@ -35,7 +35,7 @@ private:
 
     std::string folder_;
     arch::Config config_;
-    Overlay image_;  ///< the player's memory, as the trace so far leaves it
+    Overlay image_;  ///< This is the player's memory after the trace so far.
     std::set<std::pair<arch::Ram, std::uint64_t>> cleared_pages_;
     std::uint32_t layers_ = 0;
     std::uint32_t loads_ = 0;

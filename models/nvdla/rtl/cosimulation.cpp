@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "dlavp/models/nvdla/rtl/layer_dealer.h"
+#include "dlavp/models/nvdla/rtl/layer_router.h"
 #include "dlavp/models/nvdla/rtl/trace_export.h"
 #include "dlavp/models/nvdla/rtl/whole_core.h"
 #include "dlavp/support/error.h"
@@ -21,7 +21,7 @@ std::unique_ptr<core::Interposer> make_driver(const core::CoreSpec& core, const 
     if (whole && core.mode != core::Mode::functional) {
         return std::make_unique<WholeCore>(core, cosimulation, std::move(plugin));
     }
-    return std::make_unique<LayerDealer>(core, cosimulation, std::move(plugin));
+    return std::make_unique<LayerRouter>(core, cosimulation, std::move(plugin));
 }
 
 }  // namespace

@@ -20,13 +20,13 @@ struct LayerChoice {
 };
 
 struct Cosimulation {
-    std::string plugin{};   ///< a shared library; empty for the model alone
-    LayerChoice layers{};   ///< those that run on it; empty for all that it has the engines for
-    bool lockstep = false;  ///< the model runs them too, and the two must agree
+    std::string plugin{};   ///< Without this shared library the model runs alone.
+    LayerChoice layers{};   ///< If none is chosen, it runs all that it has the engines for.
+    bool lockstep = false;  ///< The model runs them too, and the two must agree.
     LayerChoice waveforms{};
-    LayerChoice exported{};      ///< written as a .cfg trace; needs no plug-in
-    std::string folder{};        ///< for waveforms/ and trace/; without one neither is written
-    std::uint32_t latency = 32;  ///< of the memory that the design sees while it runs off the platform's clock
+    LayerChoice exported{};      ///< These are written as a .cfg trace, which needs no plug-in.
+    std::string folder{};        ///< Without it neither waveforms/ nor trace/ is written.
+    std::uint32_t latency = 32;  ///< The design's memory has it while it runs off the platform's clock.
 };
 
 /// Has the core that is built from `core` do all this. A plug-in that does not suit is refused as the core is built.

@@ -94,7 +94,7 @@ timing::LayerReport Harness::take_traffic() {
     return {.dram = take(dbb_.traffic(), taken_.dram), .sram = take(sram_.traffic(), taken_.sram)};
 }
 
-Cycles patience_for(const arch::Config& config, const arch::Job& job) {
+Cycles hang_timeout(const arch::Config& config, const arch::Job& job) {
     constexpr Cycles least = 100'000;
     arch::Job alone = job;
     alone.conv.buffer.reuse_data = alone.conv.buffer.reuse_weights = false;

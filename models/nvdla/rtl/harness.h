@@ -55,6 +55,6 @@ private:
 };
 
 /// How long a design may leave its ports alone during a job before it counts as hung.
-Cycles patience_for(const arch::Config& config, const arch::Job& job);
+Cycles hang_timeout(const arch::Config& config, const arch::Job& job);
 
 }  // namespace dlavp::rtl

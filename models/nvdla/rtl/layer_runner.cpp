@@ -16,20 +16,20 @@ LayerRunner::LayerRunner(const core::CoreSpec& core, Cosimulation cosimulation, 
       core_(core.index),
       cosimulation_(std::move(cosimulation)),
       harness_(std::move(plugin), core.config),
-      scripter_(core.config) {}
+      programmer_(core.config) {}
 
 core::Outcome LayerRunner::run(const core::EnabledLayer& layer, const Backing& backing, Cycles now,
                                const std::function<void()>& tick) {
     namespace glb = arch::reg::glb;
-    const Script script = scripter_.script(layer);
+    const RegisterWrites writes = programmer_.program(layer);
     const std::string waveform = waveform_file(cosimulation_, core_, layer);
     if (!waveform.empty()) harness_.plugin().start_recording(waveform);
-    write(glb::DONE_MASK(~done_bit(script.last_done, script.last_group)), take_no_time);
-    for (const arch::RegisterValue& value : script.setup) write(value, take_no_time);
+    write(glb::DONE_MASK(~done_bit(writes.last_done, writes.last_group)), take_no_time);
+    for (const arch::RegisterValue& value : writes.setup) write(value, take_no_time);
 
     harness_.attach(backing, now);
     Cycles last_enable = now;
-    for (const arch::RegisterValue& value : script.enables) {
+    for (const arch::RegisterValue& value : writes.enables) {
         last_enable = harness_.now();
         write(value, tick);
     }
@@ -53,7 +53,7 @@ TrialRun LayerRunner::try_out(const core::EnabledLayer& layer, datapath::Memory&
     if (covers(layer.job)) {
         run_aside(layer);
     } else {
-        scripter_.skip(layer);
+        programmer_.skip(layer);
         const core::EnabledLayer pooling = split_off_pooling(config_, layer, *trial.written);
         run_aside(pooling);
         trial.written->forget(pooling.job.pdp.input.at, pooling.job.pdp.input.batch_stride);
@@ -78,10 +78,10 @@ void LayerRunner::write(arch::RegisterValue value, const std::function<void()>& 
 void LayerRunner::await_interrupt(const core::EnabledLayer& layer, const std::function<void()>& tick) {
     // A design that keeps its ports busy for ever is given up on too.
     constexpr Cycles slowest_ratio = 1000;
-    const Cycles patience = patience_for(config_, layer.job);
-    const Cycles deadline = harness_.now() + slowest_ratio * patience;
+    const Cycles timeout = hang_timeout(config_, layer.job);
+    const Cycles deadline = harness_.now() + slowest_ratio * timeout;
     while (!harness_.interrupting() || !harness_.memory_idle()) {
-        if (harness_.quiet_cycles() > patience || harness_.now() > deadline) {
+        if (harness_.quiet_cycles() > timeout || harness_.now() > deadline) {
             throw SimulationFault(
                 fmt::format("{}: the design hangs in {} on core {}: {}, and no memory access for {} cycles",
                             harness_.plugin().path(), describe(layer), core_,

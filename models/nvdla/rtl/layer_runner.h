@@ -6,8 +6,8 @@
 #include "dlavp/models/nvdla/core/executor.h"
 #include "dlavp/models/nvdla/rtl/cosimulation.h"
 #include "dlavp/models/nvdla/rtl/harness.h"
+#include "dlavp/models/nvdla/rtl/layer_programmer.h"
 #include "dlavp/models/nvdla/rtl/overlay.h"
-#include "dlavp/models/nvdla/rtl/scripter.h"
 
 namespace dlavp::rtl {
 
@@ -27,7 +27,7 @@ public:
     bool covers(const arch::Job& job) { return harness_.plugin().has(engines_of(job)); }
     bool covers_pooling(const arch::Job& job) { return job.has_pdp() && harness_.plugin().has(DLAVP_RTL_PDP); }
 
-    void skip(const core::EnabledLayer& layer) { scripter_.skip(layer); }
+    void skip(const core::EnabledLayer& layer) { programmer_.skip(layer); }
     /// Runs a covered layer from cycle `now`, calling `tick` after each cycle. Programming it takes no time.
     core::Outcome run(const core::EnabledLayer& layer, const Backing& backing, Cycles now,
                       const std::function<void()>& tick);
@@ -46,7 +46,7 @@ private:
     std::uint32_t core_;
     Cosimulation cosimulation_;
     Harness harness_;
-    Scripter scripter_;
+    LayerProgrammer programmer_;
 };
 
 }  // namespace dlavp::rtl

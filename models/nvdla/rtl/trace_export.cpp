@@ -10,7 +10,7 @@ namespace dlavp::rtl {
 TraceExport::TraceExport(const core::CoreSpec& core, const Cosimulation& cosimulation)
     : config_(core.config),
       choice_(cosimulation.exported),
-      scripter_(core.config),
+      programmer_(core.config),
       writer_(cosimulation.folder + (core.index == 0 ? "/trace" : fmt::format("/trace{}", core.index)), core.config) {}
 
 void TraceExport::copy_region(const arch::Region& region, Overlay& to) const {
@@ -23,11 +23,11 @@ void TraceExport::copy_region(const arch::Region& region, Overlay& to) const {
 
 void TraceExport::submit(const core::EnabledLayer& layer) {
     if (layer.label.repeat || !is_chosen(choice_, layer)) {
-        scripter_.skip(layer);
+        programmer_.skip(layer);
     } else {
-        captures_.push_back({layer.number, {describe(layer), scripter_.script(layer)}});
+        captures_.push_back({layer.number, {describe(layer), programmer_.program(layer)}});
         RecordedLayer& recorded = captures_.back().recorded;
-        for_each_region(config_, recorded.script.job, [&](arch::Role role, const arch::Region& region) {
+        for_each_region(config_, recorded.writes.job, [&](arch::Role role, const arch::Region& region) {
             if (role != arch::Role::output) copy_region(region, recorded.inputs);
         });
     }

@@ -29,9 +29,9 @@ private:
 
     arch::Config config_;
     LayerChoice choice_;
-    Scripter scripter_;
+    LayerProgrammer programmer_;
     CfgWriter writer_;
-    std::deque<Capture> captures_;  ///< layers may finish out of turn, and are written in turn
+    std::deque<Capture> captures_;  ///< Layers may finish out of turn, and are written in turn.
 };
 
 }  // namespace dlavp::rtl

@@ -51,7 +51,7 @@ void WholeCore::follow_interrupt() {
 }
 
 void WholeCore::check_for_hang() {
-    const auto is_overdue = [&](const Running& running) { return harness_.quiet_cycles() > running.patience; };
+    const auto is_overdue = [&](const Running& running) { return harness_.quiet_cycles() > running.timeout; };
     if (level_ || running_.empty() || !std::ranges::all_of(running_, is_overdue)) return;
     throw SimulationFault(
         fmt::format("{}: the design hangs in {} on core {}: no interrupt, and no memory access for {} cycles",
@@ -62,7 +62,7 @@ void WholeCore::submit(const core::EnabledLayer& layer) {
     const std::string waveform = recording_ ? "" : waveform_file(cosimulation_, core_.index, layer);
     if (!waveform.empty()) harness_.plugin().start_recording(waveform);
     recording_ = recording_ || !waveform.empty();
-    running_.push_back({&layer, milestones_of(layer), patience_for(core_.config, layer.job), !waveform.empty()});
+    running_.push_back({&layer, milestones_of(layer), hang_timeout(core_.config, layer.job), !waveform.empty()});
 }
 
 std::uint32_t WholeCore::access(std::uint32_t address, const std::uint32_t* written) {

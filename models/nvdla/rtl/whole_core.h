@@ -27,7 +27,7 @@ private:
     struct Running {
         const core::EnabledLayer* layer = nullptr;
         std::vector<core::Milestone> ahead{};
-        Cycles patience = 0;
+        Cycles timeout = 0;
         bool recorded = false;
     };
 

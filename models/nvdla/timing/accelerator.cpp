@@ -17,12 +17,12 @@ public:
         jobs_.push_back({id, std::make_unique<LayerTimer>(config_, options_, job, now, early, units_)});
         for (DmaClient* client : jobs_.back().layer->clients()) interface_.add(*client);
         now_ = std::max(now_, now);
-        stale_ = news_ = true;
+        stale_ = new_input_ = true;
     }
 
     void reply(std::uint64_t tag, const Reply& reply) {
         interface_.reply(tag, reply);
-        stale_ = news_ = true;
+        stale_ = new_input_ = true;
     }
 
     Cycles next_event() {
@@ -62,7 +62,7 @@ private:
     };
 
     void look_ahead() {
-        if (std::exchange(news_, false)) {
+        if (std::exchange(new_input_, false)) {
             for (const Job& job : jobs_) job.layer->advance();
         }
         // A chunk leaves in the cycle in which it falls due, and a milestone shows at the end of its cycle.
@@ -108,10 +108,10 @@ private:
     Units units_;
     std::vector<Job> jobs_;
     Cycles now_ = 0;
-    bool stale_ = false;  ///< something has happened since the last look ahead
-    bool news_ = false;   ///< and it was a job or a reply, which may let the layers see further
+    bool stale_ = false;      ///< Something has happened since the last look ahead.
+    bool new_input_ = false;  ///< It was a job or a reply, which may let the layers see further.
     Cycles next_ = never;
-    std::size_t next_job_ = 0;  ///< whose milestone is next, or the number of jobs if a chunk is
+    std::size_t next_job_ = 0;  ///< Its milestone is next. If a chunk is, this is the number of jobs.
 };
 
 Accelerator::Accelerator(const arch::Config& config, MemoryPort& memory, Listener& listener, const Options& options)

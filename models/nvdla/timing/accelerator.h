@@ -21,13 +21,13 @@ inline constexpr Cycles interrupt_pin_delay = 4;
 enum class Milestone : std::uint8_t {
     input_fetched,    ///< CDMA_DAT's done bit
     weights_fetched,  ///< CDMA_WT's done bit
-    cdma,             ///< after both fetches
+    cdma,             ///< It follows both fetches.
     csc,
     cmac,
     cacc,
-    sdp_rdma,  ///< only if SDP reads its input or an operand from memory
+    sdp_rdma,  ///< It comes only if SDP reads its input or an operand from memory.
     sdp,
-    pdp_rdma,  ///< only if PDP reads memory
+    pdp_rdma,  ///< It comes only if PDP reads memory.
     pdp,
     cdp_rdma,
     cdp,

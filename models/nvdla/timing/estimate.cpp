@@ -99,7 +99,7 @@ private:
     SimplePlatform platform_;
     std::vector<LayerReport> reports_;
     std::vector<Cycles> ends_;
-    std::array<std::array<int, 2>, engine_count> users_{};  ///< the jobs in each engine's register groups, older first
+    std::array<std::array<int, 2>, engine_count> users_{};  ///< Each engine holds two jobs, the older first.
     std::size_t submitted_ = 0;
     Cycles latest_enable_ = 0;
     double dram_served_ = 0;

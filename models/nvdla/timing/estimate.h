@@ -11,13 +11,13 @@ namespace dlavp::timing {
 
 struct SimpleMemory {
     Cycles latency = 32;
-    double cycles_per_beat = 1;  ///< more than 1 for a memory that is slower than the port
+    double cycles_per_beat = 1;  ///< It exceeds 1 for a memory that is slower than the port.
 };
 
 struct SimplePlatform {
     SimpleMemory dram{};
     SimpleMemory sram{.latency = 8};
-    Cycles host_delay = 0;  ///< from the interrupt that a job waits for to its last enable
+    Cycles host_delay = 0;  ///< A job's last enable comes so long after the interrupt that it waits for.
     /// To write a job's registers, once its register groups are free and the job before is enabled.
     Cycles host_programming = 0;
     Options options{.exact_addresses = false};

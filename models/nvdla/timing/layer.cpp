@@ -86,10 +86,10 @@ void LayerTimer::start_engine() {
     Time free = 0;
     for (const Turn& turn : turns_) free = std::max(free, begins(turn));
     if (free == unknown) return;
-    Ledger& ledger = engine_->ledger();
-    ledger.wait_until(enabled_, Stall::host);
-    ledger.wait_until(free, Stall::earlier_layer);
-    ledger.wait_until(rdma_enabled_ + mcif::rdma_start, Stall::pipeline);
+    StallCounter& counter = engine_->counter();
+    counter.wait_until(enabled_, Stall::host);
+    counter.wait_until(free, Stall::earlier_layer);
+    counter.wait_until(rdma_enabled_ + mcif::rdma_start, Stall::pipeline);
     working_ = true;
 }
 
@@ -161,17 +161,17 @@ void LayerTimer::pass_next() {
 }
 
 LayerReport LayerTimer::report(Cycles now) {
-    Ledger& ledger = sequencer_ ? sequencer_->ledger() : engine_->ledger();
+    StallCounter& counter = sequencer_ ? sequencer_->counter() : engine_->counter();
     if (sequencer_) {
-        ledger.wait_until(sequencer_->mac_done(), Stall::pipeline);
-        ledger.wait_until(engine_->input_done(), Stall::accumulator_drain);
-        engine_->explain_drain(ledger);
+        counter.wait_until(sequencer_->mac_done(), Stall::pipeline);
+        counter.wait_until(engine_->input_done(), Stall::accumulator_drain);
+        engine_->explain_drain(counter);
     }
-    ledger.wait_until(engine_->output_done(), Stall::pipeline);
-    ledger.wait_until(static_cast<Time>(now), Stall::write_back);
+    counter.wait_until(engine_->output_done(), Stall::pipeline);
+    counter.wait_until(static_cast<Time>(now), Stall::write_back);
 
     LayerReport report;
-    ledger.close(report);
+    counter.close(report);
     for (const DmaClient* client : clients()) client->add_traffic(report);
     return report;
 }

@@ -20,16 +20,16 @@ enum class Client : std::uint8_t { bdma, sdp, pdp, cdp, rubik, sdp_bs, sdp_bn, s
 /// and answered at request(i) + L. The core's own arbiter has already shared the port out, so the paces of the reads
 /// (and of the writes) that overlap on one port add up to at most a beat a cycle: they need not wait for each other.
 struct Chunk {
-    std::uint64_t tag = 0;  ///< identifies the chunk in its reply
+    std::uint64_t tag = 0;  ///< The reply carries it back.
     Client client = Client::sdp;
     bool write = false;
     arch::Location at{};
     std::uint32_t beats = 1;
     std::uint32_t beat_bytes = 8;
     std::uint32_t burst_beats = 1;
-    std::uint32_t window = 1;  ///< beats that may be in flight
-    Cycles turnaround = 0;     ///< from an answer to the request that its place in the window allows
-    double pace = 1;           ///< cycles from one beat to the next, at least 1
+    std::uint32_t window = 1;  ///< So many beats may be in flight.
+    Cycles turnaround = 0;     ///< An answer frees its place in the window this much later.
+    double pace = 1;           ///< Beats are so many cycles apart, and at least 1.
 
     constexpr std::uint64_t bytes() const { return std::uint64_t{beats} * beat_bytes; }
 };

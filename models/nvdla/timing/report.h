@@ -10,17 +10,17 @@ namespace dlavp::timing {
 
 /// Why a layer's leading stage (the MAC array, or the engine that reads memory) did no work in a cycle.
 enum class Stall : std::uint8_t {
-    host,               ///< some of the layer's units were enabled, and others not yet
-    earlier_layer,      ///< an engine was still busy with the layer before
-    input_fetch,        ///< the input had not arrived
-    weight_fetch,       ///< the next kernel group was not in CBUF
-    weight_load,        ///< a stripe was shorter than the time to load the next weights into the MAC array
+    host,               ///< Some of the layer's units were enabled, and others not yet.
+    earlier_layer,      ///< An engine was still busy with the layer before.
+    input_fetch,        ///< The input had not arrived.
+    weight_fetch,       ///< The next kernel group was not in CBUF.
+    weight_load,        ///< A stripe was shorter than the time to load the next weights into the MAC array.
     operand_fetch,      ///< SDP was waiting for a BS, BN or EW operand
     accumulator_drain,  ///< CACC was full, and SDP took its results as fast as they came
     sdp_back_pressure,
     pdp_back_pressure,
-    write_back,  ///< the write port was full, or the last results were on their way to memory
-    pipeline,    ///< starting up, and the depth of the pipeline
+    write_back,  ///< The write port was full, or the last results were on their way to memory.
+    pipeline,    ///< The pipeline was starting, filling or being flushed.
 };
 inline constexpr std::size_t stall_count = 11;
 inline constexpr std::array<const char*, stall_count> stall_names{
@@ -38,8 +38,8 @@ struct Traffic {
 
 /// Where one hardware layer's time went. `work` and the stalls add up to `end - start`.
 struct LayerReport {
-    Cycles start = 0;  ///< the first unit that reads memory for it, or its last unit, was enabled
-    Cycles end = 0;    ///< its last done bit was set
+    Cycles start = 0;  ///< Its first unit that reads memory, or else its last unit, was enabled.
+    Cycles end = 0;    ///< Its last done bit was set.
     Cycles work = 0;
     std::array<Cycles, stall_count> stalls{};
     Traffic dram{};

@@ -86,7 +86,7 @@ private:
         return *run;
     }
 
-    std::vector<Run> runs_;  ///< all but the newest
+    std::vector<Run> runs_;  ///< The newest is kept apart.
     Run newest_{};
     mutable std::size_t found_ = 0;
     std::size_t oldest_ = 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
 #include "dlavp/models/nvdla/core/layer.h"
 #include "dlavp/models/nvdla/core/output_element.h"
 
@@ -14,7 +15,7 @@ namespace {
 std::string name_checked_byte(const arch::Config& config, std::span<const arch::Job> jobs, arch::Location at) {
     for (std::size_t i = jobs.size(); i-- > 0;) {
         if (const auto element = core::name_output_element(config, jobs[i], at)) {
-            return fmt::format("{} of layer {} ({})", *element, i, core::engine_name(jobs[i].pipeline));
+            return fmt::format("{} of layer {} ({})", *element, i, arch::pipeline_name(jobs[i].pipeline));
         }
     }
     return "in no layer's output cube";

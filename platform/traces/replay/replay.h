@@ -13,9 +13,9 @@ namespace dlavp::platform {
 
 struct ReplayOptions {
     arch::Config config{};
-    std::uint32_t latency = 32;     ///< of both memories, in cycles
-    bool values = true;             ///< without them only time is simulated, and nothing is checked
-    std::uint32_t chunk_bytes = 0;  ///< as core::CoreSpec::chunk_bytes
+    std::uint32_t latency = 32;     ///< Both memories take so many cycles.
+    bool values = true;             ///< Without them only time is simulated, and nothing is checked.
+    std::uint32_t chunk_bytes = 0;  ///< See core::CoreSpec::chunk_bytes.
     rtl::Cosimulation cosimulation{};
 };
 
@@ -32,11 +32,11 @@ struct ReplayCounts {
 
 struct ReplayResult {
     ReplayCounts counts{};
-    std::vector<std::uint32_t> crcs{};    ///< of each checked range
-    std::vector<std::string> failures{};  ///< one for each check that failed
+    std::vector<std::uint32_t> crcs{};    ///< There is one for each checked range.
+    std::vector<std::string> failures{};  ///< There is one for each check that failed.
     std::vector<std::string> warnings{};
-    std::vector<arch::Job> jobs{};            ///< in the order in which they ended
-    std::vector<std::uint64_t> rtl_cycles{};  ///< of each layer that ran on RTL
+    std::vector<arch::Job> jobs{};            ///< They are in the order in which they ended.
+    std::vector<std::uint64_t> rtl_cycles{};  ///< There is one for each layer that ran on RTL.
 
     bool passed() const { return failures.empty(); }
 };

@@ -13,7 +13,7 @@ const arch::Preset& preset_named(const std::string& name, const std::string& pla
 
 struct ReplayArguments {
     std::string trace{};
-    std::string config{};                    ///< a preset; by default nv_small, or nv_full for a .txn trace
+    std::string config{};                    ///< The default preset is nv_small, or nv_full for a .txn trace.
     std::vector<std::string> assignments{};  ///< PARAMETER=VALUE, on top of the preset
     std::uint32_t latency = 32;
     std::string plugin{};  ///< RTL that runs the layers that it has the engines for

@@ -21,20 +21,20 @@ struct TraceCommand {
         load,       ///< `file` to `at`; at most `size` bytes of it
         write,      ///< `value` to `reg`
         poll,       ///< `reg` until its bits under `mask` are `value`
-        take_done,  ///< waits for the done bit `mask`, and clears it
+        take_done,  ///< This waits for the done bit `mask`, and clears it.
         await_pin,
         check_crc,   ///< `size` bytes `at` must have the CRC `value`; `file`, if it exists, has the expected bytes
-        check_file,  ///< they must be those of `file`
+        check_file,  ///< The bytes must be those of `file`.
     };
 
     Kind kind = Kind::write;
     std::uint32_t line = 0;
-    std::uint32_t reg = 0;  ///< a byte address in the configuration's map
+    std::uint32_t reg = 0;  ///< This is a byte address in the configuration's map.
     std::uint32_t mask = UINT32_MAX;
     std::uint32_t value = 0;
     arch::Location at{};
     std::uint64_t size = 0;
-    std::string file{};  ///< relative to the trace
+    std::string file{};  ///< It is relative to the trace.
 };
 
 enum class TraceLanguage : std::uint8_t { cfg, txn };

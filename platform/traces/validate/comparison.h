@@ -17,8 +17,8 @@ struct CaseCounts {
 
 /// One row of a table of RTL measurements, and what the model makes of it.
 struct Comparison {
-    std::string trace{};  ///< its path
-    std::string name{};   ///< its file name without the extension
+    std::string trace{};
+    std::string name{};  ///< This is the trace's file name without the extension.
     std::string family{};
     arch::Preset preset{};
     std::uint32_t latency = 0;
@@ -44,7 +44,7 @@ std::vector<Comparison> read_rtl_measurements(const std::string& path);
 struct ErrorSummary {
     std::string name{};
     std::size_t rows = 0;
-    std::size_t close_rows = 0;  ///< within `close_error`
+    std::size_t close_rows = 0;  ///< These are within `close_error`.
     std::size_t unequal_beats = 0;
     double total_error = 0;
     double worst_error = 0;

@@ -6,7 +6,7 @@ namespace dlavp::platform {
 
 struct ValidateArguments {
     std::string table{};
-    std::string plot{};  ///< an SVG file to write, if any
+    std::string plot{};  ///< If it is set, an SVG file is written there.
     std::uint32_t chunk_bytes = 0;
     unsigned jobs = 1;
     bool json = false;

@@ -12,7 +12,7 @@ namespace {
 
 /// A core's controller, whose layers finish when the input says so. Whatever it admits must be safe to compute and
 /// time.
-class FuzzedCore final : Surroundings, datapath::Memory {
+class FuzzedCore final : Backend, datapath::Memory {
 public:
     explicit FuzzedCore(const arch::Config& config)
         : config_(config), controller_({config}, *this, events_, hazards_) {}

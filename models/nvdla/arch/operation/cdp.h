@@ -12,10 +12,10 @@ struct Cdp {
     Cube output{};
     bool nan_to_zero = false;
 
-    Converter input_converter{};  ///< its offset is the register's 16 bits, of which int8 uses the low 8
-    uint32_t window = 3;          ///< channels: 3, 5, 7 or 9
-    bool sum_squares = true;      ///< else the element itself indexes the table
-    bool multiply = true;         ///< else the table's value is the result
+    Converter input_converter{};  ///< Its offset has 16 bits, of which int8 uses the low 8.
+    uint32_t window = 3;          ///< It spans 3, 5, 7 or 9 channels.
+    bool sum_squares = true;      ///< Otherwise the element itself indexes the table.
+    bool multiply = true;         ///< Otherwise the table's value is the result.
     Lut lut{};
     Converter output_converter{};
 

@@ -60,7 +60,7 @@ struct Padding {
 
 /// (value - offset) * scale, shifted right and saturated. The default changes nothing.
 struct Converter {
-    int32_t offset = 0;  ///< sign-extended from the register's width
+    int32_t offset = 0;  ///< It is sign-extended from the register's width.
     int16_t scale = 1;
     uint32_t shift = 0;
 

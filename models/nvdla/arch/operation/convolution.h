@@ -20,12 +20,12 @@ inline constexpr uint32_t pixel_format_count = 36;
 struct Image {
     PixelFormat format = PixelFormat::A8B8G8R8;
     bool signed_pixels = false;  ///< PIXEL_SIGN_OVERRIDE
-    uint32_t x_offset = 0;       ///< pixels skipped at the start of each line
-    uint64_t uv_address = 0;     ///< second plane of a semi-planar format
+    uint32_t x_offset = 0;       ///< So many pixels are skipped at the start of each line.
+    uint64_t uv_address = 0;     ///< A semi-planar format has its second plane here.
     uint32_t uv_line_stride = 0;
     bool subtract_mean = false;      ///< MEAN_FORMAT: the means replace the converter's offset
     int16_t mean[4] = {0, 0, 0, 0};  ///< R or Y, G or U, B or V, A or X
-    uint32_t y_extension = 1;        ///< kernel rows taken in one atomic operation: 1, 2 or 4
+    uint32_t y_extension = 1;        ///< An atomic operation takes 1, 2 or 4 kernel rows.
 
     constexpr bool operator==(const Image&) const = default;
 };
@@ -50,9 +50,9 @@ struct BufferUse {
     uint32_t data_banks = 1;
     uint32_t weight_banks = 1;
     uint32_t entries_per_slice = 1;
-    uint32_t fetch_grain = 1;     ///< slices that CDMA fetches at a time
+    uint32_t fetch_grain = 1;     ///< CDMA fetches so many slices at a time.
     uint32_t release_slices = 1;  ///< RLS_SLICES: those given up at the end, unless `keep_data`
-    bool reuse_data = false;      ///< the input is what the layer before kept
+    bool reuse_data = false;      ///< The input is what the layer before kept.
     bool reuse_weights = false;
     bool keep_data = false;  ///< SKIP_DATA_RLS
     bool keep_weights = false;
@@ -62,8 +62,8 @@ struct BufferUse {
 
 /// CDMA, CSC, CMAC and CACC. The accumulators go on to SDP.
 struct Convolution {
-    Precision input_precision = Precision::int8;  ///< in memory
-    Precision precision = Precision::int8;        ///< in CBUF and the MAC array
+    Precision input_precision = Precision::int8;  ///< Memory holds this.
+    Precision precision = Precision::int8;        ///< CBUF and the MAC array hold this.
 
     Cube input{};
     bool line_packed = false;

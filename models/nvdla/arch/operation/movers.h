@@ -35,21 +35,21 @@ struct Bdma {
 };
 
 enum class RubikMode : uint8_t {
-    contract,  ///< spreads groups of channels over x and y, the last step of a deconvolution
-    split,     ///< feature cube to a plane per channel
-    merge,     ///< planes to a feature cube
+    contract,  ///< This spreads groups of channels over x and y, to end a deconvolution.
+    split,     ///< This turns a feature cube into a plane for each channel.
+    merge,     ///< This turns planes into a feature cube.
 };
 
 struct Rubik {
     RubikMode mode = RubikMode::contract;
     Precision precision = Precision::int8;
     Cube input{};
-    Cube output{};  ///< in `contract`, as wide and high as the input times `stride`
+    Cube output{};  ///< In `contract` it is `stride` times as wide and high as the input.
     uint32_t input_plane_stride = 0;
     uint32_t output_plane_stride = 0;
-    Pair stride{};                   ///< of the deconvolution
-    uint32_t contract_stride_0 = 0;  ///< input bytes from one group of output channels to the next
-    uint32_t contract_stride_1 = 0;  ///< output bytes that one input line becomes
+    Pair stride{};                   ///< This is the deconvolution's.
+    uint32_t contract_stride_0 = 0;  ///< Groups of output channels are so many input bytes apart.
+    uint32_t contract_stride_1 = 0;  ///< One input line becomes so many output bytes.
 
     constexpr bool operator==(const Rubik&) const = default;
 };

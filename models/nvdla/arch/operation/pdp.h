@@ -22,7 +22,7 @@ struct Pdp {
     static constexpr uint32_t pad_multiples = 7;
 
     Precision precision = Precision::int8;
-    Cube input{};  ///< only its size is used after SDP
+    Cube input{};  ///< After SDP only its size is used.
     Cube output{};
     bool nan_to_zero = false;
 
@@ -35,7 +35,7 @@ struct Pdp {
     /// Average only: 65536 / kernel size, or a 17-bit float in fp16.
     Pair reciprocal{65536, 65536};
 
-    uint32_t strips = 1;  ///< with 1 the widths below are unused
+    uint32_t strips = 1;  ///< With one strip the widths below are unused.
     /// As in PARTIAL_WIDTH_IN: without the kernel.x - stride.x columns that a later strip reads again, or skips.
     StripWidths input_widths{};
     StripWidths output_widths{};

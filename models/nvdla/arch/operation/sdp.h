@@ -5,7 +5,7 @@
 
 namespace dlavp::arch {
 
-enum class AluOp : uint8_t { max, min, sum, equal };  // only EW has `equal`
+enum class AluOp : uint8_t { max, min, sum, equal };  // Only EW has `equal`.
 enum class OperandUse : uint8_t { mul, alu, both };
 
 /// The operands that BRDMA, NRDMA or ERDMA reads for its stage. With `both` they alternate, the ALU's first.
@@ -13,7 +13,7 @@ struct OperandStream {
     bool enabled = false;
     OperandUse use = OperandUse::alu;
     uint32_t operand_bytes = 2;
-    bool per_element = false;  ///< else per channel, packed, and the strides are unused
+    bool per_element = false;  ///< Otherwise they are packed per channel, and the strides are unused.
     Location at{};
     uint32_t line_stride = 0;
     uint32_t surface_stride = 0;
@@ -27,8 +27,8 @@ struct OperandStream {
 /// The ALU or the multiplier of a stage.
 struct SdpUnit {
     bool enabled = false;
-    bool from_memory = false;  ///< takes its operand from the stage's stream, not from `value`
-    int32_t value = 0;         ///< sign-extended from 16 bits in BS and BN
+    bool from_memory = false;  ///< The operand then comes from the stage's stream, not from `value`.
+    int32_t value = 0;         ///< BS and BN sign-extend it from 16 bits.
     /// BS and BN: the ALU shifts its operand left. All stages: the multiplier shifts its product right (EW_TRUNCATE in
     /// EW). BS and BN apply that shift even when the multiplier is bypassed.
     uint32_t shift = 0;
@@ -44,7 +44,7 @@ struct SdpStage {
     AluOp alu_op = AluOp::sum;
     SdpUnit alu{};
     SdpUnit mul{};
-    bool prelu = false;    ///< multiply negative values only
+    bool prelu = false;    ///< Only negative values are multiplied.
     bool relu = false;     ///< BS and BN only
     bool use_lut = false;  ///< EW only
     OperandStream stream{};
@@ -53,7 +53,7 @@ struct SdpStage {
 };
 
 struct Sdp {
-    Precision input_precision = Precision::int8;  ///< of `input`
+    Precision input_precision = Precision::int8;
     Precision precision = Precision::int8;
     Precision output_precision = Precision::int8;
 

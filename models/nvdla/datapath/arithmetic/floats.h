@@ -85,7 +85,7 @@ constexpr To float_cast(From value) {
     if (value.is_nan()) return To::from_fields(value.negative(), To::top_exponent, value.mantissa());
     if (value.is_infinite()) return To::largest(value.negative());
     if constexpr (To::mantissa_bits >= From::mantissa_bits && To::bias >= From::bias) {
-        if (value.exponent() != 0) {  // nothing to round
+        if (value.exponent() != 0) {  // There is nothing to round.
             return To::from_fields(value.negative(), value.exponent() - From::bias + To::bias,
                                    value.mantissa() << (To::mantissa_bits - From::mantissa_bits));
         }

@@ -30,9 +30,9 @@ enum class Side : std::uint8_t { below, inside, above };
 /// Where an input falls in one table.
 struct TablePoint {
     const arch::LutRange* range = nullptr;
-    const std::int16_t* entry = nullptr;  ///< the one at or below the input, or the nearest end
+    const std::int16_t* entry = nullptr;  ///< It is at or below the input, or at the nearest end.
     Side side = Side::inside;
-    std::uint64_t fraction = 0;  ///< of the way to the next entry, in units of 1 / whole_step
+    std::uint64_t fraction = 0;  ///< The next entry is at `whole_step`.
     bool exponential = false;
 
     bool hit() const { return side == Side::inside; }

@@ -15,7 +15,7 @@ struct BufferedInput {
     arch::Precision precision = arch::Precision::int8;
     std::uint32_t batches = 1;
     bool image = false;
-    std::uint32_t lanes = 1;  ///< channels in a surface
+    std::uint32_t lanes = 1;  ///< A surface has so many channels.
     std::uint32_t surfaces = 1;
     /// In `bytes`, or still in memory.
     const std::uint8_t* first = nullptr;

@@ -12,7 +12,7 @@ namespace dlavp::datapath {
 
 /// Int8 kernels side by side, as the vector kernel takes them. A quad is four channels of one kernel position.
 struct KernelBlock {
-    std::span<const std::uint8_t> weights{};  ///< for each quad, see simd::KernelTable::weight_depth
+    std::span<const std::uint8_t> weights{};  ///< They go by quad; see simd::KernelTable::weight_depth.
     /// If it is mostly zeros, as in a depthwise, grouped or narrow layer, each piece is multiplied on its own.
     bool sparse = false;
     /// Those in which each piece of a sparse block has weights, counted by y, x and channel.

@@ -25,7 +25,7 @@ struct AlignedProducts {
 
     std::array<std::int32_t, most> products{};
     std::uint32_t coarse_exponent = 0;
-    Fp16 nan{};  ///< the first among the weights or, failing that, the data
+    Fp16 nan{};  ///< The first NaN among the weights wins, and then the data's.
 };
 
 AlignedProducts multiply_floats(std::span<const Fp16> weights, std::span<const Fp16> data);

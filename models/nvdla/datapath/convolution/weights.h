@@ -15,7 +15,7 @@ struct BufferedWeights {
     arch::Precision precision = arch::Precision::int8;
     SpecialCounts specials{};
     // Only one of three forms is filled: for the plain kernels, packed for the vector kernel, or yet to be packed.
-    std::vector<std::int16_t> values{};  ///< by kernel, y, x and channel
+    std::vector<std::int16_t> values{};  ///< They go by kernel, y, x and channel.
     std::vector<KernelBlock> blocks{};
     const std::uint8_t* in_memory = nullptr;
     AlignedBytes block_bytes{};

@@ -185,7 +185,7 @@ private:
     std::size_t channels_;
     double* free_values_;
     double bound_;
-    double owed_ = 0;  ///< what has yet to be added to every element
+    double owed_ = 0;  ///< This has yet to be added to every element.
     bool saturated_ = true;
     bool exact_ = true;
     SdpProgram program_;

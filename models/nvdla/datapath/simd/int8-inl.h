@@ -96,7 +96,7 @@ struct Panel {
 
     /// What the 128 in every input byte adds.
     HWY_INLINE hn::Vec<Tag> excess(std::size_t quads, std::size_t column) const {
-        constexpr std::size_t chains = 4;  // hide the instruction's latency
+        constexpr std::size_t chains = 4;  // They hide the instruction's latency.
         const auto offset = hn::Set(Tag(), static_cast<std::int32_t>(0x8080'8080));
         hn::Vec<Tag> sums[chains] = {hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag())};
         for (std::size_t first = 0; first < quads; first += chains) {

@@ -27,7 +27,7 @@ struct WeightPiece {
 struct WeightRows {
     std::span<const WeightPiece> pieces{};
     std::size_t runs = 0;
-    std::size_t run_channels = 0;  ///< a multiple of `piece_lanes`
+    std::size_t run_channels = 0;  ///< It is a multiple of `piece_lanes`.
     std::size_t positions = 0;
     std::uint8_t* packed = nullptr;
     std::size_t position_bytes = 0;
@@ -35,25 +35,25 @@ struct WeightRows {
 
 /// A block of int8 kernels over all output positions.
 struct BlockProduct {
-    const void* input = nullptr;  ///< padded, see KernelTable::weight_depth
+    const void* input = nullptr;  ///< It is padded; see KernelTable::weight_depth.
     std::size_t width = 0;
     std::size_t height = 0;
-    std::size_t x_step = 0;  ///< input elements from one output position's window to the next
+    std::size_t x_step = 0;  ///< Windows are so many input elements apart.
     std::size_t y_step = 0;
-    std::span<const std::uint32_t> offsets{};  ///< of each quad's four elements in a window
+    std::span<const std::uint32_t> offsets{};  ///< These place each quad's four elements in a window.
     const std::uint8_t* weights = nullptr;
-    std::span<const std::uint8_t> next_weights{};  ///< only to be prefetched
-    std::int16_t* panel = nullptr;  ///< room for twice as many elements as there are weights, and 512 more
+    std::span<const std::uint8_t> next_weights{};  ///< These are only prefetched.
+    std::int16_t* panel = nullptr;                 ///< It has room for twice the weights, and 512 elements more.
     std::uint32_t clip_shift = 0;
     std::array<std::int32_t*, most_pieces>
-        pieces{};  ///< where the first position's sums go, for each `piece_lanes` kernels
+        pieces{};  ///< The first position's sums go here, `piece_lanes` kernels to each.
     std::size_t position_step = 0;
 };
 
 /// Minimal filtering, F(2x2, 3x3), gets the exact sums of a dense 3 x 3 layer of stride 1 from 16 products for
 /// every 36. It is a shortcut of the model's, and has nothing to do with the hardware's Winograd mode, which rounds.
 struct FilterTiles {
-    std::size_t channels = 0;  ///< a multiple of 16
+    std::size_t channels = 0;  ///< It is a multiple of 16.
     std::int16_t* transformed = nullptr;
 
     /// Elements of one transformed 4 x 4 tile. The odd cache line keeps neighbours from sharing a cache set.
@@ -67,8 +67,8 @@ struct BoothWeights {
     static constexpr std::uint32_t exponent_offset = 8;
     using Lanes = std::array<std::uint16_t, float_kernels>;
 
-    Lanes significands{};  ///< with their signs, in two's complement
-    Lanes digits{};        ///< radix-4 digit i has its magnitude in bits 2i and 2i + 1
+    Lanes significands{};  ///< They are signed, in two's complement.
+    Lanes digits{};        ///< Radix-4 digit i has its magnitude in bits 2i and 2i + 1.
     /// Bit 2i is set if digit i's row is negative: with positive data, and with negative data.
     std::array<Lanes, 2> negatives{};
     /// The coarse exponent plus `exponent_offset`, so that no product with a zero weight is ever the largest.
@@ -86,10 +86,10 @@ struct ElementStream {
     std::uint32_t element_bytes = 1;
     std::uint32_t operand_offset = 0;
     std::uint32_t operand_bytes = 1;
-    bool converts = false;  ///< first to (operand - offset) * scale, rounded and saturated to 32 bits
+    bool converts = false;  ///< The operand first becomes (operand - offset) * scale, in 32 bits.
     double offset = 0;
     double scale = 1;
-    double factor = 1;  ///< applied last
+    double factor = 1;  ///< It is applied last.
 };
 
 /// Adding this to a double rounds it to an integer, whose two's complement is then in the low bits.

@@ -42,9 +42,9 @@ private:
     BufferReader input_;
     BufferReader weights_;
     Time input_path_;
-    Count input_beside_previous_ = 0;  ///< beats that fit while the layer before still holds its input
+    Count input_beside_previous_ = 0;  ///< So many beats fit beside the input of the layer before.
     double beats_per_group_ = 0;
-    Count weight_capacity_ = 0;  ///< beats
+    Count weight_capacity_ = 0;  ///< It counts beats.
     Time enabled_ = 0;
     Time started_ = unknown;
 };

@@ -22,7 +22,7 @@ struct ConvHandover {
     Count data_entries = 0;
     Time data_released = 0;
     Count weight_beats = 0;
-    Timeline weights_released{};  ///< when CDMA may overwrite each beat
+    Timeline weights_released{};  ///< CDMA may overwrite each beat from then on.
     Delivery delivery{};
 };
 

@@ -11,7 +11,7 @@ Sequencer::Sequencer(const arch::Config& config, const ConvShape& shape, Time st
       enabled_(enabled),
       before_(before),
       after_(after),
-      ledger_(start) {
+      counter_(start) {
     after.csc_free = after.data_released = unknown;
     after.delivery.positions = shape.positions();
     after.delivery.cycles_per_position = cacc::cycles_per_position(config, shape.group_kernels);
@@ -37,15 +37,15 @@ bool Sequencer::begin_group(const Fetcher& fetcher) {
     const Time ready = std::max({started() + csc::start, input, weights});
     if (ready == unknown) return false;
     if (group_ == 0) {
-        ledger_.wait_until(enabled_, Stall::host);
-        ledger_.wait_until(std::max(started(), fetcher.started()), Stall::earlier_layer);
-        ledger_.wait_until(started() + csc::start, Stall::pipeline);
-        ledger_.wait_until(input, Stall::input_fetch);
+        counter_.wait_until(enabled_, Stall::host);
+        counter_.wait_until(std::max(started(), fetcher.started()), Stall::earlier_layer);
+        counter_.wait_until(started() + csc::start, Stall::pipeline);
+        counter_.wait_until(input, Stall::input_fetch);
     }
-    ledger_.wait_until(weights, Stall::weight_fetch);
+    counter_.wait_until(weights, Stall::weight_fetch);
     // The weights of a pass are loaded during the pass before it, if they are there by then.
     last_pass_ = std::max(last_pass_, ready + csc::sequence_queue);
-    ledger_.wait_until(last_pass_ + weight_load_cycles(), Stall::weight_load);
+    counter_.wait_until(last_pass_ + weight_load_cycles(), Stall::weight_load);
     lines_left_ = shape_.lines;
     positions_left_ = shape_.line_positions;
     return true;
@@ -68,19 +68,19 @@ bool Sequencer::issue_stripe() {
 
     const Count pass = shape_.pass_cycles(stripe);
     const auto run = [&](Count passes) {
-        ledger_.work(static_cast<Time>(passes * stripe));
-        ledger_.stall(Stall::weight_load, static_cast<Time>(passes * (pass - stripe)));
+        counter_.work(static_cast<Time>(passes * stripe));
+        counter_.stall(Stall::weight_load, static_cast<Time>(passes * (pass - stripe)));
     };
     run(shape_.passes - 1);
-    last_weight_load_ = shape_.passes > 1 ? ledger_.now() - static_cast<Time>(pass) : last_pass_;
-    ledger_.wait_until(credit, Stall::accumulator_drain);
-    last_pass_ = ledger_.now();
+    last_weight_load_ = shape_.passes > 1 ? counter_.now() - static_cast<Time>(pass) : last_pass_;
+    counter_.wait_until(credit, Stall::accumulator_drain);
+    last_pass_ = counter_.now();
     last_stripe_ = stripe;
 
     positions_left_ -= stripe;
     if (positions_left_ == 0 && --lines_left_ > 0) positions_left_ = shape_.line_positions;
     if (lines_left_ == 0 && group_ + 1 == shape_.groups) {
-        ledger_.work(static_cast<Time>(stripe));
+        counter_.work(static_cast<Time>(stripe));
     } else {
         run(1);
     }

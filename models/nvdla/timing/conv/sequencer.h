@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dlavp/models/nvdla/timing/conv/fetcher.h"
-#include "dlavp/models/nvdla/timing/ledger.h"
+#include "dlavp/models/nvdla/timing/stall_counter.h"
 
 namespace dlavp::timing {
 
@@ -20,7 +20,7 @@ public:
     /// When the last results left the MAC array.
     Time mac_done() const { return finished() ? after_.delivery.ready.last() : unknown; }
 
-    Ledger& ledger() { return ledger_; }
+    StallCounter& counter() { return counter_; }
 
 private:
     bool begin_group(const Fetcher& fetcher);
@@ -34,13 +34,13 @@ private:
     Time enabled_;
     const ConvHandover& before_;
     ConvHandover& after_;
-    Ledger ledger_;
+    StallCounter counter_;
 
     Count group_ = 0;
     Count lines_left_ = 0;  ///< 0 between groups
     Count positions_left_ = 0;
-    Time last_pass_ = 0;         ///< the start of the latest pass
-    Time last_weight_load_ = 0;  ///< and of the load of its weights
+    Time last_pass_ = 0;         ///< The latest pass started then.
+    Time last_weight_load_ = 0;  ///< Its weights started to load then.
     Count last_stripe_ = 0;
 };
 

@@ -11,14 +11,14 @@ struct ConvShape {
     Count groups = 1;
     Count group_kernels = 1;
     Count kernels = 1;
-    Count lines = 1;           ///< only an image's stripes end with the output line; other outputs count as one line
-    Count line_positions = 1;  ///< atomic operations in each pass over a line
+    Count lines = 1;           ///< Only an image's stripes end with the output line; other outputs count as one line.
+    Count line_positions = 1;  ///< A pass over a line has so many atomic operations.
     Count passes = 1;
-    Count results = 1;  ///< output positions of an atomic operation: more than one in Winograd mode
+    Count results = 1;  ///< An atomic operation gives more than one position in Winograd mode.
     Count shortest_pass = 1;
     Count short_stripe = 1;
     Count long_stripe = 1;
-    Count pass_multiple = 1;  ///< a pass is rounded up to this many cycles
+    Count pass_multiple = 1;  ///< A pass is rounded up to this many cycles.
 
     /// The next stripe of a line that has `left` positions to go.
     Count stripe(Count left) const {
@@ -36,10 +36,10 @@ struct ConvShape {
 /// How CDMA reads a layer's input.
 struct InputFetch {
     Regions regions{};
-    Time pace = 1;  ///< cycles a beat, on average
+    Time pace = 1;  ///< A beat takes so many cycles on average.
     Count window = 1;
-    Count grain = 1;  ///< slices for which CBUF must have room before they are fetched
-    Time path = 0;    ///< from the port to CBUF
+    Count grain = 1;  ///< CBUF must have room for so many slices before they are fetched.
+    Time path = 0;    ///< A beat takes this long from the port to CBUF.
 };
 
 InputFetch input_fetch(const arch::Config& config, const arch::Convolution& conv);

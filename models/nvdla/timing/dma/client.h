@@ -20,10 +20,10 @@ struct DmaSetup {
 
 /// The part of a port that the arbiter gives to a chunk.
 struct Grant {
-    double rate = 1;                         ///< beats a cycle
+    double rate = 1;                         ///< It counts beats a cycle.
     double most = 1;                         ///< This adds what no reader asks for.
-    Count window = mcif::outstanding_beats;  ///< its part of the beats that the port may have in flight
-    Time until = unknown;                    ///< when a rival will stop, and a better rate is to be had
+    Count window = mcif::outstanding_beats;  ///< This is its part of the port's beats in flight.
+    Time until = unknown;                    ///< A contender stops then, which leaves a better rate.
 };
 
 /// Cuts one stream of beats into chunks, and takes their replies in order.
@@ -67,7 +67,7 @@ protected:
         Time issued = 0;
         Time first = unknown;
         Time last = unknown;
-        Cycles sent = 0;  ///< when the memory got it
+        Cycles sent = 0;  ///< The memory got it then.
     };
 
     /// The earliest time for the next request, pace aside.
@@ -102,8 +102,8 @@ private:
     double mean_burst_ = 1;
     Count sram_beats_ = 0;
     std::vector<Transfer> in_flight_;
-    std::size_t oldest_ = 0;         ///< in `in_flight_`, without a reply
-    std::uint32_t erased_tags_ = 0;  ///< the tag of `in_flight_[0]`
+    std::size_t oldest_ = 0;         ///< This is the first in `in_flight_` without a reply.
+    std::uint32_t erased_tags_ = 0;  ///< This is also the tag of `in_flight_[0]`.
 };
 
 }  // namespace dlavp::timing

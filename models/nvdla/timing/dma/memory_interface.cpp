@@ -21,20 +21,20 @@ Time MemoryInterface::schedule() {
 
 /// The bursts a cycle that a round-robin arbiter offers to each reader. Those who want fewer leave the rest to the
 /// others.
-double MemoryInterface::grant_rate(const Rival& newcomer) const {
+double MemoryInterface::grant_rate(const Contender& requester) const {
     double grants = 0;
-    for (std::size_t round = 0; round <= rivals_.size() + 1; ++round) {
+    for (std::size_t round = 0; round <= contenders_.size() + 1; ++round) {
         double beats_left = 1;
         double beats_per_turn = 0;
-        const auto count = [&](const Rival& rival) {
-            if (rival.demand <= grants * rival.reader->mean_burst()) {
-                beats_left -= rival.demand;
+        const auto count = [&](const Contender& contender) {
+            if (contender.demand <= grants * contender.reader->mean_burst()) {
+                beats_left -= contender.demand;
             } else {
-                beats_per_turn += rival.reader->mean_burst();
+                beats_per_turn += contender.reader->mean_burst();
             }
         };
-        count(newcomer);
-        std::for_each(rivals_.begin(), rivals_.end(), count);
+        count(requester);
+        std::for_each(contenders_.begin(), contenders_.end(), count);
         if (beats_per_turn == 0) return 1;
         grants = beats_left / beats_per_turn;
     }
@@ -42,37 +42,37 @@ double MemoryInterface::grant_rate(const Rival& newcomer) const {
 }
 
 Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
-    rivals_.clear();
+    contenders_.clear();
     for (const Entry& entry : clients_) {
         if (entry.client == &reader || entry.client->writes() || entry.client->port() != reader.port()) continue;
-        auto& rival = static_cast<Reader&>(*entry.client);
-        if (const double demand = rival.demand(now); demand > 0) rivals_.push_back({&rival, demand});
+        auto& contender = static_cast<Reader&>(*entry.client);
+        if (const double demand = contender.demand(now); demand > 0) contenders_.push_back({&contender, demand});
     }
     Grant grant{.rate = reader.full_demand()};
-    if (rivals_.empty()) return grant;
+    if (contenders_.empty()) return grant;
 
-    const Rival newcomer{&reader, grant.rate};
-    const double grants = grant_rate(newcomer);
-    const bool held_back = newcomer.rate(grants) < newcomer.demand;
-    Count rivals_windows = 0;
-    double total = grant.rate = newcomer.rate(grants);
-    for (const Rival& rival : rivals_) {
-        const double rate = rival.rate(grants);
+    const Contender requester{&reader, grant.rate};
+    const double grants = grant_rate(requester);
+    const bool held_back = requester.rate(grants) < requester.demand;
+    Count contenders_windows = 0;
+    double total = grant.rate = requester.rate(grants);
+    for (const Contender& contender : contenders_) {
+        const double rate = contender.rate(grants);
         total += rate;
-        rivals_windows += rival.reader->full_window();
-        if (held_back) grant.until = std::min(grant.until, rival.reader->stops_at(now, rate));
+        contenders_windows += contender.reader->full_window();
+        if (held_back) grant.until = std::min(grant.until, contender.reader->stops_at(now, rate));
     }
     grant.most = grant.rate + std::max(0.0, 1 - total);
     grant.window =
-        std::max(grant.window - rivals_windows, static_cast<Count>(mcif::outstanding_beats * grant.rate / total));
+        std::max(grant.window - contenders_windows, static_cast<Count>(mcif::outstanding_beats * grant.rate / total));
     return grant;
 }
 
-void MemoryInterface::charge_rivals(const Rival& newcomer, Time now, Time until) {
-    const double grants = grant_rate(newcomer);
-    for (const Rival& rival : rivals_) {
-        const double rate = rival.rate(grants);
-        if (rate < rival.demand && rival.reader->mid_chunk(now)) rival.reader->slow_down(rate, now, until);
+void MemoryInterface::charge_contenders(const Contender& requester, Time now, Time until) {
+    const double grants = grant_rate(requester);
+    for (const Contender& contender : contenders_) {
+        const double rate = contender.rate(grants);
+        if (rate < contender.demand && contender.reader->mid_chunk(now)) contender.reader->slow_down(rate, now, until);
     }
 }
 
@@ -86,7 +86,7 @@ void MemoryInterface::issue(Cycles now) {
         auto& reader = static_cast<Reader&>(client);
         const Grant grant = arbitrate(reader, due);
         chunk = client.issue(now, grant);
-        if (!rivals_.empty()) charge_rivals({&reader, grant.rate}, due, due + chunk.beats * chunk.pace);
+        if (!contenders_.empty()) charge_contenders({&reader, grant.rate}, due, due + chunk.beats * chunk.pace);
     }
     chunk.tag |= std::uint64_t{next_.number} << 32;
     memory_.issue(chunk, now);

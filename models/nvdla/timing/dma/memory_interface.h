@@ -25,9 +25,9 @@ public:
 private:
     struct Entry {
         DmaClient* client = nullptr;
-        std::uint32_t number = 0;  ///< the upper half of its chunks' tags
+        std::uint32_t number = 0;  ///< This is the upper half of its chunks' tags.
     };
-    struct Rival {
+    struct Contender {
         Reader* reader = nullptr;
         double demand = 0;
 
@@ -36,12 +36,12 @@ private:
     };
 
     Grant arbitrate(Reader& reader, Time now);
-    double grant_rate(const Rival& newcomer) const;
-    void charge_rivals(const Rival& newcomer, Time now, Time until);
+    double grant_rate(const Contender& requester) const;
+    void charge_contenders(const Contender& requester, Time now, Time until);
 
     MemoryPort& memory_;
     std::vector<Entry> clients_;
-    std::vector<Rival> rivals_;
+    std::vector<Contender> contenders_;
     Entry next_{};
     std::uint32_t added_ = 0;
 };

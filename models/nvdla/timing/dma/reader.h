@@ -20,8 +20,8 @@ public:
     bool mid_chunk(Time now) const { return busy_until_ > now; }
     /// When it will stop asking, if it gets `rate` from `now` on.
     Time stops_at(Time now, double rate) const;
-    /// Rivals leave this reader only `rate` beats a cycle, from `now` to `until`. The chunk that is under way cannot be
-    /// slowed any more, so the next one starts later.
+    /// Contenders leave this reader only `rate` beats a cycle, from `now` to `until`. The chunk that is under way
+    /// cannot be slowed any more, so the next one starts later.
     void slow_down(double rate, Time now, Time until);
 
 protected:
@@ -37,14 +37,14 @@ protected:
     /// Gives up the part of the reservation that a slow memory has left unused.
     void settle(const Transfer& transfer);
 
-    Timeline room_;  ///< when there is room for each beat
+    Timeline room_;  ///< There is room for each beat from then on.
     Time pace_;
     Count full_window_;
 
 private:
     double rate_ = 0;
     Time busy_until_ = 0;
-    double lost_rate_ = 0;  ///< what it has been charged for already, up to `lost_until_`
+    double lost_rate_ = 0;  ///< This loss is already accounted for, up to `lost_until_`.
     Time lost_until_ = 0;
 };
 
@@ -97,7 +97,7 @@ private:
     Count capacity_;
     Time engine_pace_;
     Time path_;
-    Timeline latency_;  ///< of each beat, or 0 where the FIFO covers it
+    Timeline latency_;  ///< It is 0 for beats whose latency the FIFO covers.
 };
 
 }  // namespace dlavp::timing

@@ -5,7 +5,7 @@
 namespace dlavp::timing {
 namespace {
 
-/// No rival can change a writer's pace, so its chunks may last longer than a reader's.
+/// No contender can change a writer's pace, so its chunks may last longer than a reader's.
 constexpr Time span_in_read_chunks = 8;
 
 }  // namespace

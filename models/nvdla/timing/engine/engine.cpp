@@ -31,7 +31,7 @@ Engine::Engine(const DmaSetup& setup, EnginePlan plan, Time start, Delivery* del
       output_(writer_.beats(), atoms_),
       delivery_(delivery),
       delivered_(delivery ? delivery->positions : atoms_, atoms_),
-      ledger_(start),
+      counter_(start),
       phase_end_(plan_.phases.front().atoms) {
     add_feeds(setup);
 }
@@ -104,33 +104,33 @@ void Engine::step(Count end) {
         const Count next = std::min(delivery_->left.size(), delivery_->positions - 1);
         offered = std::max(cacc_free_, delivery_->ready.at(next));
         cacc_free_ = offered + count * delivered_.items_per_atom() * delivery_->cycles_per_position;
-        ledger_.wait_until(offered, Stall::input_fetch);
+        counter_.wait_until(offered, Stall::input_fetch);
         backed_up_ += std::max<Time>(0, cycles - (cacc_free_ - offered));
     }
-    for (const Feed& feed : feeds_) ledger_.wait_until(feed.reader->available(feed.reader->taken()), feed.cause);
-    ledger_.wait_until(writer_.room_at(writer_.produced()) - plan_.depth, Stall::write_back);
+    for (const Feed& feed : feeds_) counter_.wait_until(feed.reader->available(feed.reader->taken()), feed.cause);
+    counter_.wait_until(writer_.room_at(writer_.produced()) - plan_.depth, Stall::write_back);
 
-    const Time first = ledger_.now();
-    ledger_.work(std::max(cycles, cacc_free_ - first));
+    const Time first = counter_.now();
+    counter_.work(std::max(cycles, cacc_free_ - first));
     for (const Feed& feed : feeds_) {
         const Time last_beat = phase.cycles_per_atom / std::max(1.0, feed.scale.items_per_atom());
-        ledger_.wait_until(feed.reader->available(feed.scale.touched(end) - 1) + last_beat, feed.cause);
+        counter_.wait_until(feed.reader->available(feed.scale.touched(end) - 1) + last_beat, feed.cause);
     }
     const Count results = output_.used(end) - writer_.produced();
-    ledger_.wait_until(writer_.room_at(output_.used(end) - 1) - plan_.depth, Stall::write_back);
-    cycles = ledger_.now() - first;
+    counter_.wait_until(writer_.room_at(output_.used(end) - 1) - plan_.depth, Stall::write_back);
+    cycles = counter_.now() - first;
 
     for (const Feed& feed : feeds_) {
         const Count taken = feed.scale.used(end) - feed.reader->taken();
         if (taken > 0) feed.reader->take(taken, first, cycles / static_cast<Time>(taken));
     }
-    if (delivery_) drain(end, offered, first, ledger_.now());
-    input_done_ = ledger_.now();
+    if (delivery_) drain(end, offered, first, counter_.now());
+    input_done_ = counter_.now();
     done_ = end;
     if (done_ == phase_end_) end_phase();
     if (results == 0) return;
-    const Time last = ledger_.now() + plan_.depth;
-    writer_.produce(results, last - (ledger_.now() - first) * (1 - 1 / static_cast<Time>(results)), last);
+    const Time last = counter_.now() + plan_.depth;
+    writer_.produce(results, last - (counter_.now() - first) * (1 - 1 / static_cast<Time>(results)), last);
 }
 
 /// Records when the positions of a step left CACC: as fast as it offered them, until the pipeline behind it was full.
@@ -146,7 +146,7 @@ void Engine::drain(Count end, Time offered, Time first, Time last) {
 }
 
 void Engine::end_phase() {
-    ledger_.stall(Stall::pipeline, plan_.phases[phase_].pause);
+    counter_.stall(Stall::pipeline, plan_.phases[phase_].pause);
     if (++repeat_ == plan_.phases[phase_].repeats) {
         repeat_ = 0;
         ++phase_;
@@ -159,8 +159,8 @@ Time Engine::acknowledged() const {
     return (writer_.beats() > 0 ? writer_.answers().last() : output_done()) + mcif::completion_path;
 }
 
-void Engine::explain_drain(Ledger& mac_array) const {
-    mac_array.explain_drain(ledger_, backed_up_, plan_.back_pressure);
+void Engine::explain_drain(StallCounter& mac_array) const {
+    mac_array.explain_drain(counter_, backed_up_, plan_.back_pressure);
 }
 
 }  // namespace dlavp::timing

@@ -7,7 +7,7 @@
 #include "dlavp/models/nvdla/timing/dma/reader.h"
 #include "dlavp/models/nvdla/timing/dma/writer.h"
 #include "dlavp/models/nvdla/timing/engine/plan.h"
-#include "dlavp/models/nvdla/timing/ledger.h"
+#include "dlavp/models/nvdla/timing/stall_counter.h"
 
 namespace dlavp::timing {
 
@@ -28,13 +28,13 @@ public:
     /// When SDP handed its last result to PDP.
     Time sdp_done() const { return input_done() + plan_.sdp_depth; }
     /// When its last result left for memory.
-    Time output_done() const { return finished() ? ledger_.now() + plan_.depth : unknown; }
+    Time output_done() const { return finished() ? counter_.now() + plan_.depth : unknown; }
     /// When the done bit of its last unit sets.
     Time acknowledged() const;
 
-    Ledger& ledger() { return ledger_; }
-    /// Says in the MAC array's ledger why CACC was not emptied sooner.
-    void explain_drain(Ledger& mac_array) const;
+    StallCounter& counter() { return counter_; }
+    /// Says in the MAC array's stall counter why CACC was not emptied sooner.
+    void explain_drain(StallCounter& mac_array) const;
     std::vector<DmaClient*> clients();
 
 private:
@@ -73,7 +73,7 @@ private:
     Scale output_;
     Delivery* delivery_;
     Scale delivered_;
-    Ledger ledger_;
+    StallCounter counter_;
 
     Count done_ = 0;
     std::size_t phase_ = 0;

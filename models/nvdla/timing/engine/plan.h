@@ -19,7 +19,7 @@ struct StreamPlan {
     Client client = Client::sdp;
     Regions regions{};
     Count fifo_beats = 1;
-    Count buffer_beats = 0;  ///< held between the FIFO and the engine
+    Count buffer_beats = 0;  ///< These wait between the FIFO and the engine.
     bool per_channel = false;
     bool operand = false;
 };
@@ -30,9 +30,9 @@ struct EnginePlan {
     std::vector<StreamPlan> reads{};
     Client writer = Client::sdp;
     Regions writes{};
-    Time depth = 0;      ///< from the end of the input to the last write request
-    Time sdp_depth = 0;  ///< and to SDP's last result, if PDP follows
-    Time slack = 0;      ///< cycles' worth of input that the pipeline takes in before its slowest stage holds CACC up
+    Time depth = 0;      ///< The last write request comes so long after the end of the input.
+    Time sdp_depth = 0;  ///< So does SDP's last result, if PDP follows.
+    Time slack = 0;      ///< The pipeline takes in so many cycles of input before it holds CACC up.
     Stall back_pressure = Stall::sdp_back_pressure;
 
     Count atoms() const;

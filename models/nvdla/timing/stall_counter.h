@@ -8,9 +8,9 @@
 namespace dlavp::timing {
 
 /// The clock of one stage. It moves only by work or by a stall with a cause, so the two always add up.
-class Ledger {
+class StallCounter {
 public:
-    explicit Ledger(Time start) : start_(start), now_(start) {}
+    explicit StallCounter(Time start) : start_(start), now_(start) {}
 
     Time now() const { return now_; }
 
@@ -28,7 +28,7 @@ public:
 
     /// Shares out the waits for CACC among what the engine behind it spent its time on. `backed_up` is the part of that
     /// engine's work by which it was slower than CACC.
-    void explain_drain(const Ledger& engine, Time backed_up, Stall back_pressure);
+    void explain_drain(const StallCounter& engine, Time backed_up, Stall back_pressure);
     /// Sets `start`, `end`, `work` and `stalls`, in whole cycles.
     void close(LayerReport& report) const;
 

@@ -1,8 +1,8 @@
-#include "dlavp/models/nvdla/timing/ledger.h"
+#include "dlavp/models/nvdla/timing/stall_counter.h"
 
 namespace dlavp::timing {
 
-void Ledger::explain_drain(const Ledger& engine, Time backed_up, Stall back_pressure) {
+void StallCounter::explain_drain(const StallCounter& engine, Time backed_up, Stall back_pressure) {
     const auto index = [](Stall cause) { return static_cast<std::size_t>(cause); };
     std::array<Time, stall_count> shares{};
     shares[index(Stall::accumulator_drain)] = engine.work_ - backed_up;
@@ -18,7 +18,7 @@ void Ledger::explain_drain(const Ledger& engine, Time backed_up, Stall back_pres
     for (std::size_t cause = 0; cause < stall_count; ++cause) stalls_[cause] += drain * shares[cause] / total;
 }
 
-void Ledger::close(LayerReport& report) const {
+void StallCounter::close(LayerReport& report) const {
     report.start = whole_cycles(start_);
     report.end = whole_cycles(now_);
     // Rounding the running total, not each part, keeps the sum exact.

@@ -9,22 +9,22 @@
 namespace dlavp::core {
 
 /// Decides whether the hardware would finish a layer. It remembers what earlier convolutions left in CBUF.
-class Admission {
+class LayerChecker {
 public:
     using Warn = std::function<void(const std::string&)>;
 
     /// The model's own limit on any one input or output of a layer.
     static constexpr std::uint64_t largest_region = std::uint64_t{1} << 30;
 
-    explicit Admission(const arch::Config& config) : config_(config) {}
+    explicit LayerChecker(const arch::Config& config) : config_(config) {}
 
     /// Says what is wrong, if the hardware would hang or compute nonsense. What it tolerates is passed to `warn`, and
     /// the job becomes the one that really runs.
-    std::optional<std::string> admit(EnabledLayer& layer, const Warn& warn);
+    std::optional<std::string> check(EnabledLayer& layer, const Warn& warn);
 
 private:
     std::optional<std::string> check_rules(EnabledLayer& layer, const Warn& warn) const;
-    std::optional<std::string> settle_reuse(EnabledLayer& layer, const Warn& warn) const;
+    std::optional<std::string> check_reuse(EnabledLayer& layer, const Warn& warn) const;
     std::optional<std::string> check_volume(const arch::Job& job) const;
 
     arch::Config config_;

@@ -1,4 +1,4 @@
-#include "dlavp/models/nvdla/core/admission.h"
+#include "dlavp/models/nvdla/core/layer_checker.h"
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ bool same_weights(const arch::Convolution& one, const arch::Convolution& other) 
 
 }  // namespace
 
-std::optional<std::string> Admission::admit(EnabledLayer& layer, const Warn& warn) {
+std::optional<std::string> LayerChecker::check(EnabledLayer& layer, const Warn& warn) {
     // A missing feature explains more than the disagreement that comes of asking only one unit for it.
     if (auto problem = check_rules(layer, warn)) {
         const auto disagreement = find_disagreement(layer.registers);
@@ -35,13 +35,13 @@ std::optional<std::string> Admission::admit(EnabledLayer& layer, const Warn& war
     }
     if (auto problem = find_disagreement(layer.registers)) return problem;
     if (layer.job.has_conv()) {
-        if (auto problem = settle_reuse(layer, warn)) return problem;
+        if (auto problem = check_reuse(layer, warn)) return problem;
         previous_ = layer.job.conv;
     }
     return check_volume(layer.job);
 }
 
-std::optional<std::string> Admission::check_rules(EnabledLayer& layer, const Warn& warn) const {
+std::optional<std::string> LayerChecker::check_rules(EnabledLayer& layer, const Warn& warn) const {
     while (const arch::Rule* rule = broken_rule(config_, layer.job)) {
         std::string text = fmt::format("{}: {}", layer.registers.describe(rule->field), rule->sentence);
         if (rule->sentence == arch::legality::whole_atoms) text += fmt::format(", {} bytes", config_.memory_atom);
@@ -53,7 +53,7 @@ std::optional<std::string> Admission::check_rules(EnabledLayer& layer, const War
 }
 
 /// Asked to reuse what is not there, CDMA fetches it. A change of banks empties them.
-std::optional<std::string> Admission::settle_reuse(EnabledLayer& layer, const Warn& warn) const {
+std::optional<std::string> LayerChecker::check_reuse(EnabledLayer& layer, const Warn& warn) const {
     namespace cdma = arch::reg::cdma;
     arch::Convolution& conv = layer.job.conv;
     arch::BufferUse& use = conv.buffer;
@@ -80,7 +80,7 @@ std::optional<std::string> Admission::settle_reuse(EnabledLayer& layer, const Wa
     return std::nullopt;
 }
 
-std::optional<std::string> Admission::check_volume(const arch::Job& job) const {
+std::optional<std::string> LayerChecker::check_volume(const arch::Job& job) const {
     std::optional<std::string> problem;
     for_each_region(config_, job, [&](arch::Role, const arch::Region& region) {
         if (region.line_bytes * region.lines <= largest_region / region.surfaces) return;

@@ -1,4 +1,4 @@
-#include "dlavp/models/nvdla/rtl/layer_dealer.h"
+#include "dlavp/models/nvdla/rtl/layer_router.h"
 
 #include "dlavp/models/bus/faults.h"
 #include "dlavp/models/bus/kernel_time.h"
@@ -8,28 +8,28 @@
 
 namespace dlavp::rtl {
 
-LayerDealer::LayerDealer(const core::CoreSpec& core, const Cosimulation& cosimulation, Plugin plugin)
+LayerRouter::LayerRouter(const core::CoreSpec& core, const Cosimulation& cosimulation, Plugin plugin)
     : core_(core), cosimulation_(cosimulation), runner_(core, cosimulation, std::move(plugin)) {
-    bus::spawn_thread([this] { deal_waiting(); });
+    bus::spawn_thread([this] { route_waiting(); });
 }
 
-bool LayerDealer::is_wanted(const core::EnabledLayer& layer) {
+bool LayerRouter::is_wanted(const core::EnabledLayer& layer) {
     return (cosimulation_.layers.empty() || is_chosen(cosimulation_.layers, layer)) &&
            (runner_.covers(layer.job) || runner_.covers_pooling(layer.job));
 }
 
-bool LayerDealer::is_for_design_alone(const core::EnabledLayer& layer) {
+bool LayerRouter::is_for_design_alone(const core::EnabledLayer& layer) {
     return !cosimulation_.lockstep && core_.mode != core::Mode::functional && is_wanted(layer) &&
            runner_.covers(layer.job);
 }
 
-void LayerDealer::submit(const core::EnabledLayer& layer) {
+void LayerRouter::submit(const core::EnabledLayer& layer) {
     if (waiting_.empty() && !is_for_design_alone(layer)) return give_to_model(layer);
     waiting_.push_back(&layer);
     changed_.notify();
 }
 
-void LayerDealer::deal_waiting() {
+void LayerRouter::route_waiting() {
     for (;;) {
         while (waiting_.empty() || (is_for_design_alone(*waiting_.front()) && !on_model_.empty()))
             sc_core::wait(changed_);
@@ -39,7 +39,7 @@ void LayerDealer::deal_waiting() {
     }
 }
 
-void LayerDealer::give_to_model(const core::EnabledLayer& layer) {
+void LayerRouter::give_to_model(const core::EnabledLayer& layer) {
     OnModel& entry = on_model_[layer.number] = {&layer, layer, milestones_of(layer).size()};
     if (layer.job.has_conv() && !std::exchange(model_holds_last_conv_, true)) {
         entry.copy.job.conv.buffer.reuse_data = entry.copy.job.conv.buffer.reuse_weights = false;
@@ -53,7 +53,7 @@ void LayerDealer::give_to_model(const core::EnabledLayer& layer) {
     wiring().model->submit(entry.copy);
 }
 
-void LayerDealer::give_to_design(const core::EnabledLayer& layer) {
+void LayerRouter::give_to_design(const core::EnabledLayer& layer) {
     const bus::Clock clock = core_.clock;
     const std::uint64_t start = clock.cycles(bus::now());
     sc_core::wait(bus::delay_until(clock.time(start)));
@@ -65,7 +65,7 @@ void LayerDealer::give_to_design(const core::EnabledLayer& layer) {
     for (const core::Milestone milestone : milestones_of(layer)) Interposer::reached(layer, milestone);
 }
 
-void LayerDealer::reached(const core::EnabledLayer& layer, core::Milestone milestone) {
+void LayerRouter::reached(const core::EnabledLayer& layer, core::Milestone milestone) {
     OnModel& entry = on_model_.at(layer.number);
     const core::EnabledLayer& original = *entry.original;
     if (--entry.milestones_ahead == 0) {
@@ -75,17 +75,17 @@ void LayerDealer::reached(const core::EnabledLayer& layer, core::Milestone miles
     Interposer::reached(original, milestone);
 }
 
-void LayerDealer::finished(const core::EnabledLayer& layer, const core::Outcome& outcome) {
+void LayerRouter::finished(const core::EnabledLayer& layer, const core::Outcome& outcome) {
     const OnModel& entry = on_model_.at(layer.number);
     core::Outcome both = outcome;
     if (entry.trial.written) {
-        settle_trial(entry, outcome);
+        apply_trial(entry, outcome);
         both.rtl_cycles = entry.trial.cycles;
     }
     Interposer::finished(*entry.original, both);
 }
 
-void LayerDealer::settle_trial(const OnModel& entry, const core::Outcome& outcome) {
+void LayerRouter::apply_trial(const OnModel& entry, const core::Outcome& outcome) {
     datapath::Memory& memory = *wiring().memory;
     if (core_.mode == core::Mode::timing) return;
     if (!cosimulation_.lockstep) {
