@@ -11,7 +11,8 @@ namespace {
 
 namespace reg = arch::reg;
 
-/// Two fields that must be equal in any layer that has both their units.
+/// Two fields must be equal in any layer that has both their units. NVIDIA's driver writes every field below. It never
+/// writes PDP_RDMA's FLYING_MODE, which the RTL ignores.
 struct Agreement {
     arch::Field one{};
     arch::Field other{};
@@ -52,7 +53,6 @@ constexpr Agreement general_agreements[] = {
     {reg::sdp::WIDTH, reg::pdp::CUBE_IN_WIDTH},
     {reg::sdp::HEIGHT, reg::pdp::CUBE_IN_HEIGHT},
     {reg::sdp::CHANNEL, reg::pdp::CUBE_IN_CHANNEL},
-    {reg::pdp_rdma::FLYING_MODE, reg::pdp::FLYING_MODE},
     {reg::pdp_rdma::CUBE_IN_WIDTH, reg::pdp::CUBE_IN_WIDTH},
     {reg::pdp_rdma::CUBE_IN_HEIGHT, reg::pdp::CUBE_IN_HEIGHT},
     {reg::pdp_rdma::CUBE_IN_CHANNEL, reg::pdp::CUBE_IN_CHANNEL},

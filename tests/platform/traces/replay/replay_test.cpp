@@ -42,9 +42,9 @@ const std::string most_enables =
     "SDP.D_OP_ENABLE=1 CACC.D_OP_ENABLE=1 CMAC_A.D_OP_ENABLE=1 CSC.D_OP_ENABLE=1 CDMA.D_OP_ENABLE=1 ";
 const std::string all_enables = " CMAC_B.D_OP_ENABLE=1 " + most_enables;
 const std::string await_sdp = "intr_notify(SDP_0, done);\n";
-/// Pools one atom into 0x40000, once given its address.
+/// Pools one atom into 0x40000, once given its address. Like NVIDIA's driver, it leaves PDP_RDMA.D_FLYING_MODE alone.
 const std::string pooling =
-    " PDP.D_OPERATION_MODE_CFG=0x11 PDP.D_DST_RAM_CFG=1 PDP.D_DST_BASE_ADDR_LOW=0x40000 PDP_RDMA.D_FLYING_MODE=1 "
+    " PDP.D_OPERATION_MODE_CFG=0x11 PDP.D_DST_RAM_CFG=1 PDP.D_DST_BASE_ADDR_LOW=0x40000 "
     "PDP_RDMA.D_SRC_RAM_CFG=1 PDP.D_OP_ENABLE=1 PDP_RDMA.D_OP_ENABLE=1";
 
 /// Its failures and warnings.
