@@ -132,6 +132,8 @@ inline constexpr Time extra_read_path = 1;
 inline constexpr Time input_queue = 6;
 /// The line buffer cannot be read again so soon after a write, which shows when a line has one position.
 inline constexpr Time one_position_pause = 3;
+/// PDP compares the banks of flushed lines with at most this many that the next surface opens at once.
+inline constexpr Count checked_opening_banks = 6;
 }  // namespace pdp
 
 namespace cdp {

@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/timing/engine/plan.h"
 
+#include "dlavp/models/nvdla/timing/engine/pdp_flush.h"
 #include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
@@ -73,24 +74,11 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     return plan;
 }
 
-/// Results that lie so far into the padding that they come out only after the input has ended.
-struct Flush {
-    Count results = 0;
-    Count exposed = 0;  ///< those that do not fit into the start of the next line or surface, which has no results
-
-    Flush(Count size, Count kernel, Count stride, Count pad_before, Count pad_after) {
-        const bool small = size + pad_before < kernel;
-        results = pad_after < stride ? 0 : (small ? size + pad_before + pad_after - kernel : pad_after) / stride;
-        exposed = std::max<Count>(0, results - (small ? size : kernel - pad_before) + 1);
-    }
-};
-
 /// PDP pools one strip after another, each through all its surfaces. `least_cycles` is for an atom from SDP.
 void plan_strips(const arch::Config& config, const arch::Pdp& op, Time least_cycles, EnginePlan& plan, Regions& reads) {
     const Time own_cycles = atom_cycles(config.memory_atom, config.pdp_throughput);
     const arch::Size size = op.input.size;
-    const Flush right(size.width, op.kernel.x, op.stride.x, op.strips > 1 ? 0 : op.padding.left, op.padding.right);
-    const Flush bottom(size.height, op.kernel.y, op.stride.y, op.padding.top, op.padding.bottom);
+    const PdpFlush bottom = bottom_flush(op);
     arch::Region input = arch::cube_region(config, op.precision, op.input);
     arch::Region output = arch::cube_region(config, op.precision, op.output);
 
@@ -109,17 +97,19 @@ void plan_strips(const arch::Config& config, const arch::Pdp& op, Time least_cyc
 
         const Time out_line =
             static_cast<Time>(out_width) * own_cycles + (out_width == 1 ? pdp::one_position_pause : 0);
-        const Time line = std::max({static_cast<Time>(width + (last ? right.exposed : 0)) * own_cycles, out_line,
-                                    static_cast<Time>(width) * least_cycles});
-        // While lines are flushed, the next surface gets as far as its first result.
-        const Time head_start = static_cast<Time>(op.kernel.x - 1) * own_cycles;
-        const auto flush = [&](Count lines) { return static_cast<Time>(lines) * out_line; };
+        const PdpFlush right = right_flush(op, strip);
+        const auto positions = [&](Count count) { return static_cast<Time>(count) * own_cycles; };
+        const Time line =
+            std::max({positions(width + right.exposed), out_line, static_cast<Time>(width) * least_cycles});
+        // While lines are flushed, the next surface or strip gets as far as its first result.
+        const auto pause = [&](Count lines, Time more) {
+            return std::max<Time>(0, static_cast<Time>(lines) * out_line + more);
+        };
         const Phase surface{width * size.height, line / static_cast<Time>(width),
-                            std::max<Time>(0, flush(bottom.exposed) - head_start), input.surfaces - 1};
+                            pause(bottom.exposed, -positions(right.quiet_input)), input.surfaces - 1};
         if (surface.repeats > 0) plan.phases.push_back(surface);
-        const Time last_line = last ? static_cast<Time>(right.results - right.exposed) * own_cycles : -head_start;
-        plan.phases.push_back(
-            {surface.atoms, surface.cycles_per_atom, std::max<Time>(0, flush(bottom.results) + last_line)});
+        const Time last_line = last ? positions(right.hidden()) : -positions(op.kernel.x - 1);
+        plan.phases.push_back({surface.atoms, surface.cycles_per_atom, pause(bottom.results, last_line)});
     }
 }
 

@@ -62,6 +62,30 @@ TEST_CASE("pooling flushes the lines that lie in the bottom padding") {
     CHECK(cycles_of(nv_small, jobs::pool(nv_small, {16, 16, 8}, 3, 1, 1)) - unpadded == (16 + 1) * 8);
 }
 
+TEST_CASE("a flushed line holds up the next surface only if that needs its bank") {
+    const auto one_more_surface = [](std::uint32_t height) {
+        const auto cycles = [&](std::uint32_t channels) {
+            return cycles_of(nv_small, jobs::pool(nv_small, {12, height, channels}, 5, 1, 2));
+        };
+        return cycles(32) - cycles(24);
+    };
+    // The last two output lines take two of five banks, and the next surface opens banks 0 to 2.
+    constexpr Cycles line = 12 * 8;
+    CHECK(one_more_surface(8) == (8 + 2) * line);
+    CHECK(one_more_surface(9) == (9 + 1) * line);
+    CHECK(one_more_surface(10) == 10 * line);
+}
+
+TEST_CASE("streams that fill the port between them leave it no idle cycle") {
+    const std::uint32_t operand_bytes = GENERATE(1, 2);
+    const std::uint32_t width = GENERATE(10, 26, 70);
+    arch::Job job = jobs::sdp(nv_large, {width, 20, 64});
+    jobs::add_operand(nv_large, job, &arch::Sdp::bn, true, operand_bytes);
+    const LayerReport report = estimate(nv_large, job);
+    const auto beats = static_cast<Cycles>(report.dram.read_beats);
+    CHECK(report.cycles() - beats == Approx(2 * 32 + 67).margin(25));
+}
+
 TEST_CASE("PDP's reader fills its buffer during a flush") {
     // Each surface ends in a flush of over 400 cycles. Behind a slow memory it costs nothing, as the reader goes on.
     const auto one_more_surface = [](Cycles latency) {
