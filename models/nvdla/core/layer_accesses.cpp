@@ -89,7 +89,7 @@ LayerRecord make_record(const arch::Config& config, std::uint32_t core, const En
     const auto bytes = [&](const timing::Traffic& beats) {
         return ByteCount{beats.read_beats * config.bus_bytes(), beats.write_beats * config.bus_bytes()};
     };
-    LayerRecord record{{layer.label.name, layer.label.nodes, cycles(report.start), cycles(report.end)}};
+    LayerRecord record{{layer.label.name, layer.label.nodes, cycles(report.start), cycles(report.end)}, {}};
     for_each_region(config, layer.job, [&](Role role, const arch::Region& region) {
         (role == Role::output ? record.writes : record.reads).push_back(region);
     });
@@ -104,7 +104,7 @@ LayerRecord make_record(const arch::Config& config, std::uint32_t core, const En
     record.issued_macs = layer.job.has_conv() ? issued_macs(layer.job.conv) : 0;
     record.macs = layer.label.macs.value_or(record.issued_macs);
     if (outcome.has_stalls) record.unvalidated = timing::unvalidated_features(layer.job);
-    record.validated = record.unvalidated.empty();
+    record.validated = !record.unvalidated.any();
     record.rtl_cycles = outcome.rtl_cycles;
     return record;
 }

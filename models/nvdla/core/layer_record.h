@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "dlavp/models/nvdla/arch/footprint.h"
@@ -31,8 +32,8 @@ struct ByteCount {
     std::uint64_t total() const { return read + written; }
 };
 
-/// What one hardware layer did on one core. The core fills it, and a run's result holds it.
-struct LayerRecord : Span {
+/// This part of a layer's record is trivially copyable, so it crosses to another process as it is.
+struct LayerCounts {
     std::uint32_t core = 0;
     std::uint64_t number = 0;  ///< A core counts its layers from 0, in the order in which they became fully enabled.
     arch::Pipeline pipeline = arch::Pipeline::conv_sdp;
@@ -44,8 +45,12 @@ struct LayerRecord : Span {
     std::uint64_t macs = 0;         ///< These are the network's own multiply-adds.
     std::uint64_t issued_macs = 0;  ///< These are what the array was given, zeros included.
     bool validated = true;          ///< This is false if a feature of the layer is timed from the documents alone.
-    std::vector<timing::UnvalidatedFeature> unvalidated{};
+    timing::UnvalidatedFeatures unvalidated{};
     std::optional<std::uint64_t> rtl_cycles{};
 };
+static_assert(std::is_trivially_copyable_v<LayerCounts>);
+
+/// This is what one hardware layer did on one core. The core fills it, and a run's result holds it.
+struct LayerRecord : Span, LayerCounts {};
 
 }  // namespace dlavp::core

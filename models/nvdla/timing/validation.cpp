@@ -35,23 +35,30 @@ bool uses_precision(const arch::Job& job, arch::Precision precision) {
 
 }  // namespace
 
-const char* feature_name(UnvalidatedFeature feature) {
-    constexpr const char* names[] = {"int16",         "fp16", "batches", "Winograd mode", "compressed weights",
-                                     "equality mode", "BDMA", "RUBIK"};
-    return names[static_cast<std::size_t>(feature)];
+std::vector<std::string> feature_names(UnvalidatedFeatures features) {
+    constexpr const char* all[] = {"int16",         "fp16", "batches", "Winograd mode", "compressed weights",
+                                   "equality mode", "BDMA", "RUBIK"};
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < std::size(all); ++i) {
+        if (features.has(static_cast<UnvalidatedFeature>(i))) names.emplace_back(all[i]);
+    }
+    return names;
 }
 
-std::vector<UnvalidatedFeature> unvalidated_features(const arch::Job& job) {
+UnvalidatedFeatures unvalidated_features(const arch::Job& job) {
     using enum UnvalidatedFeature;
-    std::vector<UnvalidatedFeature> features;
-    if (uses_precision(job, arch::Precision::int16)) features.push_back(int16);
-    if (uses_precision(job, arch::Precision::fp16)) features.push_back(fp16);
-    if (job.has_sdp() && job.sdp.batches > 1) features.push_back(batches);
-    if (job.has_conv() && job.conv.winograd) features.push_back(winograd);
-    if (job.has_conv() && job.conv.weights.compressed) features.push_back(compression);
-    if (job.has_sdp() && job.sdp.compares()) features.push_back(equality);
-    if (job.pipeline == arch::Pipeline::bdma) features.push_back(bdma);
-    if (job.pipeline == arch::Pipeline::rubik) features.push_back(rubik);
+    UnvalidatedFeatures features;
+    const auto note = [&](UnvalidatedFeature feature, bool used) {
+        if (used) features.bits |= 1U << static_cast<unsigned>(feature);
+    };
+    note(int16, uses_precision(job, arch::Precision::int16));
+    note(fp16, uses_precision(job, arch::Precision::fp16));
+    note(batches, job.has_sdp() && job.sdp.batches > 1);
+    note(winograd, job.has_conv() && job.conv.winograd);
+    note(compression, job.has_conv() && job.conv.weights.compressed);
+    note(equality, job.has_sdp() && job.sdp.compares());
+    note(bdma, job.pipeline == arch::Pipeline::bdma);
+    note(rubik, job.pipeline == arch::Pipeline::rubik);
     return features;
 }
 

@@ -15,10 +15,18 @@ namespace dlavp::timing {
 /// These features are timed from NVIDIA's documents and sources, and no RTL run has measured them.
 enum class UnvalidatedFeature : std::uint8_t { int16, fp16, batches, winograd, compression, equality, bdma, rubik };
 
-/// Returns a phrase such as "Winograd mode".
-const char* feature_name(UnvalidatedFeature feature);
+struct UnvalidatedFeatures {
+    std::uint32_t bits = 0;
 
-std::vector<UnvalidatedFeature> unvalidated_features(const arch::Job& job);
+    bool any() const { return bits != 0; }
+    bool has(UnvalidatedFeature feature) const { return (bits >> static_cast<unsigned>(feature) & 1) != 0; }
+    void operator|=(UnvalidatedFeatures other) { bits |= other.bits; }
+};
+
+UnvalidatedFeatures unvalidated_features(const arch::Job& job);
+
+/// Returns phrases such as "Winograd mode".
+std::vector<std::string> feature_names(UnvalidatedFeatures features);
 
 /// Says why the configuration counts as not compared, or nothing if it was compared.
 std::optional<std::string> unvalidated_configuration(const arch::Config& config);

@@ -21,16 +21,15 @@ TEST_CASE("only the configurations and latencies that ran on RTL count as valida
 }
 
 TEST_CASE("a layer names those of its features that no RTL run has measured") {
-    using enum UnvalidatedFeature;
+    using Names = std::vector<std::string>;
     arch::Job job;
     job.pdp.precision = arch::Precision::int16;
-    CHECK(unvalidated_features(job).empty());
+    CHECK_FALSE(unvalidated_features(job).any());
     job.conv.winograd = true;
     job.conv.precision = arch::Precision::fp16;
-    CHECK(unvalidated_features(job) == std::vector{fp16, winograd});
+    CHECK(feature_names(unvalidated_features(job)) == Names{"fp16", "Winograd mode"});
     job.pipeline = arch::Pipeline::pdp;
-    CHECK(unvalidated_features(job) == std::vector{int16});
-    CHECK(feature_name(rubik) == std::string("RUBIK"));
+    CHECK(feature_names(unvalidated_features(job)) == Names{"int16"});
 }
 
 }  // namespace dlavp::timing
