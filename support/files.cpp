@@ -42,7 +42,7 @@ void write_device(const std::string& path, std::span<const std::uint8_t> content
     const bool written =
         file && (content.empty() || std::fwrite(content.data(), 1, content.size(), file.get()) == content.size()) &&
         std::fflush(file.get()) == 0;
-    if (!written) refuse(path, "cannot write the file: {}", std::strerror(errno));
+    if (!written) refuse_write(path, fmt::format("cannot write the file: {}", std::strerror(errno)));
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ std::string read_text(const std::string& path, std::uint64_t limit) {
 void make_folder(const std::string& path) {
     std::error_code error;
     std::filesystem::create_directories(path, error);
-    if (error) refuse(path, "cannot make the folder: {}", error.message());
+    if (error) refuse_write(path, "cannot make the folder: " + error.message());
 }
 
 void write_file(const std::string& path, std::span<const std::uint8_t> content) {
@@ -85,7 +85,7 @@ void write_file(const std::string& path, std::span<const std::uint8_t> content) 
     // A device such as /dev/null must be written, not replaced.
     if (std::filesystem::is_other(std::filesystem::status(path, ignored))) return write_device(path, content);
     if (path.empty()) refuse("dlavp", "cannot write a file without a name");
-    if (std::filesystem::is_directory(path, ignored)) refuse(path, "cannot write the file: this is a folder");
+    if (std::filesystem::is_directory(path, ignored)) refuse_write(path, "cannot write the file: this is a folder");
     const DraftFile draft(path);
     draft.write_at(0, content.data(), content.size());
     draft.publish();
