@@ -1,1 +1,1 @@
-dlavp_library(inspect COLD USES loadable_host support PRIVATE_USES timing nlohmann_json::nlohmann_json)
+dlavp_library(inspect COLD USES loadable_host support PRIVATE_USES timing json)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "dlavp/platform/report/chart.h"
+#include "dlavp/support/json/json.h"
 #include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
@@ -43,7 +43,7 @@ std::string worst_rows_table(std::vector<Comparison> rows) {
     return table.text() + "\n";
 }
 
-nlohmann::ordered_json summary_json(const ErrorSummary& summary) {
+Json summary_json(const ErrorSummary& summary) {
     return {{"rows", summary.rows},
             {"mean_error_percent", summary.mean_error()},
             {"worst_error_percent", summary.worst_error},
@@ -51,7 +51,7 @@ nlohmann::ordered_json summary_json(const ErrorSummary& summary) {
             {"unequal_beats", summary.unequal_beats}};
 }
 
-nlohmann::ordered_json counts_json(const CaseCounts& counts) {
+Json counts_json(const CaseCounts& counts) {
     return {{"cycles", counts.cycles}, {"read_beats", counts.read_beats}, {"write_beats", counts.write_beats}};
 }
 
@@ -66,11 +66,11 @@ std::string validation_text(const std::vector<Comparison>& rows) {
 
 std::string validation_json(const std::vector<Comparison>& rows) {
     const ValidationSummary summary = summarise_errors(rows);
-    nlohmann::ordered_json json{{"version", validation_format_version},
-                                {"passed", summary.all.missed_targets().empty()},
-                                {"all", summary_json(summary.all)},
-                                {"tuning", summary_json(summary.tuning)},
-                                {"held_out", summary_json(summary.held_out)}};
+    Json json{{"version", validation_format_version},
+              {"passed", summary.all.missed_targets().empty()},
+              {"all", summary_json(summary.all)},
+              {"tuning", summary_json(summary.tuning)},
+              {"held_out", summary_json(summary.held_out)}};
     for (const ErrorSummary& family : summary.families) json["families"][family.name] = summary_json(family);
     for (const ErrorSummary& config : summary.configs) json["configs"][config.name] = summary_json(config);
     for (const Comparison& row : rows) {
@@ -83,7 +83,7 @@ std::string validation_json(const std::vector<Comparison>& rows) {
                                 {"model", counts_json(row.model)},
                                 {"difference_percent", row.difference()}});
     }
-    return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+    return json_text(json);
 }
 
 std::string validation_plot(const std::vector<Comparison>& rows) {
