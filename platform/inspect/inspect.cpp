@@ -30,6 +30,10 @@ std::string obstacle_for_nvidia(const Program& program) {
             if (!task.steps.empty()) return "it has host operators";
             for (const loadable::HardwareLayer& layer : task.layers) {
                 if (exceeds_nvidias_descriptors(layer.job)) return printable(layer.name) + " uses our extensions";
+                if (exceeds_nvidias_pooling(layer.job)) {
+                    return fmt::format("{} pools with a stride above {} or in more than {} strips",
+                                       printable(layer.name), nvidias_longest_stride, nvidias_most_strips);
+                }
             }
         }
     }

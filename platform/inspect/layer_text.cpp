@@ -146,6 +146,11 @@ LayerText layer_text(const arch::Job& job) {
             join(operation_parts(job), "; ")};
 }
 
+bool exceeds_nvidias_pooling(const arch::Job& job) {
+    return job.has_pdp() && (job.pdp.stride.x > nvidias_longest_stride || job.pdp.stride.y > nvidias_longest_stride ||
+                             job.pdp.strips > nvidias_most_strips);
+}
+
 bool exceeds_nvidias_descriptors(const arch::Job& job) {
     const arch::Convolution& conv = job.conv;
     const arch::Sdp& sdp = job.sdp;

@@ -1,0 +1,1 @@
+dlavp_test(inspect USES inspect)
