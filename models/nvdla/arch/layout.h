@@ -136,10 +136,4 @@ constexpr uint64_t operand_offset(const Config& config, Precision precision, con
            (uint64_t{x} * lanes + c % lanes) * stream.element_bytes();
 }
 
-/// What is read of a per-channel stream: operands for whole atoms of channels.
-constexpr uint32_t per_channel_bytes(const Config& config, Precision precision, const OperandStream& stream,
-                                     uint32_t channels) {
-    return surface_count(config, precision, channels) * operand_atom_bytes(config, precision, stream);
-}
-
 }  // namespace dlavp::arch

@@ -10,9 +10,9 @@ namespace dlavp::arch {
 namespace legality {
 
 /// Rules that concern some jobs only. A rule may rely on all those before it.
-struct Chapter {
+struct RuleGroup {
     template <size_t size>
-    constexpr Chapter(bool (*concerned)(const Job&), const Rule (&list)[size])
+    constexpr RuleGroup(bool (*concerned)(const Job&), const Rule (&list)[size])
         : concerns(concerned), rules(list), count(size) {}
 
     bool (*concerns)(const Job&);
@@ -32,7 +32,7 @@ constexpr bool with_stream(const Job& job) {
     return job.has_sdp() && stage_of<fields>(job).stream.enabled;
 }
 
-inline constexpr Chapter chapters[] = {
+inline constexpr RuleGroup rule_groups[] = {
     {with_conv, conv_feature_rules},
     {[](const Job& j) { return j.has_conv() && j.conv.from_image; }, image_input_rules},
     {with_conv, conv_shape_rules},
@@ -66,9 +66,9 @@ inline constexpr Chapter chapters[] = {
 
 /// The first rule that the job breaks, or null if it is legal.
 constexpr const Rule* broken_rule(const Config& config, const Job& job) {
-    for (const legality::Chapter& chapter : legality::chapters) {
-        if (!chapter.concerns(job)) continue;
-        for (const Rule* rule = chapter.rules; rule != chapter.rules + chapter.count; ++rule) {
+    for (const legality::RuleGroup& group : legality::rule_groups) {
+        if (!group.concerns(job)) continue;
+        for (const Rule* rule = group.rules; rule != group.rules + group.count; ++rule) {
             if (!rule->holds(config, job)) return rule;
         }
     }
