@@ -87,14 +87,16 @@ private:
         }
     }
 
-    static tlm::tlm_response_status vet(const bus::Payload& payload) {
+    static tlm::tlm_response_status response_to(const bus::Payload& payload) {
         if (payload.get_byte_enable_ptr()) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-        if (payload.get_data_length() != word_bytes) return tlm::TLM_BURST_ERROR_RESPONSE;
+        if (payload.get_data_length() != word_bytes || payload.get_streaming_width() < word_bytes) {
+            return tlm::TLM_BURST_ERROR_RESPONSE;
+        }
         return payload.get_address() % word_bytes == 0 ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE;
     }
 
     void transport(bus::Payload& payload, sc_core::sc_time& delay) {
-        payload.set_response_status(vet(payload));
+        payload.set_response_status(response_to(payload));
         if (!payload.is_response_ok() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
         const std::uint64_t cycle = clock_.cycles(bus::now() + bus::from_sc_time(delay));
         Controller::Request request{payload.get_address(), static_cast<Cycles>(cycle)};

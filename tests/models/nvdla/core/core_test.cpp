@@ -83,6 +83,21 @@ struct Rig : sc_core::sc_module {
     sc_core::sc_signal<bool> pin;
 };
 
+TEST_CASE("a register access must move one whole word") {
+    Rig rig("rig");
+    rig.run([&] {
+        for (const unsigned width : {2U, 4U}) {
+            std::uint32_t word = 0;
+            bus::Payload payload;
+            bus::prepare(payload, tlm::TLM_READ_COMMAND, register_address(rig.config, reg::sdp::WIDTH.reg), &word, 4);
+            payload.set_streaming_width(width);
+            sc_core::sc_time delay;
+            rig.socket->b_transport(payload, delay);
+            CHECK(payload.get_response_status() == (width == 4 ? tlm::TLM_OK_RESPONSE : tlm::TLM_BURST_ERROR_RESPONSE));
+        }
+    });
+}
+
 TEST_CASE("every field has the reference map's place, reset value and access") {
     const CsvTable table(testing::reference_data("rtl/registers.csv"));
     Rig rig("rig", {.config = arch::nv_large});
