@@ -10,7 +10,7 @@ namespace dlavp::dram {
 class Storage {
 public:
     /// Consecutive bytes are consecutive on the host within each aligned block of this size.
-    static constexpr std::uint64_t block_bytes = std::uint64_t{1} << 32;
+    static constexpr std::uint64_t block_bytes = std::uint64_t{1} << 34;
 
     explicit Storage(std::uint64_t size) : size_(size) {}
     Storage(const Storage&) = delete;
