@@ -3,17 +3,12 @@
 
 #include <stdint.h>
 
+#include "dlavp/firmware/abi/config.h"
 #include "dlavp/firmware/abi/memory_map.h"
 
 #define DLAVP_BOOT_MAGIC 0x50564c44 /* "DLVP" */
 #define DLAVP_BOOT_VERSION 1
-
-/* The same words as arch::Config. */
-struct dlavp_config {
-#define DLAVP_PARAMETER(name, nv_small, least, most, meaning) uint32_t name;
-#include "dlavp/models/nvdla/arch/parameters.def"
-#undef DLAVP_PARAMETER
-};
+#define DLAVP_BOOT_LATEST_VERSION 2
 
 struct dlavp_range {
     uint32_t address;
@@ -43,16 +38,22 @@ struct dlavp_workload {
     uint32_t period_high;
 };
 
+/* Each version adds to the end of the one before, so firmware runs on every later release. */
 struct dlavp_boot {
     uint32_t magic;
-    uint32_t version;
+    uint32_t version; /* of the first members, which is always 1 */
     uint32_t cores;
     uint32_t has_link;
-    uint32_t dram_bytes;
+    uint32_t dram_bytes; /* that 32-bit addresses reach */
     uint32_t sram_bytes;
     struct dlavp_range heap;      /* DRAM that is the firmware's to use */
     struct dlavp_array workloads; /* of dlavp_workload; none for a user's firmware */
     struct dlavp_config config;
+
+    uint32_t latest_version; /* of the whole block */
+    uint64_t whole_dram_bytes;
+    uint32_t parameter_count; /* which is larger than this array if the platform is of a later release */
+    struct dlavp_tagged_value parameters[DLAVP_TAG_END - 1];
 };
 
 /* Services behind DLAVP_CONTROL_CALL. Instances are numbered through all workloads. */

@@ -1,1 +1,1 @@
-dlavp_library(loadable USES arch operators)
+dlavp_library(loadable USES abi arch operators)

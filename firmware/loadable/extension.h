@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dlavp/firmware/abi/config.h"
 #include "dlavp/firmware/loadable/view.h"
 #include "dlavp/firmware/operators/attributes.h"
 
@@ -21,19 +22,22 @@ enum class StepKind : uint32_t {
 namespace dlavp::loadable::wire {
 
 /// Covers every record here, the layouts in them, and the manifest.
-inline constexpr uint32_t extension_version = 1;
+inline constexpr uint32_t extension_version = 2;
 
 /// Holds a Target, and so marks a loadable as ours.
 inline constexpr const char* target_blob = "dlavp.target";
 /// Holds names, shapes and scales, which the firmware has no use for.
 inline constexpr const char* manifest_blob = "dlavp.manifest";
 
+/// In version 1 this is the whole blob. From version 2 on, the file's version follows as 32 bits, and then a
+/// dlavp_tagged_value for each parameter that differs from nv_small's.
 struct Target {
-    uint32_t version = extension_version;
+    /// The oldest version whose firmware can run the file. It is 1 if `config` says all there is to say.
+    uint32_t oldest_reader = 1;
     uint32_t operators_version = operators::format_version;
     uint32_t cores = 1;
     uint32_t inputs = 0;  ///< the first so many of the container's tensors; the rest are outputs
-    arch::Config config{};
+    dlavp_config config{};
 };
 
 struct StageRefinement {

@@ -129,7 +129,7 @@ void read_convolution(const Records& records, arch::Convolution& conv) {
     read_weights(records, op, conv.weights);
     if (conv.from_image) read_image(records, op, conv);
 
-    const uint32_t packed_line = conv.input.size.width * records.source.target.config.memory_atom;
+    const uint32_t packed_line = conv.input.size.width * records.source.config.memory_atom;
     conv.line_packed = conv.input.line_stride == packed_line;
     conv.surface_packed = conv.input.surface_stride == packed_line * conv.input.size.height;
     if (!records.source.ours) return;

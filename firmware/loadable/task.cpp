@@ -1,22 +1,31 @@
 #include "dlavp/firmware/loadable/task.h"
 
+#include "dlavp/firmware/abi/stored_config.h"
+
 namespace dlavp::loadable {
 
-Source::Source(ByteSpan file, const arch::Config& assumed) : container(file) {
-    const Version version = container.descriptor_version();
-    require(version.major == wire::descriptor_version.major && version.minor >= wire::oldest_minor_version &&
-                version.minor <= wire::descriptor_version.minor,
+Source::Source(ByteSpan file, const arch::Config& assumed) : container(file), config(assumed) {
+    const Version descriptors = container.descriptor_version();
+    require(descriptors.major == wire::descriptor_version.major && descriptors.minor >= wire::oldest_minor_version &&
+                descriptors.minor <= wire::descriptor_version.minor,
             "its descriptors' version is not between 0.10 and 0.12");
-    old_layout = version.minor < wire::first_minor_version_with_offsets;
+    old_layout = descriptors.minor < wire::first_minor_version_with_offsets;
 
     const ByteSpan blob = container.blob(wire::target_blob);
     ours = blob.size != 0;
-    target.config = assumed;
     if (!ours) return;
-    require(
-        blob.element<uint32_t>(0) == wire::extension_version && blob.element<uint32_t>(1) == operators::format_version,
-        "another version of dlavp wrote it");
-    target = blob.get<wire::Target>();
+    const auto target = blob.get<wire::Target>();
+    require(target.oldest_reader <= wire::extension_version && target.operators_version <= operators::format_version,
+            "a later release of dlavp wrote it");
+    cores = target.cores;
+    inputs = target.inputs;
+    const ByteSpan rest = blob.from(sizeof target);
+    version = rest.size == 0 ? 1 : rest.get<uint32_t>();
+    config = version == 1 ? abi::from_version_1(target.config) : arch::nv_small;
+    for (uint32_t at = sizeof version; at < rest.size; at += sizeof(dlavp_tagged_value)) {
+        require(abi::apply(rest.get<dlavp_tagged_value>(at), config),
+                "it is for hardware with a parameter that only a later release of dlavp has");
+    }
 }
 
 Submitted Source::submitted(uint32_t task, uint32_t stage) const {
@@ -26,7 +35,7 @@ Submitted Source::submitted(uint32_t task, uint32_t stage) const {
     require(interface == Interface::accelerator, "a task is of an unknown kind");
     const int16_t instance = entry.get<int16_t>(TaskField::instance);
     const uint32_t core = ours && instance > 0 ? instance : 0;
-    require(core < target.cores, "a task is for a core that the loadable does not have");
+    require(core < cores, "a task is for a core that the loadable does not have");
     return {task, stage, false, core};
 }
 

@@ -46,7 +46,10 @@ struct Source {
     Container container;
     bool ours = false;
     bool old_layout = false;
-    wire::Target target{};
+    uint32_t version = 0;  ///< of our additions
+    arch::Config config{};
+    uint32_t cores = 1;
+    uint32_t inputs = 0;  ///< in our files, the first so many of the container's tensors
 };
 
 /// The addresses that a task's descriptors can refer to.

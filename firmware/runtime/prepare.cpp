@@ -98,8 +98,8 @@ private:
     void encode(const loadable::Operation& described, driver::Operation& operation) {
         const driver::Joints joints{described.fed, described.feeds};
         const Array<const arch::Unit> units = driver::units_of(described.engine);
-        require(config_.full || (described.engine != Engine::bdma && described.engine != Engine::rubik),
-                "the loadable uses BDMA or RUBIK, which only nv_full has");
+        require(config_.bdma || described.engine != Engine::bdma, "the loadable uses BDMA, which the cores lack");
+        require(config_.rubik || described.engine != Engine::rubik, "the loadable uses RUBIK, which the cores lack");
         bool has_reader = true;
         settings.clear();
         switch (described.engine) {
@@ -203,14 +203,14 @@ Array<HostStep> prepare_steps(const loadable::HostTask& task, uint32_t& numbered
 void prepare(loadable::ByteSpan file, const dlavp_instance& instance, Network& network) {
     const arch::Config config = firmware::boot_config();
     const loadable::Source source(file, config);
-    require(source.target.config == config && source.target.cores <= dlavp_boot->cores,
+    require(source.config == config && source.cores <= dlavp_boot->cores,
             "the loadable was compiled for other hardware");
     const LoadedMemories memories(source.container.memories, instance.memories);
 
     uint32_t stages = 0;
     source.for_each_task([&](const loadable::Submitted& task) { stages = task.stage + 1; });
     require(stages <= UINT16_MAX, "the loadable has more than 65535 stages");
-    network.cores = {instance.cores, source.target.cores};
+    network.cores = {instance.cores, source.cores};
     network.schedules = make_array<driver::Schedule>(network.cores.count);
     network.stages = make_array<Stage>(stages);
     network.uploads = firmware::array_at<dlavp_range>(instance.uploads);

@@ -54,8 +54,8 @@ dlavp_range find_buffer(const dlavp_network& network, bool input, uint32_t index
     const loadable::Source source(network.file, firmware::boot_config());
     const loadable::Container& container = source.container;
     if (source.ours) {
-        require(!input || index < source.target.inputs, "the loadable has no such input");
-        const loadable::Table tensor = container.tensors[input ? index : source.target.inputs + index];
+        require(!input || index < source.inputs, "the loadable has no such input");
+        const loadable::Table tensor = container.tensors[input ? index : source.inputs + index];
         return {network.memories[tensor.get<uint16_t>(TensorField::memory)] + tensor.get<uint32_t>(TensorField::offset),
                 tensor.get<uint32_t>(TensorField::size)};
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dlavp/firmware/abi/stored_config.h"
 #include "dlavp/firmware/start/host.h"
-#include "dlavp/models/nvdla/arch/config.h"
 
 // The C++ side of the boot block and the heap.
 
@@ -32,6 +32,11 @@ Array<const T> array_at(dlavp_array array) {
     return {reinterpret_cast<const T*>(array.address), array.count};
 }
 
-inline arch::Config boot_config() { return __builtin_bit_cast(arch::Config, dlavp_boot->config); }
+/// Parameters of later releases are left out.
+inline arch::Config boot_config() {
+    arch::Config config;
+    for (const dlavp_tagged_value stored : dlavp_boot->parameters) abi::apply(stored, config);
+    return config;
+}
 
 }  // namespace dlavp::firmware

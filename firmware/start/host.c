@@ -37,9 +37,17 @@ void dlavp_fault(const char* why) {
 }
 
 void dlavp_check_boot(void) {
-    if (dlavp_boot == NULL || dlavp_boot->magic != DLAVP_BOOT_MAGIC || dlavp_boot->version != DLAVP_BOOT_VERSION) {
-        dlavp_fault("the firmware was built for another version of the boot block; build it again with this SDK");
+    if (dlavp_boot == NULL || dlavp_boot->magic != DLAVP_BOOT_MAGIC ||
+        dlavp_boot->latest_version < DLAVP_BOOT_LATEST_VERSION || dlavp_boot->parameter_count < DLAVP_TAG_END - 1) {
+        dlavp_fault("the firmware was built with the SDK of a later release; build it again with this one's");
     }
+}
+
+uint32_t dlavp_parameter(enum dlavp_tag tag) {
+    for (uint32_t i = 0; i < DLAVP_TAG_END - 1; ++i) {
+        if (dlavp_boot->parameters[i].tag == tag) return dlavp_boot->parameters[i].value;
+    }
+    dlavp_fault("the boot block has no such parameter");
 }
 
 void* dlavp_allocate(size_t bytes, size_t alignment) {

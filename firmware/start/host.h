@@ -60,8 +60,11 @@ void dlavp_print_number(int64_t number);
 /* Ends the run with exit status 3 and this message. */
 __attribute__((noreturn)) void dlavp_fault(const char* why);
 
-/* Faults unless the boot block is there and of this header's version. */
+/* Faults unless the boot block is there, and has all that this header knows of. */
 void dlavp_check_boot(void);
+
+/* A parameter of the cores, such as DLAVP_TAG_winograd. */
+uint32_t dlavp_parameter(enum dlavp_tag tag);
 
 /* Takes memory from the boot block's heap for good, as it is. The alignment is a power of two. */
 void* dlavp_allocate(size_t bytes, size_t alignment);

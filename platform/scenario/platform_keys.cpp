@@ -34,6 +34,7 @@ void set_parameter(arch::Config& config, const arch::Parameter& parameter, const
         e.refuse(fmt::format("it must be a power of two from {} to {}", parameter.least, parameter.most));
     }
     config.*parameter.member = value;
+    config.full = config.older_design;
 }
 
 void add_nvdla_keys(Keys& keys) {
@@ -41,6 +42,12 @@ void add_nvdla_keys(Keys& keys) {
     keys.push_back({"platform.nvdla.config", form::choice(presets), "the preset to start from (nv_small)",
                     [=](Scenario& s, const Entry& e) { s.system.config = arch::presets[e.choice(presets)].config; }});
     for (const arch::Parameter& parameter : arch::parameters) {
+        // Keys apply in this order, and `full` must follow the sizes and precede what it presets.
+        if (parameter.member == &arch::Config::older_design) {
+            keys.push_back({"platform.nvdla.full", form::flag,
+                            "sets fp16, int16, batches, winograd, weight_compression, bdma and rubik at once",
+                            [](Scenario& s, const Entry& e) { arch::set_full(s.system.config, e.flag()); }});
+        }
         keys.push_back({std::string("platform.nvdla.") + parameter.name,
                         parameter.is_flag() ? form::flag : form::integer, parameter.meaning,
                         [&](Scenario& s, const Entry& e) { set_parameter(s.system.config, parameter, e); }});

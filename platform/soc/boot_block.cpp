@@ -1,9 +1,9 @@
 #include "dlavp/platform/soc/boot_block.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
+#include "dlavp/firmware/abi/stored_config.h"
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -18,14 +18,19 @@ dlavp_boot boot_block(const SocSpec& spec) {
     boot.has_link = spec.link.has_value();
     boot.dram_bytes = static_cast<std::uint32_t>(spec.dram.size);
     boot.sram_bytes = static_cast<std::uint32_t>(spec.sram.size);
-    boot.config = std::bit_cast<dlavp_config>(spec.config);
+    boot.config = abi::to_version_1(spec.config);
+    boot.latest_version = DLAVP_BOOT_LATEST_VERSION;
+    boot.whole_dram_bytes = spec.dram.size;
+    for (const arch::Parameter& parameter : arch::parameters) {
+        boot.parameters[boot.parameter_count++] = abi::tagged_value(spec.config, parameter);
+    }
     return boot;
 }
 
 std::uint32_t write_boot_block(Soc& system, const SocSpec& spec, const cpu_host::ElfImage& firmware) {
-    constexpr std::uint32_t room = 256;
-    static_assert(sizeof(dlavp_boot) <= room);
-    const std::uint64_t address = arch::align_up(std::max<std::uint64_t>(firmware.end(), DLAVP_DRAM_BASE), room);
+    constexpr std::uint32_t alignment = 256;
+    constexpr std::uint64_t room = arch::align_up(sizeof(dlavp_boot), alignment);
+    const std::uint64_t address = arch::align_up(std::max<std::uint64_t>(firmware.end(), DLAVP_DRAM_BASE), alignment);
     const std::uint64_t end = DLAVP_DRAM_BASE + spec.dram.size;
     if (address + room > end) {
         refuse(firmware.name, "it leaves no room for the boot block in {} of DRAM; raise platform.dram.size",

@@ -6,7 +6,7 @@ namespace {
 /// Lists the manifest's members once, for reading and for writing. They go core by core, so that splitting a stage
 /// leaves the order as it is.
 template <typename Archive, typename AnyProgram>
-void exchange_manifest(Archive& archive, AnyProgram& program) {
+void exchange_manifest(Archive& archive, std::uint32_t version, AnyProgram& program) {
     const auto text = [&](auto& string) { archive.list(string, [&](auto& letter) { archive.plain(letter); }); };
     const auto tensor = [&](auto& stored) {
         text(stored.name);
@@ -19,6 +19,10 @@ void exchange_manifest(Archive& archive, AnyProgram& program) {
     archive.list(program.inputs, tensor);
     archive.list(program.outputs, tensor);
     archive.optional(program.offload);
+    if (version >= 2) {
+        archive.flag(program.calibrated);
+        archive.optional(program.host_macs);
+    }
     const auto for_each_task = [&](auto visit) {
         for (auto& stage : program.stages) {
             for (auto& task : stage) visit(task);
@@ -31,6 +35,7 @@ void exchange_manifest(Archive& archive, AnyProgram& program) {
                 text(layer.name);
                 archive.list(layer.nodes, text);
                 tensor(layer.result);
+                if (version >= 2) archive.optional(layer.macs);
             }
         });
     }
@@ -60,9 +65,11 @@ struct ManifestWriter {
         plain(at.ram);
         plain(relocate(at).address);
     }
-    void optional(const std::optional<Offload>& offload) {
-        plain(static_cast<std::uint8_t>(offload.has_value()));
-        if (offload) plain(*offload);
+    void flag(bool value) { plain(static_cast<std::uint8_t>(value)); }
+    template <typename T>
+    void optional(const std::optional<T>& value) {
+        flag(value.has_value());
+        if (value) plain(*value);
     }
 };
 
@@ -92,8 +99,10 @@ struct ManifestReader {
         at.ram = next<std::uint8_t>() != 0 ? arch::Ram::dram : arch::Ram::sram;
         plain(at.address);
     }
-    void optional(std::optional<Offload>& offload) {
-        if (next<std::uint8_t>() != 0) offload = next<Offload>();
+    void flag(bool& value) { value = next<std::uint8_t>() != 0; }
+    template <typename T>
+    void optional(std::optional<T>& value) {
+        if (next<std::uint8_t>() != 0) value = next<T>();
     }
 };
 
@@ -101,13 +110,13 @@ struct ManifestReader {
 
 Bytes write_manifest(const Program& program, const std::function<arch::Location(arch::Location)>& relocate) {
     ManifestWriter writer{relocate};
-    exchange_manifest(writer, program);
+    exchange_manifest(writer, wire::extension_version, program);
     return std::move(writer.bytes);
 }
 
-void read_manifest(ByteSpan manifest, Program& program) {
+void read_manifest(ByteSpan manifest, std::uint32_t version, Program& program) {
     ManifestReader reader{manifest};
-    exchange_manifest(reader, program);
+    exchange_manifest(reader, version, program);
     require(reader.rest.size == 0, "its manifest does not match its tasks");
 }
 

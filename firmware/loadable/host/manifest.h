@@ -11,6 +11,6 @@ namespace dlavp::loadable {
 Bytes write_manifest(const Program& program, const std::function<arch::Location(arch::Location)>& relocate);
 
 /// Adds the manifest to a program that already has its layers and steps. Throws Malformed.
-void read_manifest(ByteSpan manifest, Program& program);
+void read_manifest(ByteSpan manifest, std::uint32_t version, Program& program);
 
 }  // namespace dlavp::loadable

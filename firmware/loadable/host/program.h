@@ -48,6 +48,8 @@ struct HardwareLayer {
     std::vector<std::uint32_t> after{};
     /// The part of a tensor of the float graph that this layer writes, for comparing the two. May have no views.
     StoredTensor result{};
+    /// The network's own multiply-adds, without padding or rearranging. NVIDIA's files and version 1 do not say.
+    std::optional<std::uint64_t> macs{};
 
     bool operator==(const HardwareLayer&) const = default;
 };
@@ -100,6 +102,8 @@ struct Program {
     std::vector<StoredTensor> inputs{};
     std::vector<StoredTensor> outputs{};
     std::optional<Offload> offload{};  ///< unknown in NVIDIA's loadables
+    bool calibrated = true;            ///< false if its scales are guesses, so that only its cycles mean anything
+    std::optional<std::uint64_t> host_macs{};  ///< the network's own multiply-adds that host steps do
 
     bool operator==(const Program&) const = default;
 };

@@ -38,11 +38,6 @@ ElementType element_type_of(TensorType type) {
     }
 }
 
-bool is_legal(const arch::Config& config) {
-    const auto in_range = [&](const arch::Parameter& p) { return arch::allows(p, config.*p.member); };
-    return std::ranges::all_of(arch::parameters, in_range) && arch::broken_rule(config) == nullptr;
-}
-
 class Reader final : Placement {
 public:
     Reader(Loadable& loadable, const arch::Config& assumed)
@@ -52,16 +47,17 @@ public:
           source_(file_, assumed) {}
 
     void read() {
+        require(source_.version <= wire::extension_version, "a later release of dlavp wrote it");
         loadable_.ours = source_.ours;
         loadable_.old_layout = source_.old_layout;
-        program_.config = source_.target.config;
-        program_.cores = source_.target.cores;
+        program_.config = source_.config;
+        program_.cores = source_.cores;
         require(program_.cores >= 1 && program_.cores <= most_cores, "it is not for 1 to 8 cores");
-        require(is_legal(program_.config), "it is for a configuration that cannot exist");
+        require(arch::broken_rule(program_.config) == nullptr, "it is for a configuration that cannot exist");
         read_regions();
         read_stages();
         read_tensors();
-        if (source_.ours) read_manifest(source_.container.blob(wire::manifest_blob), program_);
+        if (source_.ours) read_manifest(source_.container.blob(wire::manifest_blob), source_.version, program_);
         check_host_accesses(loadable_);
         find_written_regions();
     }
@@ -177,7 +173,7 @@ private:
         const Container& container = source_.container;
         if (source_.ours) {
             for (std::uint32_t i = 0; i < container.tensors.size(); ++i) {
-                const bool input = i < source_.target.inputs;
+                const bool input = i < source_.inputs;
                 (input ? loadable_.input_buffers : loadable_.output_buffers).push_back(buffer_of(container.tensors[i]));
             }
             return;

@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "dlavp/firmware/abi/stored_config.h"
 #include "dlavp/firmware/loadable/host/dependencies.h"
 #include "dlavp/firmware/loadable/host/describe.h"
 #include "dlavp/firmware/loadable/host/manifest.h"
@@ -28,6 +29,20 @@ template <typename Record>
 Bytes bytes_from(const Record& record) {
     Bytes bytes;
     append_records(bytes, std::span{&record, 1});
+    return bytes;
+}
+
+Bytes target_of(const Program& program) {
+    const dlavp_config words = abi::to_version_1(program.config);
+    Bytes bytes = bytes_from(wire::Target{.oldest_reader = abi::from_version_1(words) == program.config ? 1U : 2U,
+                                          .cores = program.cores,
+                                          .inputs = static_cast<std::uint32_t>(program.inputs.size()),
+                                          .config = words});
+    append_records(bytes, std::span{&wire::extension_version, 1});
+    for (const arch::Parameter& parameter : arch::parameters) {
+        const dlavp_tagged_value stored = abi::tagged_value(program.config, parameter);
+        if (stored.value != arch::nv_small.*parameter.member) append_records(bytes, std::span{&stored, 1});
+    }
     return bytes;
 }
 
@@ -79,9 +94,7 @@ public:
             memory.size = pool->bytes.size();
             entries_.blobs.push_back({memory.blob, pool->bytes, Interface::accelerator, wire::descriptor_version});
         }
-        const Bytes target = bytes_from(wire::Target{.cores = program_.cores,
-                                                     .inputs = static_cast<std::uint32_t>(program_.inputs.size()),
-                                                     .config = program_.config});
+        const Bytes target = target_of(program_);
         const Bytes manifest = write_manifest(program_, [this](arch::Location at) { return relocate(at); });
         const Version version{0, wire::extension_version, 0};
         entries_.blobs.push_back({wire::target_blob, target, Interface::host_steps, version});

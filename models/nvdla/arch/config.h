@@ -5,34 +5,40 @@
 
 namespace dlavp::arch {
 
-/// The hardware's build-time parameters. Every member is a 32-bit word, because the firmware's boot block and our
-/// loadables store the struct as it is: add members at the end only. The defaults are nv_small's.
+/// The hardware's build-time parameters. The defaults are nv_small's.
 struct Config {
-#define DLAVP_PARAMETER(name, nv_small, least, most, meaning) uint32_t name = nv_small;
+#define DLAVP_PARAMETER(tag, name, kind, nv_small, least, most, meaning) uint32_t name = nv_small;
 #include "dlavp/models/nvdla/arch/parameters.def"
 #undef DLAVP_PARAMETER
+    uint32_t full = older_design;  ///< goes once its readers name the feature that they mean
 
     constexpr bool operator==(const Config&) const = default;
 
-    /// Width of the memory ports. Only nv_full's carry two atoms a beat.
-    constexpr uint32_t bus_bytes() const { return full ? 2 * memory_atom : memory_atom; }
-    constexpr uint32_t cbuf_entry_bytes() const { return full ? 2 * atomic_c : atomic_c; }
+    /// Width of the memory ports. Only the older design's carry two atoms a beat.
+    constexpr uint32_t bus_bytes() const { return older_design ? 2 * memory_atom : memory_atom; }
+    constexpr uint32_t cbuf_entry_bytes() const { return older_design ? 2 * atomic_c : atomic_c; }
     constexpr uint32_t cbuf_bank_bytes() const { return cbuf_bank_depth * cbuf_entry_bytes(); }
     constexpr uint32_t macs() const { return atomic_c * atomic_k; }
 };
 
 struct Parameter {
+    /// Which numbers of its range a parameter may be.
+    enum class Kind { flag, power_of_two, integer };
+
+    uint32_t tag = 0;
     const char* name = "";
     uint32_t Config::*member = nullptr;
+    Kind kind = Kind::integer;
     uint32_t least = 0;
     uint32_t most = 0;
     const char* meaning = "";
 
-    constexpr bool is_flag() const { return most == 1; }
+    constexpr bool is_flag() const { return kind == Kind::flag; }
 };
 
 inline constexpr Parameter parameters[] = {
-#define DLAVP_PARAMETER(name, nv_small, least, most, meaning) {#name, &Config::name, least, most, meaning},
+#define DLAVP_PARAMETER(tag, name, kind, nv_small, least, most, meaning) \
+    {tag, #name, &Config::name, Parameter::Kind::kind, least, most, meaning},
 #include "dlavp/models/nvdla/arch/parameters.def"
 #undef DLAVP_PARAMETER
 };
@@ -57,8 +63,28 @@ inline constexpr Config nv_large{
 inline constexpr Config nv_full{
     .atomic_c = 64, .atomic_k = 32, .memory_atom = 32, .cbuf_banks = 16, .cbuf_bank_depth = 256, .sdp_throughput = 16,
     .sdp_ew = 1, .sdp_ew_throughput = 4, .sdp_lut = 1, .pdp_throughput = 8, .cdp_throughput = 8, .sram_port = 1,
-    .sram_max_burst = 4, .design_latency = 1024, .address_bits = 64, .full = 1};
+    .sram_max_burst = 4, .design_latency = 1024, .address_bits = 64, .older_design = 1, .fp16 = 1, .int16 = 1,
+    .batches = 1, .winograd = 1, .weight_compression = 1, .bdma = 1, .rubik = 1};
 // clang-format on
+
+/// The features that nv_full has, and no other preset.
+inline constexpr uint32_t Config::*full_features[] = {
+    &Config::fp16, &Config::int16, &Config::batches, &Config::winograd, &Config::weight_compression,
+    &Config::bdma, &Config::rubik};
+
+constexpr Config with_full_features(Config config, bool present) {
+    for (const auto feature : full_features) config.*feature = present;
+    return config;
+}
+
+/// The setting `full`: all of those features or none. With nv_full's sizes it chooses nv_full's design as well.
+constexpr void set_full(Config& config, bool full) {
+    config = with_full_features(config, full);
+    config.full = config.older_design = full;
+    config.full = config.older_design = config == nv_full;
+}
+
+constexpr bool is_full(const Config& config) { return config == with_full_features(config, true); }
 
 struct Preset {
     const char* name = "";

@@ -5,7 +5,8 @@
 namespace dlavp::arch {
 
 constexpr bool allows(const Parameter& parameter, uint64_t value) {
-    return value >= parameter.least && value <= parameter.most && (value & (value - 1)) == 0;
+    if (parameter.kind == Parameter::Kind::power_of_two && (value & (value - 1)) != 0) return false;
+    return value >= parameter.least && value <= parameter.most;
 }
 
 /// A relation between parameters that the hardware needs. Its sentence is the error message.
@@ -29,14 +30,23 @@ inline constexpr ConfigRule config_rules[] = {
      [](const Config& c) { return c.sdp_ew_throughput <= c.sdp_throughput; }},
     {"sdp_lut needs sdp_ew, because the table is part of the element-wise stage",
      [](const Config& c) { return !c.sdp_lut || c.sdp_ew; }},
-    {"nv_full is a fixed design whose parameters cannot be changed; start from nv_large",
-     [](const Config& c) { return !c.full || c == nv_full; }},
+    {"fp16 needs atomic_c of at most 64, because its rounding is known only for sums of up to 64 products",
+     [](const Config& c) { return !c.fp16 || c.atomic_c <= 64; }},
+    {"winograd needs atomic_c 64 and memory_atom 32, because its atomic operation is a tile of 4 x 4 x 4 elements, "
+     "cut from 32-byte atoms",
+     [](const Config& c) { return !c.winograd || (c.atomic_c == 64 && c.memory_atom == 32); }},
+    {"bdma and rubik need memory_atom 32, because their registers count 32-byte atoms",
+     [](const Config& c) { return !(c.bdma || c.rubik) || c.memory_atom == 32; }},
+    {"nv_full is a fixed design, of which only the features can be changed; start from nv_large, with 'full' for the "
+     "same features",
+     [](const Config& c) { return !c.older_design || with_full_features(c, true) == nv_full; }},
 };
 
 /// The sentence of the first rule that `config` breaks, or null if the hardware can be built.
 constexpr const char* broken_rule(const Config& config) {
     for (const Parameter& parameter : parameters) {
-        if (!allows(parameter, config.*parameter.member)) return "each parameter must be a power of two in its range";
+        if (!allows(parameter, config.*parameter.member))
+            return "each parameter must be in its range, and each size a power of two";
     }
     for (const ConfigRule& rule : config_rules) {
         if (!rule.holds(config)) return rule.sentence;

@@ -99,11 +99,52 @@ TEST_CASE("a damaged loadable is read or refused, and never more") {
     CHECK(refused > 100);
 }
 
-TEST_CASE("a loadable from another version of the extensions is refused") {
-    Bytes bytes = write(counting_program(1));
-    const Container container({bytes.data(), static_cast<std::uint32_t>(bytes.size())});
-    ++bytes[container.blob(wire::target_blob).data - bytes.data()];
-    CHECK_THROWS_WITH(read(bytes, "future", {}), Contains("another version of dlavp"));
+TEST_CASE("work counts and the lack of calibration survive") {
+    Program program = counting_program(2);
+    program.calibrated = false;
+    program.host_macs = 5'000'000'000;
+    program.stages[0][0].layers[1].macs = 7;
+    const Program back = written(program).program;
+    CHECK(!back.calibrated);
+    CHECK(back.host_macs == program.host_macs);
+    CHECK(back.stages == program.stages);
+}
+
+/// The words of a loadable's target blob.
+std::span<std::uint32_t> target_words(Bytes& file) {
+    const ByteSpan blob = Container({file.data(), static_cast<std::uint32_t>(file.size())}).blob(wire::target_blob);
+    return {reinterpret_cast<std::uint32_t*>(file.data() + (blob.data - file.data())), blob.size / 4};
+}
+
+TEST_CASE("every parameter survives, and version 1's firmware is let in only where it knows them all") {
+    Program program = empty_program();
+    for (const arch::Preset& preset : arch::presets) {
+        program.config = preset.config;
+        Bytes file = write(program);
+        CHECK(read(file, "preset", {}).program.config == preset.config);
+        CHECK(target_words(file)[0] == 1);
+    }
+    for (const auto feature : arch::full_features) {
+        program.config = arch::nv_large;
+        program.config.*feature = 1;
+        Bytes file = write(program);
+        CHECK(read(file, "feature", {}).program.config == program.config);
+        CHECK(target_words(file)[0] == 2);
+    }
+}
+
+TEST_CASE("a loadable of a later release is refused") {
+    Program program = counting_program(1);
+    program.config.fp16 = 1;
+    const auto changed = [&](std::size_t word, std::uint32_t value) {
+        Bytes file = write(program);
+        target_words(file)[word] = value;
+        return file;
+    };
+    constexpr std::size_t version = sizeof(wire::Target) / 4;
+    CHECK_THROWS_WITH(read(changed(0, 3), "future", {}), Contains("a later release of dlavp wrote it"));
+    CHECK_THROWS_WITH(read(changed(version, 3), "future", {}), Contains("a later release of dlavp wrote it"));
+    CHECK_THROWS_WITH(read(changed(version + 1, 0x100 | DLAVP_TAG_END), "future", {}), Contains("a parameter that"));
 }
 
 TEST_CASE("packing rounds ties to even before the zero point, and saturates") {

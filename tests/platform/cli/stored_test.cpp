@@ -26,6 +26,31 @@ TEST_CASE_METHOD(Released, "released loadables keep their names, scales and stag
     CHECK_THAT(expect(0, "dlavp inspect fp16.nvdla"), Catch::Contains("for nv_full") && Catch::Contains("SRAM"));
 }
 
+TEST_CASE_METHOD(Released, "released firmware reads the boot block, and runs released loadables") {
+    CHECK(json("dlavp run loader.yaml --out small")["dumps"][0]["crc32"] == 3782141409);
+    CHECK(text("small/console.txt") == "1 8 32 0 ");
+    const Json result = json(
+        "dlavp run loader.yaml --out full --set memory.load.0.file=fp16.nvdla --set platform.nvdla.config=nv_full "
+        "--set platform.sram.size=64KiB");
+    CHECK(result["dumps"][0]["crc32"] == 1567134044);
+    CHECK(text("full/console.txt") == "1 64 64 1 ");
+}
+
+TEST_CASE_METHOD(Released, "released firmware runs today's loadables as its source does with today's SDK", "[slow]") {
+    const std::string run = "dlavp run loader.yaml --set memory.load.0.file=new.nvdla";
+    const std::string rebuilt = " --set platform.host.firmware=new.elf";
+    expect(0, "dlavp compile full.yaml -o new.nvdla && \"${0%/bin/*}/sdk/dlavp-cc\" -Werror loader.c -o new.elf");
+    CHECK(json(run + " --out old")["dumps"] == json(run + rebuilt + " --out new")["dumps"]);
+    CHECK(text("old/output.bin") != std::string(4096, '\0'));
+    CHECK(text("old/console.txt") == text("new/console.txt"));
+
+    // It cannot know of a feature on its own, and says so.
+    const std::string with_int16 = " --set platform.nvdla.int16=true";
+    expect(0, "dlavp compile full.yaml -o new.nvdla" + with_int16);
+    CHECK_THAT(expect(3, run + with_int16), Catch::Contains("another version of dlavp"));
+    expect(0, run + rebuilt + with_int16);
+}
+
 TEST_CASE_METHOD(Released, "a released baseline and history lose nothing when they grow") {
     const Json baseline = Json::parse(text("baseline.json"));
     expect(0,
