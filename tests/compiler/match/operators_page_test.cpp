@@ -68,10 +68,11 @@ std::vector<OperatorRow> operator_rows(const Shape& map) {
         {"Div", "by a constant", with_constant(Opcode::div, {64, 1, 1})},
         {"Div", "by a tensor that stays well above 0", [](Sketch& s, ValueId x) {
             return s.op(Opcode::div, {x, s.op(Opcode::clip, {s.input(s.shape(x))}, {.alpha = 1, .beta = 9})}); }},
+        {"ImageScaler Affine Scale", "", with_constant(Opcode::add, {64, 1, 1})},
         {"PRelu", "", with_constant(Opcode::prelu, {64, 1, 1})},
         {"Relu LeakyRelu Clip HardSigmoid Abs Neg", "", alone(Opcode::relu)},
         {"Sigmoid Tanh HardSwish Gelu Mish Elu Selu Celu Softplus Softsign Swish ThresholdedRelu Shrink Erf Exp Log Sqrt Reciprocal "
-         "Floor Ceil Round Sign Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh", "", alone(Opcode::tanh)},
+         "Floor Ceil Round Sign Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh ScaledTanh ParametricSoftplus", "", alone(Opcode::tanh)},
         {"Pow Div Mod Where", "within a function of one tensor", with_constant(Opcode::pow, {})},
         {"Pow Div Mod Where", "any other of several tensors", with_input(Opcode::pow, map)},
         {"Reshape Flatten Squeeze Unsqueeze Identity Dropout", "", [](Sketch& s, ValueId x) { return s.reshape(x, {1, 64, 64}); }},
@@ -80,8 +81,8 @@ std::vector<OperatorRow> operator_rows(const Shape& map) {
         {"Transpose DepthToSpace SpaceToDepth", "shuffling channels or pixels", [](Sketch& s, ValueId x) {
             return s.reshape(s.transpose(s.reshape(x, {1, 16, 2, 2, 8, 8}), {0, 1, 4, 2, 5, 3}), {1, 16, 16, 16}); }},
         {"Concat Tile Expand Pad", "where parts cannot be written in place", [](Sketch& s, ValueId x) { return s.op(Opcode::concat, {x, x}, {.axis = 2}); }},
-        {"Slice Split Gather", "rows, columns or whole atoms of channels", [](Sketch& s, ValueId x) { return s.slice(x, 2, 1, 4); }},
-        {"Slice Split Gather", "other channels", [](Sketch& s, ValueId x) { return s.slice(x, 1, 3, 9); }},
+        {"Slice DynamicSlice Crop Split Gather", "rows, columns or whole atoms of channels", [](Sketch& s, ValueId x) { return s.slice(x, 2, 1, 4); }},
+        {"Slice DynamicSlice Split Gather", "other channels", [](Sketch& s, ValueId x) { return s.slice(x, 1, 3, 9); }},
         {"Resize Upsample", "nearest", [](Sketch& s, ValueId x) { return s.resize(x, 2, Interpolation::nearest); }},
         {"Resize Upsample", "linear or cubic", [](Sketch& s, ValueId x) { return s.resize(x, 2, Interpolation::linear); }},
         {"Softmax LogSoftmax", "", alone(Opcode::softmax, {.axis = 1})},

@@ -125,8 +125,14 @@ void translate_rms_norm(Site& site) {
 }
 
 void translate_mean_variance_norm(Site& site) {
-    const std::uint32_t axes = axis_mask(site.integers("axes", {0, 2, 3}), site.rank());
-    site.give(site.build.emit(Opcode::standardise, {site.input(0)}, {.alpha = 1e-18F, .axes = axes}));
+    // Before opset 9 two flags stood in place of the axes.
+    const Integers usual = site.flag("across_channels") ? Integers{0, 1, 2, 3} : Integers{0, 2, 3};
+    const std::uint32_t axes = axis_mask(site.integers("axes", usual), site.rank());
+    const ValueId x = site.input(0);
+    if (site.flag("normalize_variance", true)) {
+        return site.give(site.build.emit(Opcode::standardise, {x}, {.alpha = 1e-18F, .axes = axes}));
+    }
+    site.give(site.build.emit(Opcode::sub, {x, site.build.emit(Opcode::reduce_mean, {x}, {.axes = axes})}));
 }
 
 void translate_lp_norm(Site& site) {
@@ -194,6 +200,7 @@ Translators reduction_translators() {
         {"ReduceProd", reduction(Opcode::reduce_prod)},
         {"ReduceSum", reduction(Opcode::reduce_sum)},
         {"ReduceSumSquare", reduction(Opcode::reduce_sum, Opcode::mul)},
+        {"SimplifiedLayerNormalization", {translate_rms_norm}},
         {"Softmax", softmax_like(Opcode::softmax)},
     };
 }

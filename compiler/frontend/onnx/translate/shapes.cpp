@@ -225,6 +225,7 @@ Translators shape_translators() {
         {"ConstantOfShape", {translate_constant_of_shape}},
         {"DepthToSpace", {translate_blocks, true}},
         {"Dropout", {translate_dropout, true}},
+        {"DynamicSlice", {translate_slice, true}},
         {"Expand", {translate_expand, true}},
         {"Flatten", {translate_flatten, true}},
         {"Identity", {[](Site& site) { site.give(site.input(0)); }, true}},

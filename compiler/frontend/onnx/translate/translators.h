@@ -29,6 +29,7 @@ Translators reduction_translators();
 Translators quantised_translators();
 Translators einsum_translators();
 Translators recurrent_translators();
+Translators legacy_translators();
 
 // The float operators that the quantised ones wrap. They take their attributes from the site.
 ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias);

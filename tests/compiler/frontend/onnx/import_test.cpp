@@ -56,6 +56,44 @@ TEST_CASE("a faulty model is refused with the place and the cause") {
     CHECK_THROWS_WITH(model(x, 99), Contains("opset 99"));
 }
 
+// The expected values are onnxruntime's.
+TEST_CASE("legacy operators give onnxruntime's values") {
+    const auto floats = [](const char* name, const char* values) {
+        return fmt::format("attribute {{name: '{}' floats: [{}]}}", name, values);
+    };
+    const auto applied = [](const char* type, const std::string& attributes) {
+        return node(type, "x", "y", attributes);
+    };
+    const std::string scaled = floats("alpha", "2") + floats("beta", "0.5");
+    const std::pair<std::string, Floats> cases[] = {
+        {applied("ImageScaler", floats("scale", "0.5") + floats("bias", "1, -1")), {0, 0.5, 1, 1.5, 0, 1, 2, 3.5}},
+        {applied("Affine", floats("alpha", "2") + floats("beta", "1")), {-3, -1, 1, 3, 5, 9, 13, 19}},
+        {applied("Affine", ""), {-2, -1, 0, 1, 2, 4, 6, 9}},
+        {applied("Scale", floats("scale", "3")), {-6, -3, 0, 3, 6, 12, 18, 27}},
+        {applied("ScaledTanh", scaled), {-1.52319F, -0.92423F, 0, 0.92423F, 1.52319F, 1.92806F, 1.99011F, 1.99951F}},
+        {applied("ParametricSoftplus", scaled),
+         {0.62652F, 0.94815F, 1.38629F, 1.94815F, 2.62652F, 4.25386F, 6.09717F, 9.0221F}},
+        {applied("ThresholdedRelu", ""), {0, 0, 0, 0, 2, 4, 6, 9}},
+        {applied("Crop", integers("border", "1, 0, 0, 0")), {-1, 1, 4, 9}},
+        {applied("Crop", integers("border", "0, 0, 0, 1")), {-2, -1, 2, 4}},
+        {applied("Crop", integers("border", "0, 1, 0, 0") + integers("scale", "1, 2")), {0, 1, 6, 9}},
+        {applied("MeanVarianceNormalization", integers("normalize_variance", "0")),
+         {-1.5, -0.5, 0.5, 1.5, -3.25, -1.25, 0.75, 3.75}},
+        {applied("MeanVarianceNormalization", integers("across_channels", "1")),
+         {-1.2508F, -0.9649F, -0.679F, -0.39311F, -0.10721F, 0.46458F, 1.03638F, 1.89407F}},
+        {weight("a", {1}, "1", int64) + weight("b", {1}, "2", int64) + node("DynamicSlice", "x a b a", "y"),
+         {2, 4, 6, 9}},
+    };
+    const std::string x = input("x", {1, 2, 2, 2});
+    for (const auto& each : cases) {
+        INFO(each.first);
+        CHECK_THAT(output_for(model(x + each.first, 8).to_graph(), {-2, -1, 0, 1, 2, 4, 6, 9}),
+                   Catch::Matchers::Approx(each.second).margin(1e-4));
+    }
+    CHECK_THROWS_WITH(model(x + applied("Crop", integers("border", "2, 0, 1, 0")), 8).to_graph(), Contains("outside"));
+    CHECK_THROWS_WITH(model(x + applied("ImageScaler", floats("bias", "1")), 8).to_graph(), Contains("2 channels"));
+}
+
 TEST_CASE("a recurrent layer runs both ways, each with its own activation, up to a limit") {
     const auto layer = [](std::int64_t steps) {
         return model(input("x", {steps, 1, 1}) + weight("w", {2, 1, 1}, "1, 1") + weight("r", {2, 1, 1}, "2, 1") +
