@@ -31,6 +31,8 @@ struct Convolution {
     std::uint32_t groups = 1;
     /// The same in real numbers, but rounded otherwise. Only a plain 3 x 3 one, on nv_full.
     bool winograd = false;
+    /// Its weights are the compiler's own, to select, average or resample, so it is none of the network's work.
+    bool auxiliary = false;
 
     bool operator==(const Convolution&) const = default;
 };

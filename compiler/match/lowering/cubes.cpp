@@ -41,13 +41,13 @@ ClassId crop_channels(Terms& terms, ClassId cube, std::int64_t first, std::int64
     return box(terms, cube, {.channel = u32(first)}, size);
 }
 
-ClassId select_channels(Terms& terms, ClassId cube, std::vector<std::int64_t> channels) {
+ClassId select_channels(Terms& terms, ClassId cube, std::vector<std::int64_t> channels, bool must_fold) {
     arch::Size size = terms.size(cube);
     std::vector<std::int64_t> all(size.channels);
     std::iota(all.begin(), all.end(), 0);
     if (channels == all) return cube;
     size.channels = static_cast<std::uint32_t>(channels.size());
-    return terms.add_cube(Select{std::move(channels)}, size, {cube});
+    return terms.add_cube(Select{std::move(channels), must_fold}, size, {cube});
 }
 
 ClassId join(Terms& terms, std::vector<ClassId> parts, net::Concat::Axis axis) {
@@ -147,7 +147,7 @@ ClassId convolve(Terms& terms, ClassId cube, net::Convolution convolution, Reach
 ClassId mix_channels(Terms& terms, ClassId cube, Weights weights) {
     arch::Size size = terms.size(cube);
     size.channels = u32(weights->shape[0]);
-    return convolve(terms, cube, {.weights = std::move(weights)}, {.output = size});
+    return convolve(terms, cube, {.weights = std::move(weights), .auxiliary = true}, {.output = size});
 }
 
 net::Convolution depthwise(std::uint32_t channels, const std::vector<float>& taps, std::int64_t width) {
@@ -155,7 +155,7 @@ net::Convolution depthwise(std::uint32_t channels, const std::vector<float>& tap
     for (std::uint32_t channel = 0; channel < channels; ++channel) {
         weights.values.insert(weights.values.end(), taps.begin(), taps.end());
     }
-    return {.weights = share(std::move(weights)), .groups = channels};
+    return {.weights = share(std::move(weights)), .groups = channels, .auxiliary = true};
 }
 
 ClassId pool(Terms& terms, ClassId cube, net::Pool window) {

@@ -48,7 +48,7 @@ ClassId box(Terms& terms, ClassId cube, const net::Slice& start, const arch::Siz
 ClassId crop(Terms& terms, ClassId cube, const Direction& direction, std::int64_t start, std::int64_t count);
 /// `first` is a multiple of the channel atom.
 ClassId crop_channels(Terms& terms, ClassId cube, std::int64_t first, std::int64_t count);
-ClassId select_channels(Terms& terms, ClassId cube, std::vector<std::int64_t> channels);
+ClassId select_channels(Terms& terms, ClassId cube, std::vector<std::int64_t> channels, bool must_fold = false);
 ClassId join(Terms& terms, std::vector<ClassId> parts, net::Concat::Axis axis);
 /// Like `join`, but without gaps between the parts.
 ClassId join_channels(Terms& terms, const std::vector<ClassId>& parts);

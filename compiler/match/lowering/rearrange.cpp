@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dlavp/compiler/ir/graph/call.h"
+#include "dlavp/compiler/match/lowering/channels.h"
 #include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/reference/reference.h"
 
@@ -52,12 +53,14 @@ private:
         std::erase_if(channels_, [](const Factor& factor) { return !factor.becomes_channel; });
         const std::vector<std::int64_t> staying = offsets_of(strides_among(channels_, all));
         if (contract_channels(leaving, offsets_of(strides_among(leaving, all)), staying)) return true;
+        // The selections' weights grow with the square of the channels, so the limit holds for all of them together.
+        const bool must_fold = product_of(leaving) * plan_copies(terms_, staying).weights > 2 * most_made_up_weights;
         std::vector<ClassId> pieces;
         // The factor that is woven first must count fastest.
         for (const std::int64_t offset : offsets_of(strides_among({leaving.rbegin(), leaving.rend()}, all))) {
             std::vector<std::int64_t> chosen = staying;
             for (std::int64_t& channel : chosen) channel += offset;
-            pieces.push_back(select_channels(terms_, cube_, std::move(chosen)));
+            pieces.push_back(select_channels(terms_, cube_, std::move(chosen), must_fold));
         }
         for (const Factor& factor : leaving) {
             const std::size_t place = place_for(factor);

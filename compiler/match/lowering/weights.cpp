@@ -32,9 +32,12 @@ Tensor gathered(const Tensor& tensor, std::size_t axis, const std::vector<std::i
     result.values.resize(static_cast<std::size_t>(element_count(result.shape)));
     float* to = result.values.data();
     for (std::int64_t block = 0; block < std::ssize(tensor.values); block += stride * tensor.shape[axis]) {
-        for (const std::int64_t index : indices) {
-            if (index != Select::zeros) std::copy_n(tensor.values.data() + block + index * stride, stride, to);
-            to += stride;
+        for (std::int64_t first = 0, count = 0; first < std::ssize(indices); first += count, to += count * stride) {
+            const std::int64_t index = indices[u32(first)];
+            count = 1;
+            if (index == Select::zeros) continue;
+            while (first + count < std::ssize(indices) && indices[u32(first + count)] == index + count) ++count;
+            std::copy_n(tensor.values.data() + block + index * stride, count * stride, to);
         }
     }
     return result;

@@ -138,8 +138,10 @@ Built split_groups(Site& site) {
     std::vector<ClassId> parts;
     for (std::int64_t group = 0; group < whole.groups; ++group) {
         const std::vector<std::int64_t> kernels = index_range(group * reach.output.channels, reach.output.channels);
-        const net::Convolution part{
-            .weights = share(gathered(*whole.weights, 0, kernels)), .stride = whole.stride, .dilation = whole.dilation};
+        const net::Convolution part{.weights = share(gathered(*whole.weights, 0, kernels)),
+                                    .stride = whole.stride,
+                                    .dilation = whole.dilation,
+                                    .auxiliary = whole.auxiliary};
         const ClassId input = select_channels(site.terms, site.operand(), index_range(group * channels, channels));
         parts.push_back(convolve(site.terms, input, part, reach));
     }

@@ -5,39 +5,20 @@
 #include <utility>
 
 #include "dlavp/compiler/match/cost.h"
+#include "dlavp/compiler/match/lowering/channels.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/rule.h"
 
 namespace dlavp::compiler::matching {
 namespace {
 
-using Channels = std::vector<std::int64_t>;
-
-/// The whole atoms that hold some channels.
-struct Band {
-    std::int64_t first = 0;
-    std::int64_t count = 1;
-};
-
-Band band_of(const Terms& terms, Channels channels) {
-    std::erase(channels, Select::zeros);
-    if (channels.empty()) return {};
-    const auto [lowest, highest] = std::ranges::minmax(channels);
-    const std::int64_t first = lowest - lowest % terms.target().channel_atom();
-    return {first, highest + 1 - first};
-}
-
-bool is_view(const Terms& terms, const Channels& channels) {
-    return channels[0] % terms.target().channel_atom() == 0 &&
-           channels == index_range(channels[0], std::ssize(channels));
-}
-
 Built select_once(Site& site) {
     Channels channels = site.root<Select>().channels;
     for (std::int64_t& channel : channels) {
         if (channel != Select::zeros) channel = site.inner<Select>().channels[u32(channel)];
     }
-    return select_channels(site.terms, site.inner_operand(), std::move(channels));
+    return select_channels(site.terms, site.inner_operand(), std::move(channels),
+                           site.root<Select>().must_fold || site.inner<Select>().must_fold);
 }
 
 ClassId copy_by_convolution(Terms& terms, ClassId cube, const Channels& channels) {
@@ -52,17 +33,10 @@ ClassId copy_by_convolution(Terms& terms, ClassId cube, const Channels& channels
 }
 
 Built select_by_convolution(Site& site) {
-    // Many channels are copied in pieces, each of which may read only a few.
-    constexpr std::int64_t piece_channels = 128;
-    const Channels& channels = site.root<Select>().channels;
-    std::vector<Channels> pieces;
-    std::int64_t weights = 0;
-    for (auto first = channels.begin(); first != channels.end(); first += std::ssize(pieces.back())) {
-        const Channels& piece = pieces.emplace_back(first, first + std::min(piece_channels, channels.end() - first));
-        if (!is_view(site.terms, piece)) weights += std::ssize(piece) * band_of(site.terms, piece).count;
-    }
+    const auto& select = site.root<Select>();
+    if (select.must_fold) return std::nullopt;
+    const auto [pieces, weights] = plan_copies(site.terms, select.channels);
     if (weights > most_made_up_weights) return std::nullopt;
-    if (2 * weights > std::ssize(channels) * band_of(site.terms, channels).count) pieces = {channels};
     std::vector<ClassId> parts;
     parts.reserve(pieces.size());
     for (const Channels& piece : pieces) parts.push_back(copy_by_convolution(site.terms, site.operand(), piece));

@@ -70,6 +70,8 @@ struct Layer {
 struct Select {
     static constexpr std::int64_t zeros = -1;
     std::vector<std::int64_t> channels{};
+    /// It is one of so many that convolutions for all would take too many weights. It may only fold into a neighbour.
+    bool must_fold = false;
     bool operator==(const Select&) const = default;
 };
 
