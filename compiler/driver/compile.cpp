@@ -41,7 +41,6 @@ public:
 
         const schedule::Schedule schedule = scheduled(program, calibration.count > 0 ? &network : nullptr);
         describe("schedule", schedule);
-        if (const auto fault = find_fault(schedule)) throw std::logic_error("the schedule is unsound: " + *fault);
 
         report("emitting");
         result_.loadable = written(program, schedule, options_.threads);
@@ -108,6 +107,7 @@ private:
     }
 
     Bytes written(const program::Program& program, const schedule::Schedule& schedule, unsigned threads) const {
+        if (const auto fault = find_fault(schedule)) throw std::logic_error("the schedule is unsound: " + *fault);
         loadable::Program emitted = emit(program, schedule, threads);
         emitted.offload = {result_.offload.total, result_.offload.accelerator, result_.offload.host};
         return loadable::write(emitted);
@@ -124,8 +124,11 @@ private:
     }
 
     auto tried(schedule::Space& space, std::span<const schedule::Choices> finalists) const {
-        return trial_runs_(finalists.size(), [&](std::size_t i) {
-            return written(space.program(), build_schedule(space, finalists[i]), 1);
+        // Drafting changes the space, so it is done before the callback, which several threads may call.
+        std::vector<schedule::Draft> drafts;
+        for (const schedule::Choices& choices : finalists) drafts.push_back(space.draft(choices));
+        return trial_runs_(drafts.size(), [&](std::size_t i) {
+            return written(space.program(), build_schedule(space, drafts[i]), 1);
         });
     }
 
@@ -134,8 +137,7 @@ private:
         const Quantised blank =
             quantise(network, target_.config, {.precision = target_.precision, .threads = options_.threads});
         schedule::Space space(target_, blank.program);
-        // What the space remembers now, no trial's process has to work out.
-        for (const schedule::Choices& choices : finalists) space.draft(choices);
+
         return tried(space, finalists);
     }
 

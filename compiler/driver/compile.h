@@ -18,8 +18,8 @@ namespace dlavp::compiler {
 struct Graph;
 struct Quantised;
 
-/// Runs `count` loadables, which may be made in forked processes. Returns the cycles of each on each of the platforms
-/// that the result is meant for, or nothing if they cannot all be run.
+/// Runs `count` loadables, which any thread may make, any number of times. Returns the cycles of each on each of the
+/// platforms that the result is meant for, or nothing if they cannot all be run. What it throws ends the compilation.
 using TrialRuns = std::function<std::vector<std::vector<std::uint64_t>>(
     std::size_t count, const std::function<Bytes(std::size_t)>& loadable)>;
 
@@ -90,6 +90,7 @@ struct CompileResult {
 
 /// Matches, quantises, schedules and emits. Calibration changes constants, never the operations or their order.
 /// Without trial runs, prices choose among the best schedules. Throws InputError for what cannot be compiled.
+/// It prints nothing and keeps no state, so several threads may compile at once.
 CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
                       const CalibrationSource& calibration, const CompileProgress& progress = {},
                       const TrialRuns& trial_runs = {});

@@ -13,8 +13,8 @@ namespace {
 
 class Builder {
 public:
-    Builder(Space& space, const Choices& choices)
-        : target_(space.target()), program_(space.program()), draft_(space.draft(choices)) {}
+    Builder(const Space& space, const Draft& draft)
+        : target_(space.target()), program_(space.program()), draft_(draft) {}
 
     Schedule run() {
         refuse_too_many_tiles();
@@ -110,7 +110,7 @@ private:
 
     const Target& target_;
     const program::Program& program_;
-    Draft draft_;
+    const Draft& draft_;
     Schedule schedule_;
     std::map<std::tuple<const program::Convolution*, std::uint32_t, std::uint32_t>, BufferId> blocks_;
 };
@@ -122,6 +122,8 @@ arch::Location Schedule::locate(arch::Location at) const {
     return pool_start(placed.pool) + placed.offset + offset_of(at);
 }
 
-Schedule build_schedule(Space& space, const Choices& choices) { return Builder(space, choices).run(); }
+Schedule build_schedule(Space& space, const Choices& choices) { return build_schedule(space, space.draft(choices)); }
+
+Schedule build_schedule(const Space& space, const Draft& draft) { return Builder(space, draft).run(); }
 
 }  // namespace dlavp::compiler::schedule

@@ -55,6 +55,8 @@ constexpr arch::Location pool_start(std::uint32_t pool) {
 
 /// Throws InputError if the schedule would have more than `most_tiles` tiles, or a pool above `most_buffer_bytes`.
 Schedule build_schedule(Space& space, const Choices& choices);
+/// The same for a draft of that space. Several threads may do this at once.
+Schedule build_schedule(const Space& space, const Draft& draft);
 
 /// One line for each buffer, tile and host step.
 std::string to_string(const Schedule& schedule);
