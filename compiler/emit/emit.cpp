@@ -1,8 +1,10 @@
 #include "dlavp/compiler/emit/emit.h"
 
 #include <algorithm>
+#include <map>
 
 #include "dlavp/compiler/emit/weights.h"
+#include "dlavp/compiler/ir/graph/macs.h"
 #include "dlavp/compiler/schedule/views.h"
 #include "dlavp/support/parallel.h"
 
@@ -62,15 +64,50 @@ loadable::HardwareLayer hardware_layer(const program::Program& program, const Sc
     return layer;
 }
 
+/// Shares each layer's own multiply-adds among its tiles, by the sums that each computes. So lines that two tiles both
+/// compute count once, and the copies and gatherings that serve a layer count nothing.
+std::map<const schedule::Tile*, std::uint64_t> macs_by_tile(const Schedule& schedule) {
+    std::map<const program::QuantisedLayer*, std::vector<const schedule::Tile*>> tiles_by_layer;
+    for (const std::vector<schedule::Task>& stage : schedule.stages) {
+        for (const schedule::Task& task : stage) {
+            for (const schedule::Tile& tile : task.tiles) {
+                if (tile.step.result) tiles_by_layer[tile.step.layer].push_back(&tile);
+            }
+        }
+    }
+    std::map<const schedule::Tile*, std::uint64_t> macs;
+    for (const auto& [layer, tiles] : tiles_by_layer) {
+        std::vector<std::uint64_t> sums;
+        for (const schedule::Tile* tile : tiles)
+            sums.push_back(tile->step.unpooled.positions() * tile->step.unpooled.channels);
+        const std::vector<std::uint64_t> shares = apportion(layer->macs, sums);
+        for (std::size_t i = 0; i < tiles.size(); ++i) macs[tiles[i]] = shares[i];
+    }
+    return macs;
+}
+
+std::uint64_t host_macs(const program::Program& program) {
+    std::uint64_t macs = 0;
+    for (const program::QuantisedLayer& layer : program.layers) {
+        if (std::holds_alternative<program::HostLayer>(layer.operation)) macs += layer.macs;
+    }
+    return macs;
+}
+
 }  // namespace
 
 loadable::Program emit(const program::Program& program, const Schedule& schedule, unsigned threads) {
     loadable::Program emitted{schedule.target.config, schedule.target.cores, regions_of(schedule, threads)};
+    emitted.calibrated = program.calibrated;
+    emitted.host_macs = host_macs(program);
+    std::map<const schedule::Tile*, std::uint64_t> macs = macs_by_tile(schedule);
     for (const std::vector<schedule::Task>& stage : schedule.stages) {
         loadable::Stage& tasks = emitted.stages.emplace_back();
         for (const schedule::Task& task : stage) {
             tasks.push_back({task.core});
-            for (const auto& tile : task.tiles) tasks.back().layers.push_back(hardware_layer(program, schedule, tile));
+            for (const auto& tile : task.tiles) {
+                tasks.back().layers.emplace_back(hardware_layer(program, schedule, tile)).macs = macs[&tile];
+            }
             for (const auto& step : task.steps) tasks.back().steps.push_back(located(schedule, step));
         }
     }

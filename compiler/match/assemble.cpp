@@ -8,6 +8,7 @@
 #include "dlavp/compiler/ir/network/placement.h"
 #include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/egraph/extraction.h"
+#include "dlavp/compiler/match/share_macs.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -38,6 +39,7 @@ public:
             const NodeId leaf = search_.inputs()[*unread_inputs_.begin()];
             set_input(leaf, add_result(leaf));
         }
+        share_macs(graph_, sources_, network_);
         keep_host_inputs_dense();
         net::insert_copies(network_);
         make_names_unique();
@@ -76,6 +78,7 @@ private:
         std::string& tensor_name = network_.tensors[output].name;
         const std::string name = origins.empty() ? tensor_name : graph_.origins[origins.front()].name;
         if (tensor_name.empty()) tensor_name = name;
+        sources_.push_back(origins.empty() ? std::nullopt : std::optional(origins.front()));
         std::ranges::sort(origins);
         origins.erase(std::unique(origins.begin(), origins.end()), origins.end());
         network_.layers.push_back({name, std::move(operation), std::move(inputs), output, std::move(origins)});
@@ -233,6 +236,7 @@ private:
     const Terms& terms_;
     std::vector<std::optional<egraph::Choice>> choices_;
     net::Network network_;
+    std::vector<std::optional<OriginId>> sources_;  ///< Each layer was lowered from this node, and may absorb others.
     std::map<ClassId, Located> located_;
     std::map<net::TensorId, std::vector<OriginId>> host_origins_;
     std::map<OriginId, std::string> reasons_;

@@ -57,8 +57,11 @@ program::Operation lower_operation(const LayerContext& context) {
 
 program::QuantisedLayer lower_layer(const LayerContext& context) {
     const net::Layer& layer = context.layer;
-    program::QuantisedLayer lowered{
-        .name = layer.name, .operation = lower_operation(context), .inputs = layer.inputs, .output = layer.output};
+    program::QuantisedLayer lowered{.name = layer.name,
+                                    .operation = lower_operation(context),
+                                    .inputs = layer.inputs,
+                                    .output = layer.output,
+                                    .macs = layer.macs};
     if (std::holds_alternative<net::Sdp>(layer.operation)) lowered.inputs.resize(1);
     for (const OriginId origin : layer.origins) lowered.nodes.push_back(context.network.origins[origin].name);
     return lowered;
@@ -80,8 +83,12 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
     if (!int8 && !config.full) refuse(network.name, "only nv_full computes in fp16; use that configuration, or int8");
     for (const net::Layer& layer : network.layers) check_constants(network, layer);
     Quantised result{.network = network};
-    if (int8) resolve_scale_conflicts(result.network);
-    if (!int8) separate_crowded_clips(result.network);
+    if (int8) {
+        resolve_scale_conflicts(result.network);
+    } else {
+        spell_out_saturation(result.network);
+        separate_crowded_clips(result.network);
+    }
 
     const QuantiseOptions screened = without_outlying_samples(result.network, options, result.warnings);
     const std::vector<TensorStatistics> statistics = gather_statistics(result.network, screened);
@@ -99,7 +106,8 @@ Quantised quantise(const net::Network& network, const arch::Config& config, cons
                       .tensors = lower_tensors(result, options.precision),
                       .layers = std::vector<program::QuantisedLayer>(working.size()),
                       .inputs = result.network.inputs,
-                      .outputs = result.network.outputs};
+                      .outputs = result.network.outputs,
+                      .calibrated = !int8 || options.sample_count > 0 || has_all_scales(result.network)};
     parallel_for(working.size(), options.threads, [&](std::size_t i) {
         result.program.layers[i] =
             lower_layer({result.network, *working[i], result.encodings, statistics, options.precision});

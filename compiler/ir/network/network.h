@@ -40,6 +40,7 @@ struct Layer {
     std::vector<TensorId> inputs{};
     TensorId output = 0;
     std::vector<OriginId> origins{};  ///< The ONNX nodes that it computes, wholly or in part.
+    std::uint64_t macs = 0;           ///< Its share of the network's own multiply-adds.
 };
 
 /// An input or output of the model, in the graph's order.

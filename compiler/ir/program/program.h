@@ -104,6 +104,7 @@ struct QuantisedLayer {
     Operation operation{};
     std::vector<TensorId> inputs{};  ///< without the tensors that a stage or a convolution names
     TensorId output = 0;
+    std::uint64_t macs = 0;  ///< Its share of the network's own multiply-adds.
 };
 
 using Port = net::Boundary;
@@ -116,6 +117,7 @@ struct Program {
     std::vector<QuantisedLayer> layers{};
     std::vector<Port> inputs{};
     std::vector<Port> outputs{};
+    bool calibrated = true;  ///< If false, some scales are guesses, and the values mean nothing.
 };
 
 /// One line for each port and layer.

@@ -123,6 +123,10 @@ std::vector<std::uint32_t> count_values(const Histogram& histogram, const Tensor
     return counts;
 }
 
+bool lacks_scale(const net::Network& network, const Sharing& sharing, net::TensorId id) {
+    return !network.tensors[id].dense && !sharing.group_of(id).grid && !sharing.group_of(id).reachable;
+}
+
 /// Without samples an int8 program's values mean nothing, but those of fp16 and of a quantised model nearly do.
 std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) {
     const bool came_quantised =
@@ -133,10 +137,7 @@ std::vector<std::string> guessed_ranges(const net::Network& network, bool int8) 
         const bool has_table = sdp != nullptr ? sdp->last_activation().table.has_value()
                                               : std::holds_alternative<net::Table>(layer.operation) ||
                                                     std::holds_alternative<net::Lrn>(layer.operation);
-        const ScaleGroup& group = sharing.group_of(layer.output);
-        const bool lacks_scale =
-            came_quantised && !network.tensors[layer.output].dense && !group.grid && !group.reachable;
-        if (int8 ? !lacks_scale : !has_table) continue;
+        if (!(int8 ? came_quantised && lacks_scale(network, sharing, layer.output) : has_table)) continue;
         return {fmt::format("the range of layer '{}' is a guess; if values matter, give calibration data", layer.name)};
     }
     return {};
@@ -224,6 +225,14 @@ void fill_histograms(const net::Network& network, const QuantiseOptions& options
         const std::lock_guard lock(mutex);
         report_progress(options, ++done);
     });
+}
+
+bool has_all_scales(const net::Network& network) {
+    const Sharing sharing = find_sharing(network);
+    for (net::TensorId id = 0; id < network.tensors.size(); ++id) {
+        if (lacks_scale(network, sharing, id)) return false;
+    }
+    return true;
 }
 
 std::vector<std::string> calibration_warnings(const net::Network& network, const QuantiseOptions& options,

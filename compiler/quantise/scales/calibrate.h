@@ -48,6 +48,9 @@ struct Histogram {
 
 void fill_histograms(const net::Network& network, const QuantiseOptions& options, std::vector<Histogram>& histograms);
 
+/// Whether the model itself gives every int8 tensor its scale, so that no samples are needed.
+bool has_all_scales(const net::Network& network);
+
 /// What the user should know about the data.
 std::vector<std::string> calibration_warnings(const net::Network& network, const QuantiseOptions& options,
                                               const std::vector<TensorStatistics>& statistics);

@@ -1,5 +1,6 @@
 #include "dlavp/compiler/quantise/scales/conflicts.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -39,6 +40,14 @@ std::vector<net::Layer> with_own_output(net::Network& network, net::Layer layer)
     const net::TensorId output = layer.output;
     layer.output = add_twin(network, output, "/unshared");
     return {layer, requantising_layer(network, layer, layer.output, output)};
+}
+
+std::vector<net::Layer> with_separate_clip(net::Network& network, const net::Layer& layer,
+                                           const net::Activation& clip) {
+    std::vector<net::Layer> layers = with_own_output(network, layer);
+    layers[1].name = layer.name + "/clip";
+    layers[1].operation = net::Sdp{.activation = clip};
+    return layers;
 }
 
 /// Quantised models leave a ReLU out where the grid starts at 0.
@@ -100,7 +109,72 @@ void separate_narrow_clips(net::Network& network) {
     });
 }
 
+bool lies_within(const Range& range, const Range& limits) {
+    return range.low >= limits.low && range.high <= limits.high;
+}
+
+constexpr Range any_value{-net::Activation::unbounded, net::Activation::unbounded};
+
+/// Bounds a layer's results, given the bounds of the tensors before it. Every such range holds 0.
+Range bounds_of_result(const net::Network& network, const net::Layer& layer, const std::vector<Range>& bounds) {
+    const net::Operation& operation = layer.operation;
+    if (net::is_layout(operation) || std::holds_alternative<net::Pool>(operation) ||
+        std::holds_alternative<net::Rubik>(operation) || copied_channels(network, layer)) {
+        Range all;
+        for (const net::TensorId input : layer.inputs) all.widen(bounds[input]);
+        return all;
+    }
+    const auto* sdp = std::get_if<net::Sdp>(&operation);
+    return sdp == nullptr ? any_value : Range{sdp->last_activation().lowest, sdp->last_activation().highest};
+}
+
+/// Makes a layer clip its own results, if it can.
+bool clip_within(net::Operation& operation, const Range& limits) {
+    const auto clip_table = [&](net::ScalarFunction& table) {
+        table = net::ScalarFunction::apply(Opcode::clip, {.alpha = limits.low, .beta = limits.high}, {table});
+        return true;
+    };
+    if (auto* table = std::get_if<net::Table>(&operation)) return clip_table(table->function);
+    auto* sdp = std::get_if<net::Sdp>(&operation);
+    if (sdp == nullptr || sdp->tail || !sdp->activation.slopes.empty()) return false;
+    net::Activation& activation = sdp->activation;
+    if (activation.table) return clip_table(*activation.table);
+    activation.lowest = std::max(activation.lowest, limits.low);
+    activation.highest = std::min(activation.highest, limits.high);
+    return true;
+}
+
+net::Sdp clip_to(const Range& limits) { return {.activation = {.lowest = limits.low, .highest = limits.high}}; }
+
+/// The model itself quantises a float input, so that input gets a tensor of its own in front of a clip.
+void clip_float_inputs(net::Network& network) {
+    for (net::Boundary& input : network.inputs) {
+        const std::optional<net::Grid> grid = network.tensors[input.tensor].grid;
+        if (!grid || input.port.coded) continue;
+        const net::TensorId clipped = std::exchange(input.tensor, add_twin(network, input.tensor, "/unclipped"));
+        network.layers.insert(network.layers.begin(),
+                              {input.port.name + "/clip", clip_to(range_of(*grid)), {input.tensor}, clipped});
+    }
+}
+
 }  // namespace
+
+void spell_out_saturation(net::Network& network) {
+    clip_float_inputs(network);
+    std::vector<Range> bounds;
+    for (const net::TensorInfo& tensor : network.tensors)
+        bounds.push_back(tensor.grid ? range_of(*tensor.grid) : any_value);
+    rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
+        const Range reached = bounds_of_result(network, layer, bounds);
+        const Range limits = bounds[layer.output];
+        if (lies_within(reached, limits)) {
+            bounds[layer.output] = reached;
+            return {std::move(layer)};
+        }
+        if (clip_within(layer.operation, limits)) return {std::move(layer)};
+        return with_separate_clip(network, layer, clip_to(limits).activation);
+    });
+}
 
 void resolve_scale_conflicts(net::Network& network) {
     spell_out_relus(network);
@@ -111,7 +185,6 @@ void resolve_scale_conflicts(net::Network& network) {
 }
 
 void separate_crowded_clips(net::Network& network) {
-    spell_out_relus(network);
     rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
         auto* sdp = std::get_if<net::Sdp>(&layer.operation);
         if (sdp == nullptr) return {std::move(layer)};
@@ -122,10 +195,7 @@ void separate_crowded_clips(net::Network& network) {
             sdp->combine != net::Combine::none ? 0 : (sdp->scale.empty() && sdp->bias.empty() ? 2 : 1);
         if (needed <= available) return {std::move(layer)};
         sdp->activation = {};
-        std::vector<net::Layer> layers = with_own_output(network, layer);
-        layers[1].name = layer.name + "/clip";
-        layers[1].operation = net::Sdp{.activation = clip};
-        return layers;
+        return with_separate_clip(network, layer, clip);
     });
 }
 

@@ -8,8 +8,11 @@ namespace dlavp::compiler {
 /// ReLU and those of `limits_in_bn`.
 void resolve_scale_conflicts(net::Network& network);
 
-/// Fp16 does not saturate, so each bound of a clip takes one of SDP's ALUs. Moves a clip that finds too few into a
-/// layer of its own.
+/// A quantised model's tensors saturate at the ends of their grids, which often stand for a ReLU6 or another clip. Fp16
+/// does not saturate, so this spells those limits out wherever values could pass them.
+void spell_out_saturation(net::Network& network);
+
+/// In fp16 each bound of a clip takes one of SDP's ALUs. This moves a clip that finds too few into a layer of its own.
 void separate_crowded_clips(net::Network& network);
 
 }  // namespace dlavp::compiler

@@ -55,6 +55,32 @@ Sketch::Id winograd_block(Sketch& s, std::int64_t side) {
 
 }  // namespace
 
+TEST_CASE("fp16 keeps the clipping that a quantised model's grids stand for", "[slow]") {
+    // The grid ends well inside the values, and is so fine that rounding to it hardly matters.
+    constexpr float step = 0.002F;
+    // clang-format off
+    const std::pair<const char*, Writer> producers[] = {
+        {"an input", small_map},
+        {"a convolution", small_conv},
+        {"a residual", residual},
+        {"slopes", [](Sketch& s) { return s.op(Opcode::prelu, {small_conv(s), s.constant({24, 1, 1})}); }},
+        {"a table", [](Sketch& s) { return s.op(Opcode::tanh, {small_conv(s)}); }},
+        {"LRN", [](Sketch& s) { return s.op(Opcode::lrn, {small_map(s)}, {.alpha = 0.1F, .beta = 0.75F, .gamma = 1, .count = 3}); }},
+        {"a pool", [](Sketch& s) { return s.op(Opcode::max_pool, {small_conv(s)}, {.window = square(2)}); }},
+        {"an average", [](Sketch& s) { return s.op(Opcode::average_pool, {small_conv(s)}, {.window = square(2)}); }},
+        {"a join", [](Sketch& s) { return s.op(Opcode::concat, {small_conv(s), small_map(s)}, {.axis = 1}); }},
+        {"a wider grid", [](Sketch& s) { return s.op(Opcode::identity, {s.on_grid(small_conv(s), 3 * step)}); }},
+    };
+    // clang-format on
+    for (const auto& producer : producers) {
+        for (const std::int32_t zero_point : {-128, 20}) {
+            CAPTURE(producer.first, zero_point);
+            const auto write = [&](Sketch& s) { return s.conv(s.on_grid(producer.second(s), step, zero_point), 8); };
+            CHECK(run_sketch(write, arch::nv_full, in_fp16).error < 0.02);
+        }
+    }
+}
+
 TEST_CASE("the element-wise stage makes a longer chain one hardware layer", "[slow]") {
     for (const auto& [name, write] : chains) {
         INFO(name);
