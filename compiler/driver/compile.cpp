@@ -25,8 +25,8 @@ public:
                 const CompileProgress& progress, const TrialRuns& trial_runs)
         : graph_(graph), options_(options), progress_(progress), trial_runs_(trial_runs) {
         const bool fp16 = options.precision == CompileOptions::Precision::fp16;
-        if (fp16 && !config.full) {
-            refuse(graph.name, "only nv_full computes in fp16; choose that configuration, or int8 precision");
+        if (fp16 && !config.fp16) {
+            refuse(graph.name, "this configuration has no fp16; choose nv_full, set platform.nvdla.fp16, or use int8");
         }
         target_ = {config, fp16 ? arch::Precision::fp16 : arch::Precision::int8, options.cores,
                    config.sram_port != 0 ? options.sram_bytes : 0, options.memories};

@@ -80,7 +80,7 @@ void check_constants(const net::Network& network, const net::Layer& layer) {
 
 Quantised quantise(const net::Network& network, const arch::Config& config, const QuantiseOptions& options) {
     const bool int8 = options.precision == arch::Precision::int8;
-    if (!int8 && !config.full) refuse(network.name, "only nv_full computes in fp16; use that configuration, or int8");
+    if (!int8 && !config.fp16) refuse(network.name, "this configuration has no fp16; choose nv_full, or use int8");
     for (const net::Layer& layer : network.layers) check_constants(network, layer);
     Quantised result{.network = network};
     if (int8) {

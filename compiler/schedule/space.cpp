@@ -169,7 +169,7 @@ void Space::fuse_pools(const Choices& choices, Plan& plan) {
 }
 
 void Space::choose_variants(const Choices& choices, Plan& plan) {
-    if (!target_.config.full && space_to_depth_.empty()) return;
+    if (!target_.config.weight_compression && space_to_depth_.empty()) return;
     for (const Step& step : std::exchange(plan.steps, {})) {
         std::vector<std::vector<Step>> variants{{step}};
         if (can_compress(target_, step)) variants.emplace_back(1, step).front().compressed = true;

@@ -37,7 +37,7 @@ std::vector<bool> placed_by_others(const net::Network& network) {
 }  // namespace
 
 void choose_winograd(net::Network& network, const arch::Config& config, arch::Precision precision) {
-    if (config.full == 0) return;
+    if (config.winograd == 0) return;
     Trials trials(network, config, precision);
     const std::vector<bool> placed = placed_by_others(network);
     for (net::Layer& layer : std::exchange(network.layers, {})) {

@@ -21,7 +21,7 @@ ClassId unfolded(const Terms& terms, ClassId id) {
 }  // namespace
 
 bool can_contract(const Target& target, arch::Pair cell, std::uint32_t channels) {
-    return target.config.full != 0 && std::max(cell.x, cell.y) <= net::Rubik::longest_cell_side &&
+    return target.config.rubik != 0 && std::max(cell.x, cell.y) <= net::Rubik::longest_cell_side &&
            net::whole_atoms(channels, target.channel_atom()) <= program::most_job_channels / (cell.x * cell.y);
 }
 
@@ -32,7 +32,7 @@ ClassId fill_cells(Terms& terms, ClassId cube, net::Rubik::Mode mode, arch::Pair
 
 std::optional<ClassId> swap_channels_and_positions(Terms& terms, ClassId cube) {
     const arch::Size size = terms.size(cube);
-    if (terms.target().config.full == 0 || size.channels > program::most_job_channels) return std::nullopt;
+    if (terms.target().config.rubik == 0 || size.channels > program::most_job_channels) return std::nullopt;
     // Merging takes each position's atoms for a plane, and planes must lie two atoms apart.
     const ClassId spaced = fill_cells(terms, cube, net::Rubik::Mode::repeat, {.x = 2}, size.channels);
     const arch::Size swapped{.width = size.channels, .channels = static_cast<std::uint32_t>(size.positions())};
@@ -41,7 +41,7 @@ std::optional<ClassId> swap_channels_and_positions(Terms& terms, ClassId cube) {
 
 std::optional<Interleaving> find_interleaving(const Terms& terms, NodeId join) {
     const auto* concat = terms.term(join).get<net::Concat>();
-    if (terms.target().config.full == 0 || concat == nullptr || concat->axis != net::Concat::Axis::columns) return {};
+    if (terms.target().config.rubik == 0 || concat == nullptr || concat->axis != net::Concat::Axis::columns) return {};
     std::vector<ClassId> parts = terms.operands(join);
     const auto count = static_cast<std::uint32_t>(parts.size());
     const arch::Size size = terms.size(join);

@@ -5,7 +5,7 @@
 
 #include "dlavp/compiler/match/terms/terms.h"
 
-// Moving data with RUBIK, which only nv_full has.
+// Moving data with RUBIK, where the configuration has it.
 namespace dlavp::compiler::matching {
 
 /// Whether RUBIK can fill such cells, in an output of so many channels.

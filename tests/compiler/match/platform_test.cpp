@@ -70,7 +70,7 @@ TEST_CASE("random graphs agree with the float reference on random hardware", "[s
         const arch::Config config = testing::random_config(seed);
         CompileOptions options{.search =
                                    seed % 4 == 0 ? CompileOptions::Search::standard : CompileOptions::Search::off};
-        if (config.full != 0 && seed % 2 == 0) options.precision = CompileOptions::Precision::fp16;
+        if (config.fp16 != 0 && seed % 2 == 0) options.precision = CompileOptions::Precision::fp16;
         return to_message(testing::run_on_platform(graph_of(seed), config, options).error);
     };
     run_in_children(count, {}, run, [&](std::size_t seed, const ChildOutcome& outcome) {
