@@ -1,1 +1,1 @@
-dlavp_library(driver USES arch schedule support PRIVATE_USES match modes quantise search check emit)
+dlavp_library(driver USES cost quantise PRIVATE_USES match modes search check emit)

@@ -85,7 +85,7 @@ private:
 
     void choose_modes(net::Network& network) const {
         using Winograd = CompileOptions::Winograd;
-        modes::fuse_tails(network, target_.config, target_.precision);
+        modes::fuse_element_wise(network, target_.config, target_.precision);
         const bool fp16 = target_.precision == arch::Precision::fp16;
         if (options_.winograd == Winograd::all || (options_.winograd == Winograd::fp16 && fp16)) {
             modes::choose_winograd(network, target_.config, target_.precision);
@@ -93,11 +93,10 @@ private:
     }
 
     std::shared_ptr<const Quantised> quantised(const net::Network& network, const CalibrationSource& calibration) {
-        static constexpr std::array methods{RangeMethod::least_error, RangeMethod::percentile, RangeMethod::min_max};
         Quantised found =
             quantise(network, target_.config,
                      {.precision = target_.precision,
-                      .ranges = methods.at(static_cast<std::size_t>(options_.ranges)),
+                      .ranges = options_.ranges,
                       .threads = options_.threads,
                       .sample_count = calibration.count,
                       .sample = calibration.sample,
@@ -119,26 +118,25 @@ private:
         if (options_.search == CompileOptions::Search::thorough) budget *= thorough_factor;
         if (options_.search_budget != 0) budget = options_.search_budget;
         if (options_.search == CompileOptions::Search::off) budget = 0;
-        const bool cycles = options_.objective == CompileOptions::Objective::cycles;
-        return {cycles ? search::Objective::cycles : search::Objective::dram_bytes, budget, standard, options_.threads};
+        return {options_.objective, budget, standard, options_.threads};
     }
 
-    auto tried(schedule::Space& space, std::span<const schedule::Choices> finalists) const {
+    auto tried(schedule::Space& space, std::span<const schedule::Choices> candidates) const {
         // Drafting changes the space, so it is done before the callback, which several threads may call.
         std::vector<schedule::Draft> drafts;
-        for (const schedule::Choices& choices : finalists) drafts.push_back(space.draft(choices));
+        for (const schedule::Choices& choices : candidates) drafts.push_back(space.draft(choices));
         return trial_runs_(drafts.size(), [&](std::size_t i) {
             return written(space.program(), build_schedule(space, drafts[i]), 1);
         });
     }
 
     /// The time of host operators follows the scales, and no schedule may depend on calibration.
-    auto tried_uncalibrated(const net::Network& network, std::span<const schedule::Choices> finalists) const {
+    auto tried_uncalibrated(const net::Network& network, std::span<const schedule::Choices> candidates) const {
         const Quantised blank =
             quantise(network, target_.config, {.precision = target_.precision, .threads = options_.threads});
         schedule::Space space(target_, blank.program);
 
-        return tried(space, finalists);
+        return tried(space, candidates);
     }
 
     /// `calibrated` is the network that the program came from, if samples went into it.
@@ -148,15 +146,15 @@ private:
         // A network that is beyond the limits is refused before any search.
         schedule::Schedule greedy = build_schedule(space, space.greedy());
         const std::vector<schedule::Step>& steps = space.lowered().steps;
-        const bool uses_host = std::ranges::any_of(steps, [](const auto& step) { return step.host != nullptr; });
+        const bool uses_host = std::ranges::any_of(steps, [](const auto& step) { return step.host() != nullptr; });
         search::Options options = search_options(steps.size());
         if (trial_runs_) {
-            options.judge = [&](std::span<const schedule::Choices> finalists) {
-                return calibrated && uses_host ? tried_uncalibrated(*calibrated, finalists) : tried(space, finalists);
+            options.run_trials = [&](std::span<const schedule::Choices> candidates) {
+                return calibrated && uses_host ? tried_uncalibrated(*calibrated, candidates) : tried(space, candidates);
             };
         }
         const search::Result found = find_schedule(space, options);
-        const search::Cost greedy_cost = options.budget > 0 ? search::price(greedy) : search::Cost{};
+        const search::Cost greedy_cost = options.budget > 0 ? search::cost_of(greedy) : search::Cost{};
         schedule::Schedule chosen =
             found.choices == space.greedy() ? std::move(greedy) : build_schedule(space, found.choices);
 
@@ -167,17 +165,17 @@ private:
              chosen.pool_bytes[schedule::sram_activations] + chosen.pool_bytes[schedule::sram_weights]);
         note("search_evaluations", found.evaluations);
         if (options.budget > 0 && greedy_cost.mean_cycles() > 0)
-            note_gain(greedy_cost, search::price(chosen), bounds, options.objective);
+            note_gain(greedy_cost, search::cost_of(chosen), bounds, options.objective);
         return chosen;
     }
 
     void note_gain(const search::Cost& greedy, const search::Cost& chosen, const search::Bounds& bounds,
-                   search::Objective objective) {
+                   Objective objective) {
         note("greedy_cycles", greedy.mean_cycles());
         note("priced_cycles", chosen.mean_cycles());
         note("greedy_dram_bytes", greedy.dram_bytes);
         note("priced_dram_bytes", chosen.dram_bytes);
-        note("search_gain", objective == search::Objective::cycles
+        note("search_gain", objective == Objective::cycles
                                 ? greedy.mean_cycles() / chosen.mean_cycles()
                                 : std::max(greedy.dram_bytes, 1.0) / std::max(chosen.dram_bytes, 1.0));
         note("share_of_mac_bound", bounds.macs / chosen.mean_cycles());
@@ -188,7 +186,7 @@ private:
     const CompileOptions& options_;
     const CompileProgress& progress_;
     const TrialRuns& trial_runs_;
-    schedule::Target target_;
+    Target target_;
     CompileResult result_;
 };
 

@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "dlavp/compiler/schedule/memories.h"
+#include "dlavp/compiler/cost/objective.h"
+#include "dlavp/compiler/quantise/encoding.h"
 #include "dlavp/models/nvdla/arch/config.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/tensor.h"
@@ -17,6 +18,12 @@ namespace dlavp::compiler {
 
 struct Graph;
 struct Quantised;
+
+namespace schedule {
+using compiler::fast_latency;
+using compiler::Memories;
+using compiler::serves_every_memory;
+}  // namespace schedule
 
 /// Runs `count` loadables, which any thread may make, any number of times. Returns the cycles of each on each of the
 /// platforms that the result is meant for, or nothing if they cannot all be run. What it throws ends the compilation.
@@ -27,9 +34,8 @@ struct CompileOptions {
     enum class Precision { int8, fp16 };
     enum class Match { rewrite, direct };
     enum class Search { off, standard, thorough };
-    enum class Objective { cycles, dram_bytes };
-    /// How a tensor's range is chosen from the values seen in calibration.
-    enum class Ranges { least_error, percentile, min_max };
+    using Objective = compiler::Objective;
+    using Ranges = RangeMethod;
     /// The precisions in which Winograd mode may be used.
     enum class Winograd { off, fp16, all };
 
@@ -39,22 +45,23 @@ struct CompileOptions {
     Objective objective = Objective::cycles;
     Ranges ranges = Ranges::least_error;
     std::uint64_t sram_bytes = 0;
-    std::uint64_t search_budget = 0;  ///< layers that the search may price; 0 leaves it to `search`
-    unsigned cores = 1;               ///< that share one inference
-    unsigned threads = 1;             ///< changes no result
-    bool describe_stages = false;     ///< fills CompileResult::stages
-    schedule::Memories memories{};
+    std::uint64_t search_budget = 0;  ///< The search may evaluate so many layers; 0 leaves it to `search`.
+    unsigned cores = 1;               ///< So many share one inference.
+    unsigned threads = 1;             ///< This changes no result.
+    bool describe_stages = false;     ///< This fills CompileResult::stages.
+    Memories memories{};
     Winograd winograd = Winograd::fp16;
 };
 
 /// Without samples the loadable has the right operations and cycles, but its values mean nothing.
 struct CalibrationSource {
     std::size_t count = 0;
-    /// One tensor for each of the graph's inputs, in order. Called from several threads, and more than once a sample.
+    /// One tensor for each of the graph's inputs, in order. It is called from several threads, and more than once a
+    /// sample.
     std::function<std::vector<Tensor>(std::size_t)> sample{};
 };
 
-/// Called by one thread at a time.
+/// It is called by one thread at a time.
 using CompileProgress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
 
 struct CompileResult {
@@ -70,7 +77,7 @@ struct CompileResult {
         std::string reason{};
     };
     struct Statistic {
-        std::string name{};  ///< in snake case, fit to be a JSON key
+        std::string name{};  ///< It is in snake case, and fit to be a JSON key.
         double value = 0;
     };
     /// One of the compiler's representations, printed.
@@ -80,7 +87,7 @@ struct CompileResult {
     };
 
     Bytes loadable{};
-    std::shared_ptr<const Quantised> quantised{};  ///< to compare its layers with the float reference
+    std::shared_ptr<const Quantised> quantised{};  ///< Its layers can be compared with the float reference.
     Offload offload{};
     std::vector<Fallback> fallbacks{};
     std::vector<std::string> warnings{};
@@ -89,7 +96,7 @@ struct CompileResult {
 };
 
 /// Matches, quantises, schedules and emits. Calibration changes constants, never the operations or their order.
-/// Without trial runs, prices choose among the best schedules. Throws InputError for what cannot be compiled.
+/// Without trial runs, costs choose among the best schedules. Throws InputError for what cannot be compiled.
 /// It prints nothing and keeps no state, so several threads may compile at once.
 CompileResult compile(const Graph& graph, const arch::Config& config, const CompileOptions& options,
                       const CalibrationSource& calibration, const CompileProgress& progress = {},

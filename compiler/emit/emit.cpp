@@ -37,27 +37,13 @@ std::vector<loadable::Region> regions_of(const Schedule& schedule, unsigned thre
     return regions;
 }
 
-loadable::StoredTensor located(const Schedule& schedule, loadable::StoredTensor tensor) {
-    for (loadable::View& view : tensor.views) view.at = schedule.locate(view.at);
-    return tensor;
-}
-
-loadable::HostStep located(const Schedule& schedule, loadable::HostStep step) {
-    using Kind = loadable::HostStep::Kind;
-    for (loadable::FloatTensor& input : step.inputs) input.at = schedule.locate(input.at);
-    if (step.kind != Kind::pack) step.output.at = schedule.locate(step.output.at);
-    if (step.kind != Kind::call) step.view.at = schedule.locate(step.view.at);
-    return step;
-}
-
 loadable::HardwareLayer hardware_layer(const program::Program& program, const Schedule& schedule,
                                        const schedule::Tile& tile) {
     const schedule::Step& step = tile.step;
     loadable::HardwareLayer layer{step.layer->name, step.layer->nodes, tile.job, tile.after,
-                                  located(schedule, schedule::result_tensor(schedule.target, program, step))};
-    schedule::relocate(layer.job, schedule.locator());
-    if (step.fused_layer) {
-        for (const std::string& node : step.fused_layer->nodes) {
+                                  schedule::result_tensor(schedule.target, program, step, schedule.locator())};
+    if (step.sdp() && step.pool()) {
+        for (const std::string& node : step.pool()->layer->nodes) {
             if (std::count(layer.nodes.begin(), layer.nodes.end(), node) == 0) layer.nodes.push_back(node);
         }
     }
@@ -108,11 +94,11 @@ loadable::Program emit(const program::Program& program, const Schedule& schedule
             for (const auto& tile : task.tiles) {
                 tasks.back().layers.emplace_back(hardware_layer(program, schedule, tile)).macs = macs[&tile];
             }
-            for (const auto& step : task.steps) tasks.back().steps.push_back(located(schedule, step));
+            for (const auto& action : task.steps) tasks.back().steps.push_back(action.step);
         }
     }
-    for (const auto& input : schedule.inputs) emitted.inputs.push_back(located(schedule, input));
-    for (const auto& output : schedule.outputs) emitted.outputs.push_back(located(schedule, output));
+    emitted.inputs = schedule.inputs;
+    emitted.outputs = schedule.outputs;
     return emitted;
 }
 

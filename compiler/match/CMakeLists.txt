@@ -1,1 +1,1 @@
-dlavp_library(match USES network egraph PRIVATE_USES program reference COLD)
+dlavp_library(match USES cost egraph PRIVATE_USES reference COLD)

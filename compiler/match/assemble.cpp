@@ -5,10 +5,12 @@
 #include <set>
 #include <utility>
 
+#include "dlavp/compiler/cost/estimate.h"
 #include "dlavp/compiler/ir/network/placement.h"
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/egraph/extraction.h"
+#include "dlavp/compiler/match/lowering/rubik.h"
 #include "dlavp/compiler/match/share_macs.h"
+#include "dlavp/compiler/match/terms/runnable.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -21,6 +23,39 @@ struct Located {
 
 net::View dense_view(const Shape& shape) { return {shape, std::max<std::int64_t>(element_count(shape), 1)}; }
 arch::Size dense_size(const Shape& shape) { return {.width = u32(element_count(shape))}; }
+
+/// The parts of a Concat share a scale, so those of a quantised model that do not must be copied.
+bool joins_other_grids(const Terms& terms, NodeId id) {
+    if (terms.term(id).get<net::Concat>() == nullptr || terms.facts(id).grid) return false;
+    return std::ranges::any_of(terms.operands(id), [&](ClassId part) { return terms.facts(part).grid.has_value(); });
+}
+
+/// Gives nothing for a term that cannot run as it is.
+std::optional<double> term_cycles(const Terms& terms, NodeId id) {
+    const Term& term = terms.term(id);
+    if (const auto* layer = term.get<LayerTerm>()) {
+        if (!can_run(terms, id)) return std::nullopt;
+        const arch::Size input = terms.size(terms.graph().operand(id, 0));
+        if (find_interleaving(terms, id)) {
+            const auto copies = static_cast<double>(terms.graph().node(id).operands.size());
+            return copies * cost::layer_cycles(terms.target(), net::Sdp{}, input, input);
+        }
+        return cost::layer_cycles(terms.target(), joins_other_grids(terms, id) ? net::Sdp{} : layer->operation, input,
+                                  terms.size(id));
+    }
+    if (const auto* op = term.get<Operator>()) {
+        if (op->opcode == Opcode::reshape) return cost::cycles_per_view;
+        std::vector<Shape> inputs;
+        for (const ClassId operand : terms.operands(id)) inputs.push_back(terms.shape(operand));
+        return cost::host_cycles(op->opcode, op->attributes, inputs);
+    }
+    if (term.get<Round>() != nullptr) return cost::host_cycles(Opcode::clip, {}, {term.shape});
+    if (term.get<Load>() != nullptr) return cost::conversion_cycles(term.shape);
+    if (term.get<Store>() != nullptr) return cost::cycles_per_host_call + cost::conversion_cycles(term.shape);
+    const bool is_free =
+        term.get<Input>() != nullptr || term.get<Constant>() != nullptr || term.get<Output>() != nullptr;
+    return is_free ? std::optional(0.0) : std::nullopt;
+}
 
 class Assembler {
 public:
@@ -149,7 +184,7 @@ private:
             inputs.push_back(located(id, slot).tensor);
             host.inputs.push_back(located(id, slot).view);
         }
-        if (const auto* layer = term.get<Layer>()) {
+        if (const auto* layer = term.get<LayerTerm>()) {
             add_layer(layer->operation, std::move(inputs), result.tensor, terms_.origins(id));
         } else {
             emit_on_host(id, std::move(host), std::move(inputs), result.tensor);
@@ -178,7 +213,8 @@ private:
         add_layer(std::move(host), std::move(inputs), output, std::move(origins));
     }
 
-    /// Whether a view numbers a tensor's elements otherwise than the model's input that it holds: as its transpose.
+    /// Says whether a view numbers a tensor's elements otherwise than the model's input that it holds: as its
+    /// transpose.
     bool reorders_input(net::TensorId id, const net::View& view) const {
         const net::TensorInfo& info = network_.tensors[id];
         if (info.dense || info.size.channels == 1 || info.size.positions() == 1) return false;

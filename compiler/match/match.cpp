@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "dlavp/compiler/cost/estimate.h"
 #include "dlavp/compiler/match/assemble.h"
-#include "dlavp/compiler/match/cost.h"
 
 namespace dlavp::compiler {
 namespace {
@@ -25,13 +25,13 @@ std::string limit_text(egraph::Stop stop) {
     return "";
 }
 
-MatchResult match_once(const Graph& graph, const matching::Target& target, const matching::SearchOptions& options) {
+MatchResult match_once(const Graph& graph, const Target& target, const matching::SearchOptions& options) {
     const matching::Search search(graph, target, options);
     matching::Assembly assembly = matching::assemble(graph, search);
     if (assembly.reads_an_input_twice) {
         return match_once(graph, target, {.rewrite = options.rewrite, .input_layouts = assembly.input_layouts});
     }
-    const MatchSummary summary{assembly.fallbacks.size(), matching::network_cycles(target, assembly.network)};
+    const MatchSummary summary{assembly.fallbacks.size(), cost::network_cycles(target, assembly.network)};
     return {.network = std::move(assembly.network),
             .fallbacks = std::move(assembly.fallbacks),
             .chosen = summary,
@@ -43,7 +43,7 @@ MatchResult match_once(const Graph& graph, const matching::Target& target, const
 }  // namespace
 
 MatchResult match(const Graph& graph, const arch::Config& config, const MatchOptions& options) {
-    const matching::Target target{config, options.precision};
+    const Target target{config, options.precision};
     if (!options.rewrite) return match_once(graph, target, {.rewrite = false});
     const MatchSummary direct = match_once(graph, target, {.rewrite = false}).direct;
     MatchResult result = match_once(graph, target, {});

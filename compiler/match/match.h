@@ -31,8 +31,8 @@ struct MatchResult {
     std::vector<HostFallback> fallbacks{};  ///< One for each such node, in the graph's order.
     MatchSummary chosen{};
     MatchSummary direct{};  ///< What the direct patterns alone achieve.
-    std::size_t terms = 0;  ///< In the e-graph.
-    /// Empty if the rules saturated, else the limit that stopped them.
+    std::size_t terms = 0;  ///< The e-graph has so many.
+    /// It is empty if the rules saturated, else the limit that stopped them.
     std::string limit{};
 };
 

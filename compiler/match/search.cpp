@@ -9,6 +9,7 @@
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/wide_ranges.h"
 #include "dlavp/firmware/operators/operators.h"
+#include "dlavp/support/text.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -31,7 +32,7 @@ Search::Search(const Graph& graph, const Target& target, const SearchOptions& op
       terms_(target),
       rules_(all_rules()),
       saturation_(terms_.graph(), make_rewrites(), options.limits),
-      prospects_(survey(graph, options.rewrite)),
+      uses_(analyse_uses(graph, options.rewrite)),
       safe_divisors_(find_safe_divisors(graph)),
       wide_(target.precision == arch::Precision::int8 ? find_wide_ranges(graph, safe_divisors_)
                                                       : std::vector<bool>(graph.values.size())),
@@ -49,34 +50,41 @@ Search::Search(const Graph& graph, const Target& target, const SearchOptions& op
 std::vector<egraph::Rewrite> Search::make_rewrites() {
     std::vector<egraph::Rewrite> rewrites;
     for (const Rule& rule : rules_) {
-        const egraph::Pattern pattern(rule.match, kinds_named);
-        matched_kinds_.insert(matched_kinds_.end(), pattern.root_kinds().begin(), pattern.root_kinds().end());
-        if (rule.sort == Rule::Sort::semantic && !options_.rewrite) continue;
-        rewrites.push_back({pattern, [this, &rule](const egraph::Match& match) { apply(rule, match); }});
+        std::optional<egraph::Pattern> tree;
+        if (const auto* text = std::get_if<const char*>(&rule.build)) tree.emplace(*text, kinds_named);
+        for (const std::string& text : split(rule.match, '\n')) {
+            const egraph::Pattern pattern(text, kinds_named);
+            const std::vector<egraph::Kind>& roots = pattern.parts().front().kinds;
+            matched_kinds_.insert(matched_kinds_.end(), roots.begin(), roots.end());
+            if (rule.sort == Rule::Sort::semantic && !options_.rewrite) continue;
+            rewrites.push_back({pattern, [this, &rule, pattern, tree](const egraph::Match& match) {
+                                    apply(rule, tree, {terms_, pattern, match});
+                                }});
+        }
     }
     return rewrites;
 }
 
-void Search::apply(const Rule& rule, const egraph::Match& match) {
-    Site site{.terms = terms_, .nodes = match};
+void Search::apply(const Rule& rule, const std::optional<egraph::Pattern>& tree, Site site) {
+    const auto [root, inner] = site.nodes;
     const auto is_empty = [&](ClassId operand) { return element_count(terms_.shape(operand)) == 0; };
-    if (!can_be_cube(terms_, match.root) || std::ranges::any_of(site.operands(), is_empty)) return;
+    if (!can_be_cube(terms_, root) || std::ranges::any_of(site.operands(), is_empty)) return;
     if (rule.when != nullptr && !rule.when(site)) return;
 
-    std::vector<OriginId> origins = terms_.origins(match.root);
-    if (rule.effect != Rule::Effect::adds && terms_.term(match.inner).is_cube) {
+    std::vector<OriginId> origins = terms_.origins(root);
+    if (rule.effect != Rule::Effect::adds && terms_.term(inner).is_cube) {
         // The first one names the layer. A border is only a detail of the window that takes it over.
-        const auto place = terms_.term(match.inner).get<Border>() != nullptr ? origins.end() : origins.begin();
-        origins.insert(place, terms_.origins(match.inner).begin(), terms_.origins(match.inner).end());
+        const auto place = terms_.term(inner).get<Border>() != nullptr ? origins.end() : origins.begin();
+        origins.insert(place, terms_.origins(inner).begin(), terms_.origins(inner).end());
     }
     terms_.attribute_to(origins);
-    const Built built = rule.build(site);
+    const Built built = tree ? Built(site.instantiate(*tree)) : std::get<1>(rule.build)(site);
     if (!built) {
         if (!site.refusal.empty() && !origins.empty()) refusals_.emplace(origins.back(), site.refusal);
         return;
     }
-    terms_.equate(match.root, *built);
-    if (rule.effect == Rule::Effect::replaces) terms_.graph().retire(match.root);
+    terms_.equate(root, *built);
+    if (rule.effect == Rule::Effect::replaces) terms_.graph().retire(root);
     ++applications_[rule.name];
 }
 
@@ -88,10 +96,10 @@ void Search::saturate() {
 std::vector<Layout> Search::layouts_of_input(std::size_t index) const {
     if (options_.input_layouts.contains(index)) return {options_.input_layouts.at(index)};
     const Shape& shape = graph_.values[graph_.inputs[index].value].shape;
-    const Prospect& prospect = prospects_[graph_.inputs[index].value];
-    const bool follows_reader = prospect.layout && prospect.layout_is_needed && suits_port(shape, *prospect.layout);
-    std::vector<Layout> layouts{follows_reader ? *prospect.layout : default_layout(shape)};
-    for (std::size_t last = 0; prospect.layout_may_change && last < shape.size(); ++last) {
+    const ValueUses& uses = uses_[graph_.inputs[index].value];
+    const bool follows_reader = uses.layout && uses.layout_is_needed && suits_port(shape, *uses.layout);
+    std::vector<Layout> layouts{follows_reader ? *uses.layout : default_layout(shape)};
+    for (std::size_t last = 0; uses.layout_may_change && last < shape.size(); ++last) {
         Layout layout{.inner = stride_of(shape, last)};
         for (std::size_t axis = last + 1; axis-- > 0;) {
             layout.channels *= shape[axis];
@@ -158,7 +166,7 @@ void Search::settle(ClassId id, ValueId value) {
     terms_.facts(id).integral = graph_.values[value].integral;
     terms_.facts(id).too_wide = wide_[value];
     terms_.facts(id).safe_divisor = safe_divisors_[value];
-    terms_.facts(id).preferred = prospects_[value].layout;
+    terms_.facts(id).preferred = uses_[value].layout;
     terms_.facts(id).is_from_graph = true;
     saturate();
     hold_by_axes(id, value, origins);
@@ -172,7 +180,7 @@ void Search::hold_by_axes(ClassId id, ValueId value, const std::vector<OriginId>
     const std::vector<Held> holders = terms_.holders(id);
     if (std::ranges::any_of(holders, fits_axes, &Held::layout)) return;
     terms_.attribute_to(origins);
-    Layout layout = prospects_[value].layout.value_or(default_layout(shape));
+    Layout layout = uses_[value].layout.value_or(default_layout(shape));
     if (!fits_axes(layout)) layout = default_layout(shape);
     const Held stored = terms_.store(id, layout);
     // No rule looks for a way into a layout that the tensor already has.
@@ -184,10 +192,10 @@ void Search::hold_by_axes(ClassId id, ValueId value, const std::vector<OriginId>
 
 void Search::publish(ClassId id, ValueId value) {
     classes_[value] = id;
-    terms_.set_readers(id, prospects_[value].readers);
+    terms_.set_readers(id, uses_[value].readers);
     terms_.facts(id).name = graph_.values[value].name;
     for (const Held& held : terms_.holders(id)) {
-        terms_.set_readers(held.cube, prospects_[value].readers);
+        terms_.set_readers(held.cube, uses_[value].readers);
         if (std::string& name = terms_.facts(held.cube).name; name.empty()) name = graph_.values[value].name;
     }
 }

@@ -7,7 +7,7 @@
 
 #include "dlavp/compiler/match/egraph/saturation.h"
 #include "dlavp/compiler/match/rules/rule.h"
-#include "dlavp/compiler/match/survey.h"
+#include "dlavp/compiler/match/uses.h"
 
 namespace dlavp::compiler::matching {
 
@@ -36,7 +36,7 @@ public:
 
 private:
     std::vector<egraph::Rewrite> make_rewrites();
-    void apply(const Rule& rule, const egraph::Match& match);
+    void apply(const Rule& rule, const std::optional<egraph::Pattern>& tree, Site site);
     void saturate();
     std::vector<Layout> layouts_of_input(std::size_t index) const;
     void add_input(std::size_t index);
@@ -52,7 +52,7 @@ private:
     std::vector<Rule> rules_;
     std::vector<egraph::Kind> matched_kinds_;
     egraph::Saturation saturation_;
-    std::vector<Prospect> prospects_;
+    std::vector<ValueUses> uses_;
     std::vector<bool> safe_divisors_;
     std::vector<bool> wide_;
     std::vector<std::optional<ClassId>> classes_;

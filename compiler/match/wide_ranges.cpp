@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dlavp/compiler/match/survey.h"
+#include "dlavp/compiler/match/uses.h"
 #include "dlavp/firmware/operators/operators.h"
 
 namespace dlavp::compiler::matching {

@@ -7,6 +7,9 @@
 
 namespace dlavp::compiler {
 
+/// How a tensor's range is chosen from the values seen in calibration.
+enum class RangeMethod { least_error, percentile, min_max };
+
 /// An interval of real numbers.
 struct Range {
     float low = 0;
@@ -24,7 +27,7 @@ struct Range {
 struct Encoding {
     float scale = 1;
     std::int32_t zero_point = 0;
-    /// Equalisation stores each channel this many times too large. Empty for 1.
+    /// Equalisation stores each channel this many times too large. It is empty for 1.
     std::vector<float> gains{};
     /// No reader can tell a value beyond this range from the nearer end.
     Range felt{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};

@@ -8,7 +8,7 @@
 #include "dlavp/compiler/quantise/scales/conflicts.h"
 #include "dlavp/compiler/quantise/scales/encodings.h"
 #include "dlavp/compiler/quantise/scales/outliers.h"
-#include "dlavp/compiler/quantise/scales/rehearsal.h"
+#include "dlavp/compiler/quantise/scales/rounding_error.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 

@@ -12,18 +12,15 @@
 
 namespace dlavp::compiler {
 
-/// How a tensor's range is chosen from the values seen in calibration.
-enum class RangeMethod { least_error, percentile, min_max };
-
 struct QuantiseOptions {
-    arch::Precision precision = arch::Precision::int8;  ///< int8 or fp16
+    arch::Precision precision = arch::Precision::int8;  ///< This is int8 or fp16.
     RangeMethod ranges = RangeMethod::least_error;
-    unsigned threads = 1;  ///< changes no result
+    unsigned threads = 1;  ///< This changes no result.
     /// Without samples the program has the right operations, but its values mean nothing.
     std::size_t sample_count = 0;
-    /// The user's data for each input. Called from several threads, and more than once a sample.
+    /// The user's data for each input. It is called from several threads, and more than once a sample.
     std::function<std::vector<Tensor>(std::size_t)> sample{};
-    /// May be empty. Called by one thread at a time.
+    /// It may be empty. It is called by one thread at a time.
     std::function<void(std::size_t done, std::size_t total)> progress{};
 };
 

@@ -1,1 +1,1 @@
-dlavp_library(schedule USES program timing loadable_host)
+dlavp_library(schedule USES cost loadable_host)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -12,10 +13,30 @@ namespace dlavp::compiler::schedule {
 /// An index into a list of buffers. A root tensor's buffer has the tensor's number.
 using BufferId = std::uint32_t;
 
-// Until emission an address is a buffer's number and an offset into it, so that buffers can be placed last.
-constexpr arch::Location start_of(BufferId buffer) { return {.address = std::uint64_t{buffer} << 32}; }
-constexpr BufferId buffer_of(arch::Location at) { return static_cast<BufferId>(at.address >> 32); }
-constexpr std::uint32_t offset_of(arch::Location at) { return static_cast<std::uint32_t>(at.address); }
+/// A place in a buffer. Buffers are placed last, so steps hold these and no addresses.
+struct BufferOffset {
+    BufferId buffer = 0;
+    std::uint64_t offset = 0;
+
+    bool operator==(const BufferOffset&) const = default;
+    BufferOffset operator+(std::uint64_t bytes) const { return {buffer, offset + bytes}; }
+};
+
+/// Gives the address of a place under some placement of the buffers.
+using Locator = std::function<arch::Location(BufferOffset)>;
+
+/// Feature data in a buffer.
+struct Cube {
+    BufferOffset at{};
+    arch::Size size{};
+    std::uint32_t line_stride = 0;
+    std::uint32_t surface_stride = 0;
+
+    bool operator==(const Cube&) const = default;
+    /// The size and the strides alone, as the hardware's layout functions take them.
+    arch::Cube geometry() const { return {{}, size, line_stride, surface_stride}; }
+    arch::Cube located(const Locator& locate) const { return {locate(at), size, line_stride, surface_stride}; }
+};
 
 /// Enough for weights and images on every configuration.
 inline constexpr std::uint32_t buffer_alignment = 256;
@@ -26,7 +47,7 @@ struct Buffer {
     enum class Use : std::uint8_t {
         unused,
         activation,
-        host_data,  ///< an activation that the host touches, which stays in DRAM
+        host_data,  ///< The host touches this activation, so it stays in DRAM.
         constant,
         input,
         output,

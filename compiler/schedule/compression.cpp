@@ -16,7 +16,7 @@ CompressedLayout compressed_layout(const Target& target, std::uint32_t kernels, 
 }
 
 bool can_compress(const Target& target, const Step& step) {
-    const program::Convolution* conv = step.conv();
+    const program::Convolution* conv = step.convolution();
     return target.config.weight_compression && conv && conv->weights && (conv->groups > 1 || conv->pruning);
 }
 

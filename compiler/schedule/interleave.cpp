@@ -10,14 +10,14 @@ constexpr std::ptrdiff_t most_passed_steps = 8;
 
 using Position = std::vector<Step>::iterator;
 
-bool is_movable(const Step& step) { return !step.host && !step.in_strips; }
+bool is_movable(const Step& step) { return !step.host() && !step.in_strips; }
 
-/// Whether the step reads a buffer that one of some others writes. Outside strips nothing is written twice, so no
+/// Says whether the step reads a buffer that one of some others writes. Outside strips nothing is written twice, so no
 /// other hazard can arise.
 bool reads_result_of(const Target& target, const Step& step, Position first, Position end) {
     bool found = false;
     for_each_access(target, step, [&](BufferId id, std::uint64_t /*bytes*/, bool written) {
-        const auto writes = [&](const Step& other) { return buffer_of(other.output.at) == id; };
+        const auto writes = [&](const Step& other) { return other.output.at.buffer == id; };
         found = found || (!written && std::any_of(first, end, writes));
     });
     return found;
@@ -29,7 +29,7 @@ void interleave(const Target& target, const std::function<bool(const Step&)>& le
     if (plan.steps.empty()) return;
     for (auto waiting = plan.steps.begin() + 1; waiting != plan.steps.end(); ++waiting) {
         const auto before = waiting - 1;
-        if (before->host || !is_movable(*waiting) || !reads_result_of(target, *waiting, before, waiting)) continue;
+        if (before->host() || !is_movable(*waiting) || !reads_result_of(target, *waiting, before, waiting)) continue;
         const auto end = waiting + std::min(most_passed_steps + 1, plan.steps.end() - waiting);
         for (auto other = waiting + 1; other != end && is_movable(*other); ++other) {
             if (reads_result_of(target, *other, before, other)) continue;

@@ -1,6 +1,7 @@
 #include "dlavp/compiler/schedule/jobs.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "dlavp/compiler/schedule/rubik.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
@@ -11,133 +12,157 @@ namespace {
 /// Adjacent lines are fetched in runs of up to this many atoms, which suits DRAM.
 constexpr std::uint32_t most_grain_atoms = 2048;
 
-/// A line's stride means nothing when there is one line, and the engines expect it packed.
-arch::Cube tidy(const Target& target, arch::Cube cube) {
-    if (cube.size.height == 1) cube.line_stride = cube.size.width * target.config.memory_atom;
-    if (cube.size.channels <= target.lanes()) cube.surface_stride = cube.line_stride * cube.size.height;
-    return cube;
-}
+/// Makes a tile's hardware layer, at the addresses of some placement.
+class JobWriter {
+public:
+    JobWriter(const Target& target, const WeightStore& store, const Locator& locate, Tile& tile)
+        : target_(target), store_(store), locate_(locate), tile_(tile), step_(tile.step), job_(tile.job) {}
 
-arch::SdpStage stage_descriptor(const Target& target, const Step& step, std::size_t index) {
-    arch::SdpStage setup = step.stages().at(index)->setup;
-    arch::OperandStream& stream = setup.stream;
-    if (!stream.enabled) return setup;
-    const arch::Cube& operands = step.operands.at(index);
-    stream.at = operands.at;
-    if (step.unpooled.positions() == 1) {
-        // The RTL ignores these strides, but NVIDIA's C model insists that they are packed.
-        stream.line_stride = stream.surface_stride = arch::operand_atom_bytes(target.config, target.precision, stream);
-    } else if (stream.per_element) {
-        stream.line_stride = operands.line_stride;
-        stream.surface_stride = operands.surface_stride;
+    void operator()(const SdpWork& sdp) {
+        using arch::Pipeline;
+        const bool pools = sdp.pool.has_value();
+        if (pools) (*this)(*sdp.pool);
+        job_.pipeline = pools ? Pipeline::sdp_pdp : Pipeline::sdp;
+        if (sdp.conv) {
+            job_.pipeline = pools ? Pipeline::conv_sdp_pdp : Pipeline::conv_sdp;
+            describe_convolution(*sdp.conv);
+        }
+        job_.sdp = {.input_precision = target_.precision,
+                    .precision = target_.precision,
+                    .output_precision = target_.precision,
+                    .input = sdp.conv ? on_the_fly() : in_memory(step_.input),
+                    .output = pools ? on_the_fly() : in_memory(step_.output),
+                    .winograd = job_.conv.winograd,
+                    .bs = stage(sdp, 0),
+                    .bn = stage(sdp, 1),
+                    .ew = stage(sdp, 2),
+                    .lut = sdp.source->lut ? *sdp.source->lut : arch::Lut{},
+                    .converter = sdp.source->converter};
     }
-    return setup;
-}
 
-arch::Sdp sdp_descriptor(const Target& target, const Step& step) {
-    const arch::Cube on_the_fly{.size = step.unpooled};
-    return {.input_precision = target.precision,
-            .precision = target.precision,
-            .output_precision = target.precision,
-            .input = step.conv() ? on_the_fly : tidy(target, step.input),
-            .output = step.pool ? on_the_fly : tidy(target, step.output),
-            .winograd = step.is_winograd(),
-            .bs = stage_descriptor(target, step, 0),
-            .bn = stage_descriptor(target, step, 1),
-            .ew = stage_descriptor(target, step, 2),
-            .lut = step.sdp->lut ? *step.sdp->lut : arch::Lut{},
-            .converter = step.sdp->converter};
-}
-
-arch::Pdp pdp_descriptor(const Target& target, const Step& step) {
-    arch::Pdp pdp = *step.pool;
-    pdp.precision = target.precision;
-    pdp.input = step.sdp ? arch::Cube{.size = step.unpooled} : tidy(target, step.input);
-    pdp.output = tidy(target, step.output);
-    pdp.padding = step.pool_padding;
-    return pdp;
-}
-
-arch::Cdp cdp_descriptor(const Target& target, const Step& step) {
-    arch::Cdp cdp = *step.cdp;
-    cdp.precision = target.precision;
-    cdp.input = tidy(target, step.input);
-    cdp.output = tidy(target, step.output);
-    return cdp;
-}
-
-void place_weights(const Target& target, const Step& step, const WeightStore& store, arch::Convolution& conv) {
-    const arch::WeightLayout layout = arch::weight_layout(target.config, conv);
-    const Span kernels = step.within.channels;
-    arch::Weights& weights = conv.weights;
-    weights.bytes = static_cast<std::uint32_t>(arch::stored_weight_bytes(target.config, layout));
-    if (const auto& written = step.run_time_weights) {
-        weights.at = written->at + std::uint64_t{kernels.first / written->kernels} * written->stride;
-        return;
+    void operator()(const PoolWork& pool) {
+        job_.pipeline = arch::Pipeline::pdp;
+        job_.pdp = *pool.source;
+        job_.pdp.precision = target_.precision;
+        job_.pdp.input = step_.sdp() ? on_the_fly() : in_memory(step_.input);
+        job_.pdp.output = in_memory(step_.output);
+        job_.pdp.padding = pool.padding;
     }
-    WeightBlock block{
-        step.conv(), step.all_kernels, step.all_channels, kernels.first, channel_band(target, step, kernels).first,
-        layout};
-    if (step.compressed) {
-        block.compressed =
-            compressed_layout(target, kernels.count, layout.bytes() / layout.weight_bytes, kept_weights(step, kernels));
+
+    void operator()(const CdpWork& cdp) {
+        job_.pipeline = arch::Pipeline::cdp;
+        job_.cdp = *cdp.source;
+        job_.cdp.precision = target_.precision;
+        job_.cdp.input = in_memory(step_.input);
+        job_.cdp.output = in_memory(step_.output);
     }
-    weights.at = store(block);
-    if (!block.compressed) return;
-    weights.compressed = true;
-    weights.bytes = block.compressed->weight_bytes;
-    weights.mask_address = weights.at.address + block.compressed->mask_offset;
-    weights.mask_bytes = block.compressed->mask_bytes;
-    weights.group_sizes_address = weights.at.address + block.compressed->sizes_offset;
-}
 
-arch::Convolution conv_descriptor(const Target& target, const Step& step, const WeightStore& store) {
-    const program::Convolution& source = *step.conv();
-    arch::Convolution conv{.input_precision = target.precision,
-                           .precision = target.precision,
-                           .input = step.image ? step.input : tidy(target, step.input),
-                           .from_image = step.image.has_value(),
-                           .image = step.image.value_or(arch::Image{}),
-                           .weights = {.kernel = {source.kernel.x, source.kernel.y, step.input.size.channels},
-                                       .kernels = step.unpooled.channels},
-                           .stride = step.conv_stride,
-                           .dilation = source.dilation,
-                           .padding = step.conv_padding,
-                           .pad_value = source.pad_value,
-                           .fetch_pad_value = source.pad_value,
-                           .output = step.unpooled,
-                           .clip_shift = source.clip_shift};
-    if (source.winograd) set_winograd_mode(conv, source.winograd_shift);
-    const arch::Cube& input = conv.input;
-    conv.line_packed = input.line_stride == input.size.width * target.config.memory_atom;
-    conv.surface_packed = input.surface_stride == input.line_stride * input.size.height;
-
-    place_weights(target, step, store, conv);
-    conv.buffer.entries_per_slice = arch::entries_per_slice(target.config, conv);
-    if (conv.line_packed && !step.image && !conv.winograd) {
-        conv.buffer.fetch_grain = std::clamp(most_grain_atoms / input.size.width, 1U, input.size.height);
+    void operator()(const RubikWork& /*rubik*/) {
+        job_.pipeline = arch::Pipeline::rubik;
+        job_.rubik = rubik_descriptor(target_, step_, locate_);
     }
-    conv.buffer.release_slices = arch::input_slices(conv);
-    return conv;
-}
 
-arch::Pipeline pipeline_of(const Step& step) {
-    using arch::Pipeline;
-    if (step.conv()) return step.pool ? Pipeline::conv_sdp_pdp : Pipeline::conv_sdp;
-    if (step.sdp) return step.pool ? Pipeline::sdp_pdp : Pipeline::sdp;
-    if (step.rubik) return Pipeline::rubik;
-    return step.pool ? Pipeline::pdp : Pipeline::cdp;
-}
+    void operator()(const HostWork& /*host*/) { throw std::logic_error("the host's work has no tiles"); }
 
-arch::Job job_of(const Target& target, const Step& step, const WeightStore& weights) {
-    arch::Job job{.pipeline = pipeline_of(step)};
-    if (step.conv()) job.conv = conv_descriptor(target, step, weights);
-    if (step.sdp) job.sdp = sdp_descriptor(target, step);
-    if (step.pool) job.pdp = pdp_descriptor(target, step);
-    if (step.cdp) job.cdp = cdp_descriptor(target, step);
-    if (step.rubik) job.rubik = rubik_descriptor(target, step);
-    return job;
-}
+private:
+    arch::Cube on_the_fly() const { return {.size = step_.unpooled}; }
+
+    /// A line's stride means nothing when there is one line, and the engines expect it packed.
+    arch::Cube in_memory(Cube cube) const {
+        if (cube.size.height == 1) cube.line_stride = cube.size.width * target_.config.memory_atom;
+        if (cube.size.channels <= target_.channel_atom()) cube.surface_stride = cube.line_stride * cube.size.height;
+        return cube.located(locate_);
+    }
+
+    arch::SdpStage stage(const SdpWork& sdp, std::size_t index) const {
+        arch::SdpStage setup = sdp.stage(index).setup;
+        arch::OperandStream& stream = setup.stream;
+        if (!stream.enabled) return setup;
+        const Cube& operands = sdp.operands.at(index);
+        stream.at = locate_(operands.at);
+        if (step_.unpooled.positions() == 1) {
+            // The RTL ignores these strides, but NVIDIA's C model insists that they are packed.
+            stream.line_stride = stream.surface_stride =
+                arch::operand_atom_bytes(target_.config, target_.precision, stream);
+        } else if (stream.per_element) {
+            stream.line_stride = operands.line_stride;
+            stream.surface_stride = operands.surface_stride;
+        }
+        return setup;
+    }
+
+    void place_weights(const ConvWork& work) {
+        const arch::WeightLayout layout = arch::weight_layout(target_.config, job_.conv);
+        const Span kernels = step_.within.channels;
+        arch::Weights& weights = job_.conv.weights;
+        weights.bytes = static_cast<std::uint32_t>(arch::stored_weight_bytes(target_.config, layout));
+        if (const auto& written = work.run_time_weights) {
+            tile_.weights = written->at.buffer;
+            weights.at = locate_(written->at + std::uint64_t{kernels.first / written->kernels} * written->stride);
+            return;
+        }
+        WeightBlock block{work.source,
+                          work.all_kernels,
+                          work.all_channels,
+                          kernels.first,
+                          channel_band(target_, step_, kernels).first,
+                          layout};
+        if (work.compressed) {
+            block.compressed = compressed_layout(target_, kernels.count, layout.bytes() / layout.weight_bytes,
+                                                 kept_weights(step_, kernels));
+        }
+        tile_.weights = store_(block);
+        weights.at = locate_({tile_.weights});
+        if (!block.compressed) return;
+        weights.compressed = true;
+        weights.bytes = block.compressed->weight_bytes;
+        weights.mask_address = weights.at.address + block.compressed->mask_offset;
+        weights.mask_bytes = block.compressed->mask_bytes;
+        weights.group_sizes_address = weights.at.address + block.compressed->sizes_offset;
+    }
+
+    void describe_convolution(const ConvWork& work) {
+        const program::Convolution& source = *work.source;
+        arch::Convolution& conv = job_.conv;
+        conv = {.input_precision = target_.precision,
+                .precision = target_.precision,
+                .input = work.pixels ? step_.input.located(locate_) : in_memory(step_.input),
+                .from_image = work.pixels.has_value(),
+                .weights = {.kernel = {source.kernel.x, source.kernel.y, step_.input.size.channels},
+                            .kernels = step_.unpooled.channels},
+                .stride = work.stride,
+                .dilation = source.dilation,
+                .padding = work.padding,
+                .pad_value = source.pad_value,
+                .fetch_pad_value = source.pad_value,
+                .output = step_.unpooled,
+                .clip_shift = source.clip_shift};
+        if (const auto& pixels = work.pixels) {
+            conv.image = {.format = pixels->format, .signed_pixels = true};
+            conv.image.y_extension = pixels->y_extension;
+            conv.image.uv_line_stride = pixels->uv_line_stride;
+            if (pixels->uv_line_stride != 0) conv.image.uv_address = locate_(pixels->uv_at).address;
+        }
+        if (source.mode) source.mode->describe(conv);
+        const arch::Cube& input = conv.input;
+        conv.line_packed = input.line_stride == input.size.width * target_.config.memory_atom;
+        conv.surface_packed = input.surface_stride == input.line_stride * input.size.height;
+
+        place_weights(work);
+        conv.buffer.entries_per_slice = arch::entries_per_slice(target_.config, conv);
+        if (conv.line_packed && !work.pixels && !source.mode) {
+            conv.buffer.fetch_grain = std::clamp(most_grain_atoms / input.size.width, 1U, input.size.height);
+        }
+        conv.buffer.release_slices = arch::input_slices(conv);
+    }
+
+    const Target& target_;
+    const WeightStore& store_;
+    const Locator& locate_;
+    Tile& tile_;
+    const Step& step_;
+    arch::Job& job_;
+};
 
 }  // namespace
 
@@ -145,8 +170,8 @@ std::uint64_t tile_count(const Piece& piece) {
     return std::uint64_t{piece.tiling.tiles()} * arch::divide_up(piece.step.output.size.channels, piece.tiling.kernels);
 }
 
-void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, std::vector<Tile>& tiles,
-                  std::uint64_t first) {
+void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, const Locator& locate,
+                  std::vector<Tile>& tiles, std::uint64_t first) {
     const Tiling& tiling = piece.tiling;
     const arch::Size all = piece.step.output.size;
     const std::uint32_t blocks = arch::divide_up(all.channels, tiling.kernels);
@@ -159,8 +184,9 @@ void append_tiles(const Target& target, const Piece& piece, const WeightStore& w
         const Box box{{kernel, std::min(tiling.kernels, all.channels - kernel)},
                       side_share(piece.step, all.height, tiling.line_parts, place / tiling.column_parts),
                       side_share(piece.step, all.width, tiling.column_parts, place % tiling.column_parts)};
-        const Step step = part(target, piece.step, box);
-        tiles.push_back({step, job_of(target, step, weights)});
+        tiles.push_back({part(target, piece.step, box)});
+        const Step& step = tiles.back().step;
+        std::visit(JobWriter(target, weights, locate, tiles.back()), step.work);
         if (!step.conv()) continue;
 
         arch::BufferUse& buffer = tiles.back().job.conv.buffer;
@@ -171,40 +197,10 @@ void append_tiles(const Target& target, const Piece& piece, const WeightStore& w
         if (tiling.keeps_weights) {
             buffer.reuse_weights = reuses;
             buffer.keep_weights = keeps;
-        } else if (step.conv()->groups == 1) {
+        } else if (step.convolution()->groups == 1) {
             buffer.reuse_data = reuses;
             buffer.keep_data = keeps;
         }
-    }
-}
-
-void relocate(arch::Job& job, const Locator& locate) {
-    const auto move = [&](arch::Location& at) { at = locate(at); };
-    const auto move_address = [&](std::uint64_t& address) { address = locate({.address = address}).address; };
-    if (job.has_conv()) {
-        arch::Convolution& conv = job.conv;
-        move(conv.input.at);
-        move(conv.weights.at);
-        if (conv.image.uv_line_stride != 0) move_address(conv.image.uv_address);
-        if (conv.weights.compressed) {
-            move_address(conv.weights.mask_address);
-            move_address(conv.weights.group_sizes_address);
-        }
-    }
-    if (job.sdp_reads_memory()) move(job.sdp.input.at);
-    if (job.sdp_writes_memory()) move(job.sdp.output.at);
-    for (arch::SdpStage* stage : {&job.sdp.bs, &job.sdp.bn, &job.sdp.ew}) {
-        if (stage->stream.enabled) move(stage->stream.at);
-    }
-    if (job.pipeline == arch::Pipeline::pdp) move(job.pdp.input.at);
-    if (job.has_pdp()) move(job.pdp.output.at);
-    if (job.pipeline == arch::Pipeline::cdp) {
-        move(job.cdp.input.at);
-        move(job.cdp.output.at);
-    }
-    if (job.pipeline == arch::Pipeline::rubik) {
-        move(job.rubik.input.at);
-        move(job.rubik.output.at);
     }
 }
 

@@ -13,7 +13,7 @@ namespace dlavp::compiler::schedule {
 struct Piece {
     Step step{};
     std::uint32_t core = 0;
-    std::uint32_t stage = 0;  ///< barriers lie between stages
+    std::uint32_t stage = 0;  ///< Barriers lie between stages.
     Tiling tiling{};
     std::uint32_t data_banks = 0;
     bool weights_in_sram = false;
@@ -34,21 +34,17 @@ struct WeightBlock {
 struct Tile {
     Step step{};
     arch::Job job{};
+    BufferId weights = 0;  ///< A convolution reads its weights from this buffer.
     /// The latest earlier tile of each engine that must have finished first, by position in the task.
     std::vector<std::uint32_t> after{};
 };
 
-using WeightStore = std::function<arch::Location(const WeightBlock&)>;
+using WeightStore = std::function<BufferId(const WeightBlock&)>;
 
 std::uint64_t tile_count(const Piece& piece);
 
 /// Appends the piece's tiles from number `first` on.
-void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, std::vector<Tile>& tiles,
-                  std::uint64_t first = 0);
-
-using Locator = std::function<arch::Location(arch::Location)>;
-
-/// Passes every address that the job uses through `locate`.
-void relocate(arch::Job& job, const Locator& locate);
+void append_tiles(const Target& target, const Piece& piece, const WeightStore& weights, const Locator& locate,
+                  std::vector<Tile>& tiles, std::uint64_t first = 0);
 
 }  // namespace dlavp::compiler::schedule

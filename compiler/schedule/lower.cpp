@@ -16,11 +16,11 @@ constexpr std::int16_t fp16_one = 0x3c00;
 
 /// CDMA fetches every line of its input, even those that a stride steps over. A longer line stride hides them.
 void skip_unread_lines(Step& step) {
-    const std::uint64_t line_stride = std::uint64_t{step.input.line_stride} * step.conv_stride.y;
+    const std::uint64_t line_stride = std::uint64_t{step.input.line_stride} * step.conv()->stride.y;
     if (line_stride * step.output.size.height > step.input.surface_stride) return;
     step.input.line_stride = static_cast<std::uint32_t>(line_stride);
     step.input.size.height = step.output.size.height;
-    step.conv_stride.y = 1;
+    step.conv()->stride.y = 1;
 }
 
 class Lowering {
@@ -63,20 +63,21 @@ private:
     }
 
     std::shared_ptr<const Bytes> feature_content(program::TensorId id, std::uint64_t bytes) const {
-        const arch::Cube cube = tensor_cube(target_, program_, id);
+        const Cube cube = tensor_cube(target_, program_, id);
         const std::uint32_t element = arch::element_bytes(target_.precision);
         auto content = std::make_shared<Bytes>(bytes);
         const std::uint8_t* code = program_.tensors[id].constant->data();
         for (std::uint32_t c = 0; c < cube.size.channels; ++c) {
             for (std::uint32_t position = 0; position < cube.size.positions(); ++position, code += element) {
-                const auto offset = arch::feature_offset(target_.config, target_.precision, cube, c, 0, position);
+                const auto offset =
+                    arch::feature_offset(target_.config, target_.precision, cube.geometry(), c, 0, position);
                 std::memcpy(&(*content)[offset], code, element);
             }
         }
         return content;
     }
 
-    arch::Cube constant_operands(const program::Stage& stage, arch::Size size, const std::string& name) {
+    Cube constant_operands(const program::Stage& stage, arch::Size size, const std::string& name) {
         arch::OperandStream stream = stage.setup.stream;
         if (!stream.per_element) size = {1, 1, size.channels};
         const std::uint64_t atom = arch::operand_atom_bytes(target_.config, target_.precision, stream);
@@ -98,10 +99,10 @@ private:
             }
         }
         const BufferId buffer = plan_.add({name, Buffer::Use::constant, bytes, std::move(content)});
-        return {start_of(buffer), size, stream.line_stride, stream.surface_stride};
+        return {{buffer}, size, stream.line_stride, stream.surface_stride};
     }
 
-    Step step_between(const program::QuantisedLayer& layer, const arch::Cube& input, const arch::Cube& output) const {
+    Step step_between(const program::QuantisedLayer& layer, const Cube& input, const Cube& output) const {
         return {
             .layer = &layer, .input = input, .unpooled = output.size, .output = output, .within = whole(output.size)};
     }
@@ -118,25 +119,24 @@ private:
         plan_.steps.push_back(std::move(step));
     }
 
-    void set_sdp(Step& step, const program::SdpLayer& sdp) {
-        step.sdp = &sdp;
-        for (std::size_t i = 0; i < step.operands.size(); ++i) {
-            const program::Stage& stage = *step.stages()[i];
-            if (!stage.setup.stream.enabled) continue;
-            step.operands[i] = stage.tensor ? tensor_cube(target_, program_, *stage.tensor)
+    SdpWork sdp_work(const Step& step, const program::SdpLayer& sdp) {
+        SdpWork work{&sdp};
+        for (std::size_t i = 0; i < work.operands.size(); ++i) {
+            if (!work.stream(i).enabled) continue;
+            const program::Stage& stage = work.stage(i);
+            work.operands[i] = stage.tensor ? tensor_cube(target_, program_, *stage.tensor)
                                             : constant_operands(stage, step.unpooled, step.layer->name);
         }
+        return work;
     }
 
     void add_layer(const program::QuantisedLayer& layer, const program::SdpLayer& sdp) {
         Step step = layer_step(layer);
-        set_sdp(step, sdp);
+        step.work = sdp_work(step, sdp);
         if (const auto& conv = sdp.convolution) {
-            step.conv_stride = conv->stride;
-            step.conv_padding = conv->padding;
+            step.sdp()->conv =
+                ConvWork{&*conv, conv->stride, conv->padding, step.output.size.channels, step.input.size.channels};
             if (conv->kernel.y == 1) skip_unread_lines(step);
-            step.all_kernels = step.output.size.channels;
-            step.all_channels = step.input.size.channels;
             if (conv->weight_tensor) add_weight_copies(step, tensor_cube(target_, program_, *conv->weight_tensor));
         }
         add_step(std::move(step));
@@ -144,27 +144,26 @@ private:
 
     void add_layer(const program::QuantisedLayer& layer, const program::PoolLayer& pool) {
         Step step = layer_step(layer);
-        step.pool = &pool.pdp;
+        step.work = PoolWork{&layer, &pool.pdp, pool.pdp.padding};
         step.unpooled = step.input.size;
-        step.pool_padding = pool.pdp.padding;
         add_step(std::move(step));
     }
 
     void add_layer(const program::QuantisedLayer& layer, const program::CdpLayer& cdp) {
         Step step = layer_step(layer);
-        step.cdp = cdp.cdp.get();
+        step.work = CdpWork{cdp.cdp.get()};
         add_step(std::move(step));
     }
 
     void add_layer(const program::QuantisedLayer& layer, const program::RubikLayer& rubik) {
         Step step = layer_step(layer);
-        step.rubik = &rubik;
+        step.work = RubikWork{&rubik};
         for (Step& job : rubik_steps(target_, step)) add_step(std::move(job));
     }
 
     void add_layer(const program::QuantisedLayer& layer, const program::HostLayer& /*host*/) {
         Step step{.layer = &layer};
-        step.host = std::make_shared<std::vector<loadable::HostStep>>(host_steps(target_, program_, layer, plan_));
+        step.work = HostWork{std::make_shared<std::vector<HostAction>>(host_actions(target_, program_, layer, plan_))};
         for_each_access(target_, step, [&](BufferId id, std::uint64_t /*bytes*/, bool /*written*/) {
             Buffer& buffer = plan_.buffers[id];
             if (buffer.use == Buffer::Use::activation) buffer.use = Buffer::Use::host_data;
@@ -173,30 +172,31 @@ private:
     }
 
     /// An SDP copy of whole atoms, which keeps the first `used` channels of each and makes the others zero.
-    void add_copy(const program::QuantisedLayer& layer, const arch::Cube& from, arch::Cube to, std::uint32_t used) {
+    void add_copy(const program::QuantisedLayer& layer, const Cube& from, Cube to, std::uint32_t used) {
         auto sdp = std::make_shared<program::SdpLayer>();
-        if (used < target_.lanes()) {
+        if (used < target_.channel_atom()) {
             sdp->bs.setup = {.enabled = true,
                              .mul = {.enabled = true, .from_memory = true},
                              .stream = {.enabled = true, .use = arch::OperandUse::mul}};
             sdp->bs.operands.resize(from.size.channels);
-            for (std::uint32_t first = 0; first < from.size.channels; first += target_.lanes()) {
+            for (std::uint32_t first = 0; first < from.size.channels; first += target_.channel_atom()) {
                 std::fill_n(&sdp->bs.operands[first], used, target_.precision == arch::Precision::fp16 ? fp16_one : 1);
             }
         }
         to.size = from.size;
         Step step = step_between(layer, from, to);
-        set_sdp(step, *sdp);
+        step.work = sdp_work(step, *sdp);
         plan_.helpers.push_back(std::move(sdp));
         add_step(std::move(step));
     }
 
     /// Where WeightLayout has the atom that starts at channel `first`, for a block of kernels that lie a line apart.
-    arch::Cube atom_of_weights(arch::Location block_at, arch::Size kernels, std::uint32_t first) const {
+    Cube atom_of_weights(BufferOffset block_at, arch::Size kernels, std::uint32_t first) const {
         const std::uint32_t element = arch::element_bytes(target_.precision);
         const std::uint32_t width = target_.config.atomic_c;
         const std::uint32_t start = first / width * width;
-        const std::uint32_t line = std::min(width, arch::align_up(kernels.channels, target_.lanes()) - start) * element;
+        const std::uint32_t line =
+            std::min(width, arch::align_up(kernels.channels, target_.channel_atom()) - start) * element;
         const std::uint64_t offset = (std::uint64_t{start} * kernels.height + first - start) * element;
         return {block_at + offset, {}, line, line * kernels.height};
     }
@@ -207,62 +207,64 @@ private:
         const std::uint32_t width = target_.config.atomic_c;
         const std::uint32_t full = channels / width;
         std::vector<Span> copies;
-        for (std::uint32_t first = 0; first < channels; first += target_.lanes()) {
+        for (std::uint32_t first = 0; first < channels; first += target_.channel_atom()) {
             if (first < width || first >= full * width) copies.push_back({first, first < full * width ? full : 1});
         }
         return copies;
     }
 
-    void copy_block(const program::QuantisedLayer& layer, const arch::Cube& kernels, arch::Location to) {
-        const std::uint32_t lanes = target_.lanes();
+    void copy_block(const program::QuantisedLayer& layer, const Cube& kernels, BufferOffset to) {
+        const std::uint32_t lanes = target_.channel_atom();
         for (const Span copy : copies_of_block(kernels.size.channels)) {
-            arch::Cube from =
-                crop(target_, kernels, {{copy.first, copy.count * lanes}, {0, kernels.size.height}, {0, 1}});
+            Cube from = crop(target_, kernels, {{copy.first, copy.count * lanes}, {0, kernels.size.height}, {0, 1}});
             if (copy.count > 1) from.surface_stride *= target_.config.atomic_c / lanes;
             add_copy(layer, from, atom_of_weights(to, kernels.size, copy.first), kernels.size.channels - copy.first);
         }
     }
 
     /// One copy for each atom of channels, whose surfaces are the blocks that follow `kernels`.
-    void copy_across_blocks(const program::QuantisedLayer& layer, const arch::Cube& kernels, std::uint32_t blocks,
-                            const Step::RunTimeWeights& weights) {
-        const std::uint32_t lanes = target_.lanes();
+    void copy_across_blocks(const program::QuantisedLayer& layer, const Cube& kernels, std::uint32_t blocks,
+                            const RunTimeWeights& weights) {
+        const std::uint32_t lanes = target_.channel_atom();
         for (std::uint32_t first = 0; first < kernels.size.channels; first += lanes) {
-            arch::Cube from = crop(target_, kernels, {{first, blocks * lanes}, {0, weights.kernels}, {0, 1}});
+            Cube from = crop(target_, kernels, {{first, blocks * lanes}, {0, weights.kernels}, {0, 1}});
             from.surface_stride = weights.kernels * from.line_stride;
-            arch::Cube to = atom_of_weights(weights.at, kernels.size, first);
+            Cube to = atom_of_weights(weights.at, kernels.size, first);
             to.surface_stride = weights.stride;
             add_copy(layer, from, to, kernels.size.channels - first);
         }
     }
 
     /// The convolution then takes whole atoms of channels, whose unused ones meet zero weights.
-    void add_weight_copies(Step& step, arch::Cube source) {
+    void add_weight_copies(Step& step, Cube source) {
         const arch::Config& config = target_.config;
         assert(source.size.height == 1 || source.line_stride == source.size.width * config.memory_atom);
-        source.size = {1, step.all_kernels, source.size.channels};
+        source.size = {1, step.conv()->all_kernels, source.size.channels};
         source.line_stride = config.memory_atom;
-        step.all_channels = step.input.size.channels = arch::align_up(step.all_channels, target_.lanes());
+        step.conv()->all_channels = step.input.size.channels =
+            arch::align_up(step.conv()->all_channels, target_.channel_atom());
 
-        const std::uint64_t kernel_bytes = std::uint64_t{step.all_channels} * arch::element_bytes(target_.precision);
+        const std::uint64_t kernel_bytes =
+            std::uint64_t{step.conv()->all_channels} * arch::element_bytes(target_.precision);
         const bool group_fits =
             arch::banks_for_bytes(config, kernel_bytes * target_.group_kernels()) <= config.cbuf_banks / 2;
-        const std::uint32_t block = group_fits ? target_.group_kernels() : target_.lanes();
+        const std::uint32_t block = group_fits ? target_.group_kernels() : target_.channel_atom();
         const auto stride = static_cast<std::uint32_t>(arch::align_up(kernel_bytes * block, config.cbuf_entry_bytes()));
-        const std::uint64_t bytes = std::uint64_t{stride} * arch::divide_up(step.all_kernels, block);
-        const arch::Location at =
-            start_of(plan_.add({step.layer->name, Buffer::Use::activation, checked(bytes, step.layer->name)}));
-        step.run_time_weights = {at, block, stride};
+        const std::uint64_t bytes = std::uint64_t{stride} * arch::divide_up(step.conv()->all_kernels, block);
+        const BufferOffset at{plan_.add({step.layer->name, Buffer::Use::activation, checked(bytes, step.layer->name)})};
+        step.conv()->run_time_weights = RunTimeWeights{at, block, stride};
 
         const std::uint32_t channels = source.size.channels;
         const auto block_from = [&](std::uint32_t first) {
-            return crop(target_, source, {{0, channels}, {first, std::min(block, step.all_kernels - first)}, {0, 1}});
+            return crop(target_, source,
+                        {{0, channels}, {first, std::min(block, step.conv()->all_kernels - first)}, {0, 1}});
         };
         // Small copies take what the host needs to program them, so the way with fewer is faster.
-        const std::uint32_t full_blocks = step.all_kernels / block;
-        const bool across = step.all_channels / target_.lanes() < full_blocks * copies_of_block(channels).size();
-        if (across) copy_across_blocks(*step.layer, block_from(0), full_blocks, *step.run_time_weights);
-        for (std::uint32_t first = across ? full_blocks * block : 0; first < step.all_kernels; first += block) {
+        const std::uint32_t full_blocks = step.conv()->all_kernels / block;
+        const bool across =
+            step.conv()->all_channels / target_.channel_atom() < full_blocks * copies_of_block(channels).size();
+        if (across) copy_across_blocks(*step.layer, block_from(0), full_blocks, *step.conv()->run_time_weights);
+        for (std::uint32_t first = across ? full_blocks * block : 0; first < step.conv()->all_kernels; first += block) {
             copy_block(*step.layer, block_from(first), at + std::uint64_t{first / block} * stride);
         }
     }

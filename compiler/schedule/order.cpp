@@ -20,7 +20,7 @@ Finisher finisher_of(const arch::Job& job) {
     return job.has_sdp() ? sdp_finishes : cdp_finishes;
 }
 
-/// Whether the `bytes` from `begin` on include a byte of the region, which starts at 0.
+/// Says whether the `bytes` from `begin` on include a byte of the region, which starts at 0.
 bool touches(const arch::Region& region, std::int64_t begin, std::int64_t bytes) {
     const auto line_bytes = static_cast<std::int64_t>(region.line_bytes);
     const auto line_stride = static_cast<std::int64_t>(std::max<std::uint64_t>(region.line_stride, 1));
@@ -71,10 +71,9 @@ struct Footprint {
     }
 };
 
-Footprint footprint_of(const Target& target, const Locator& locate, const arch::Job& job) {
+Footprint footprint_of(const Target& target, const arch::Job& job) {
     Footprint footprint;
-    arch::for_each_region(target.config, job, [&](arch::Role role, arch::Region region) {
-        region.at = locate(region.at);
+    arch::for_each_region(target.config, job, [&](arch::Role role, const arch::Region& region) {
         if (role == arch::Role::output) {
             footprint.written = region;
         } else {
@@ -84,11 +83,11 @@ Footprint footprint_of(const Target& target, const Locator& locate, const arch::
     return footprint;
 }
 
-void find_dependencies(const Target& target, const Locator& locate, std::vector<Tile>& tiles) {
+void find_dependencies(const Target& target, std::vector<Tile>& tiles) {
     std::vector<Footprint> footprints;
     std::array<std::vector<std::uint32_t>, finisher_count> queues;
     for (std::uint32_t index = 0; index < tiles.size(); ++index) {
-        footprints.push_back(footprint_of(target, locate, tiles[index].job));
+        footprints.push_back(footprint_of(target, tiles[index].job));
         for (const std::vector<std::uint32_t>& queue : queues) {
             for (std::size_t back = 1; back <= queue.size(); ++back) {
                 const std::uint32_t earlier = queue[queue.size() - back];
@@ -120,8 +119,8 @@ std::vector<std::uint32_t> earliest_positions(const std::vector<Tile>& tiles) {
 
 }  // namespace
 
-void order_tiles(const Target& target, const Locator& locate, std::vector<Tile>& tiles) {
-    find_dependencies(target, locate, tiles);
+void order_tiles(const Target& target, std::vector<Tile>& tiles) {
+    find_dependencies(target, tiles);
     const std::vector<std::uint32_t> positions = earliest_positions(tiles);
     if (std::is_sorted(positions.begin(), positions.end())) return;
 

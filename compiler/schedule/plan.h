@@ -8,9 +8,8 @@ namespace dlavp::compiler::schedule {
 
 /// A model input that is stored as pixels.
 struct ImageInput {
-    BufferId buffer = 0;
-    arch::Cube cube{};
-    arch::Image image{};
+    Cube cube{};
+    Pixels pixels{};
 };
 
 /// Steps, in the order in which they run, and the buffers between them. Neither is tiled or placed yet.

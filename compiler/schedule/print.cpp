@@ -24,22 +24,25 @@ std::string cbuf_text(const arch::BufferUse& use) {
 std::string tile_text(const Tile& tile) {
     const Step& step = tile.step;
     const Box& box = step.within;
-    std::string text =
-        fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]", arch::pipeline_name(tile.job.pipeline),
-                    buffer_of(step.input.at), buffer_of(step.output.at), box.channels.first, box.channels.end(),
-                    box.lines.first, box.lines.end(), box.columns.first, box.columns.end());
-    if (step.image) text += fmt::format(" {}", arch::pixel_layout(step.image->format).name);
-    if (step.compressed) text += " compressed";
-    if (step.conv()) text += cbuf_text(tile.job.conv.buffer);
+    std::string text = fmt::format("{} @{} -> @{}[{}:{}, {}:{}, {}:{}]", arch::pipeline_name(tile.job.pipeline),
+                                   step.input.at.buffer, step.output.at.buffer, box.channels.first, box.channels.end(),
+                                   box.lines.first, box.lines.end(), box.columns.first, box.columns.end());
+    if (const ConvWork* conv = step.conv()) {
+        if (conv->pixels) text += fmt::format(" {}", arch::pixel_layout(conv->pixels->format).name);
+        if (conv->compressed) text += " compressed";
+        text += cbuf_text(tile.job.conv.buffer);
+    }
     if (!tile.after.empty()) text += " after";
     for (const std::uint32_t earlier : tile.after) text += fmt::format(" {}", earlier);
     return text + "  # " + step.layer->name;
 }
 
-std::string host_text(const loadable::HostStep& step) {
+std::string host_text(const HostAction& action) {
+    const loadable::HostStep& step = action.step;
     using Kind = loadable::HostStep::Kind;
     if (step.kind == Kind::call) return fmt::format("{}  # {}", operators::name_of(step.opcode), step.name);
-    return fmt::format("{} @{}  # {}", step.kind == Kind::pack ? "pack" : "unpack", buffer_of(step.view.at), step.name);
+    if (step.kind == Kind::pack) return fmt::format("pack @{}  # {}", action.written.buffer, step.name);
+    return fmt::format("unpack @{}  # {}", action.read[0].buffer, step.name);
 }
 
 }  // namespace
@@ -59,7 +62,7 @@ std::string to_string(const Schedule& schedule) {
             for (std::size_t i = 0; i < task.tiles.size(); ++i) {
                 text += fmt::format("{:6} {}\n", i, tile_text(task.tiles[i]));
             }
-            for (const loadable::HostStep& step : task.steps) text += fmt::format("       {}\n", host_text(step));
+            for (const HostAction& step : task.steps) text += fmt::format("       {}\n", host_text(step));
         }
     }
     return text;

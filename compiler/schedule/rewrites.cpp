@@ -25,10 +25,10 @@ ImageInput stored_as(BufferId buffer, arch::Size size, PixelFormat format) {
         return arch::align_up(size.width * pixels.plane_bytes[plane], arch::image_alignment);
     };
     size.channels = pixels.channels;
-    ImageInput input{buffer, {start_of(buffer), size, line_stride(0)}, {.format = format, .signed_pixels = true}};
+    ImageInput input{{{buffer}, size, line_stride(0)}, {.format = format}};
     if (pixels.plane_bytes[1] != 0) {
-        input.image.uv_address = input.cube.at.address + std::uint64_t{input.cube.line_stride} * size.height;
-        input.image.uv_line_stride = line_stride(1);
+        input.pixels.uv_at = input.cube.at + std::uint64_t{input.cube.line_stride} * size.height;
+        input.pixels.uv_line_stride = line_stride(1);
     }
     return input;
 }
@@ -36,10 +36,10 @@ ImageInput stored_as(BufferId buffer, arch::Size size, PixelFormat format) {
 /// Kernel rows that one atomic operation takes. They and the pixels between their outputs must share a CBUF entry.
 std::uint32_t rows_at_once(const Target& target, const Step& step) {
     const std::uint32_t channels = step.input.size.channels;
-    const std::uint32_t widest = std::max(step.conv()->kernel.x, step.conv_stride.x) * channels;
+    const std::uint32_t widest = std::max(step.convolution()->kernel.x, step.conv()->stride.x) * channels;
     std::uint32_t rows = 1;
     if (target.config.atomic_c < narrowest_extended_array) return rows;
-    while (rows < 4 && rows < step.conv()->kernel.y && 2 * rows * widest <= target.config.atomic_c) rows *= 2;
+    while (rows < 4 && rows < step.convolution()->kernel.y && 2 * rows * widest <= target.config.atomic_c) rows *= 2;
     return rows;
 }
 
@@ -57,8 +57,8 @@ std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const
     std::vector<std::optional<std::size_t>> readers(plan.steps.size());
     for (std::size_t index = 0; index < plan.steps.size(); ++index) {
         const Step& step = plan.steps[index];
-        const BufferId id = buffer_of(step.output.at);
-        if (step.host || plan.buffers[id].use != Buffer::Use::activation || uses[id] != 2) continue;
+        const BufferId id = step.output.at.buffer;
+        if (step.host() || plan.buffers[id].use != Buffer::Use::activation || uses[id] != 2) continue;
         const Step& reader = plan.steps[last_user[id]];
         if (reader.input == step.output && step.cuts_freely() && reader.cuts_freely()) readers[index] = last_user[id];
     }
@@ -66,11 +66,11 @@ std::vector<std::optional<std::size_t>> sole_readers(const Target& target, const
 }
 
 std::vector<ImageInput> image_forms(const Target& target, const Plan& plan, BufferId input, arch::Size size) {
-    const arch::Cube all = cube_in(target, input, size);
+    const Cube all = cube_in(target, input, size);
     for (const Step& step : plan.steps) {
         int uses = 0;
         for_each_access(target, step, [&](BufferId id, std::uint64_t, bool) { uses += id == input ? 1 : 0; });
-        const program::Convolution* conv = step.conv();
+        const program::Convolution* conv = step.convolution();
         const bool plain = conv && conv->groups == 1 && conv->dilation == arch::Pair{} && conv->weights;
         if (uses > 1 || (uses == 1 && !(plain && step.input == all))) return {};
     }
@@ -82,26 +82,24 @@ std::vector<ImageInput> image_forms(const Target& target, const Plan& plan, Buff
 }
 
 std::uint64_t image_bytes(const ImageInput& input) {
-    return std::uint64_t{input.cube.line_stride + input.image.uv_line_stride} * input.cube.size.height;
+    return std::uint64_t{input.cube.line_stride + input.pixels.uv_line_stride} * input.cube.size.height;
 }
 
 Step reading_image(const Target& target, Step step, const ImageInput& input) {
     step.input = input.cube;
-    step.image = input.image;
-    step.image->y_extension = rows_at_once(target, step);
+    step.conv()->pixels = input.pixels;
+    step.conv()->pixels->y_extension = rows_at_once(target, step);
     return step;
 }
 
 bool can_feed_pool(const Target& target, const Step& producer, const Step& pool) {
     // PDP takes one surface after another, and a wider kernel group would interleave several.
-    const bool in_order = !producer.conv() || target.group_kernels() == target.lanes();
-    return producer.sdp && !producer.pool && pool.pool && !pool.sdp && in_order;
+    const bool in_order = !producer.conv() || target.group_kernels() == target.channel_atom();
+    return producer.sdp() && !producer.pool() && pool.pool() && !pool.sdp() && in_order;
 }
 
 Step fused(Step producer, const Step& pool) {
-    producer.fused_layer = pool.layer;
-    producer.pool = pool.pool;
-    producer.pool_padding = pool.pool_padding;
+    producer.sdp()->pool = *pool.pool();
     producer.output = pool.output;
     producer.result = pool.result;
     producer.within = pool.within;

@@ -30,16 +30,19 @@ public:
                    size_text(bytes), size_text(most_buffer_bytes));
         }
         for (std::vector<Task>& stage : schedule_.stages) {
-            for (Task& task : stage) order_tiles(target_, schedule_.locator(), task.tiles);
+            for (Task& task : stage) order_tiles(target_, task.tiles);
         }
         for (const auto& port : program_.inputs) schedule_.inputs.push_back(port_of(port));
-        for (const auto& port : program_.outputs) schedule_.outputs.push_back(port_of(port));
+        for (const auto& port : program_.outputs) {
+            schedule_.outputs.push_back(port_of(port));
+            schedule_.output_buffers.push_back(program_.tensors[port.tensor].placement.root);
+        }
         return std::move(schedule_);
     }
 
 private:
     loadable::StoredTensor port_of(const program::Port& port) const {
-        return port_tensor(target_, program_, draft_.plan, port);
+        return port_tensor(target_, program_, draft_.plan, port, schedule_.locator());
     }
 
     void refuse_too_many_tiles() const {
@@ -83,7 +86,7 @@ private:
     }
 
     /// Tiles, strips and cores that use the same block share one copy.
-    arch::Location store_weights(const Piece& piece, const WeightBlock& block) {
+    BufferId store_weights(const Piece& piece, const WeightBlock& block) {
         const auto [entry, is_new] = blocks_.try_emplace({block.conv, block.first_kernel, block.layout.kernels},
                                                          static_cast<BufferId>(schedule_.buffers.size()));
         if (is_new) {
@@ -92,7 +95,7 @@ private:
             schedule_.buffers.push_back({{piece.step.layer->name, Buffer::Use::constant, bytes}, block});
             append_to(piece.weights_in_sram ? sram_weights : dram_constants, schedule_.buffers.back());
         }
-        return start_of(entry->second);
+        return entry->second;
     }
 
     void add_piece(const Piece& piece) {
@@ -100,11 +103,11 @@ private:
         std::vector<Task>& stage = schedule_.stages.back();
         if (stage.empty() || stage.back().core != piece.core) stage.push_back({piece.core});
         Task& task = stage.back();
-        if (piece.step.host) {
-            task.steps.insert(task.steps.end(), piece.step.host->begin(), piece.step.host->end());
+        if (const HostWork* host = piece.step.host()) {
+            for (const HostAction& action : *host->actions) task.steps.push_back(located(action, schedule_.locator()));
         } else {
-            append_tiles(
-                target_, piece, [&](const WeightBlock& block) { return store_weights(piece, block); }, task.tiles);
+            const WeightStore store = [&](const WeightBlock& block) { return store_weights(piece, block); };
+            append_tiles(target_, piece, store, schedule_.locator(), task.tiles);
         }
     }
 
@@ -117,9 +120,9 @@ private:
 
 }  // namespace
 
-arch::Location Schedule::locate(arch::Location at) const {
-    const PlacedBuffer& placed = buffers[buffer_of(at)];
-    return pool_start(placed.pool) + placed.offset + offset_of(at);
+arch::Location Schedule::locate(BufferOffset at) const {
+    const PlacedBuffer& placed = buffers[at.buffer];
+    return pool_start(placed.pool) + placed.offset + at.offset;
 }
 
 Schedule build_schedule(Space& space, const Choices& choices) { return build_schedule(space, space.draft(choices)); }

@@ -17,7 +17,7 @@ enum Pool : std::uint32_t { dram_constants, dram_activations, sram_activations, 
 
 struct PlacedBuffer {
     Buffer buffer{};
-    std::optional<WeightBlock> weights{};  ///< what emission fills it with, instead of `buffer.content`
+    std::optional<WeightBlock> weights{};  ///< Emission fills it with these, instead of `buffer.content`.
     std::uint32_t pool = dram_constants;
     std::uint64_t offset = 0;
 };
@@ -26,10 +26,10 @@ struct PlacedBuffer {
 struct Task {
     std::uint32_t core = 0;
     std::vector<Tile> tiles{};
-    std::vector<loadable::HostStep> steps{};
+    std::vector<HostAction> steps{};
 };
 
-/// Every hardware layer and every buffer's place. Addresses still name buffers; `locate` resolves them.
+/// Every hardware layer and every buffer's place. Its addresses are the loadable's.
 struct Schedule {
     Target target{};
     std::vector<PlacedBuffer> buffers{};
@@ -38,16 +38,17 @@ struct Schedule {
     std::vector<std::vector<Task>> stages{};
     std::vector<loadable::StoredTensor> inputs{};
     std::vector<loadable::StoredTensor> outputs{};
+    std::vector<BufferId> output_buffers{};
     /// Keeps alive what steps point to beside the program.
     std::vector<std::shared_ptr<const program::SdpLayer>> helpers{};
 
-    /// The pool's number times 2^32, plus the offset into it.
-    arch::Location locate(arch::Location at) const;
+    arch::Location locate(BufferOffset at) const;
     Locator locator() const {
-        return [this](arch::Location at) { return locate(at); };
+        return [this](BufferOffset at) { return locate(at); };
     }
 };
 
+/// Pools lie 2^32 bytes apart until they are loaded.
 constexpr arch::Location pool_start(std::uint32_t pool) {
     const bool on_chip = pool == sram_activations || pool == sram_weights;
     return {on_chip ? arch::Ram::sram : arch::Ram::dram, std::uint64_t{pool} << 32};
@@ -55,10 +56,10 @@ constexpr arch::Location pool_start(std::uint32_t pool) {
 
 /// Throws InputError if the schedule would have more than `most_tiles` tiles, or a pool above `most_buffer_bytes`.
 Schedule build_schedule(Space& space, const Choices& choices);
-/// The same for a draft of that space. Several threads may do this at once.
+/// Gives the same for a draft of that space. Several threads may do this at once.
 Schedule build_schedule(const Space& space, const Draft& draft);
 
-/// One line for each buffer, tile and host step.
+/// Prints one line for each buffer, tile and host step.
 std::string to_string(const Schedule& schedule);
 
 }  // namespace dlavp::compiler::schedule

@@ -111,7 +111,7 @@ const std::vector<Tiling>& Space::tilings(const Step& step) {
 
 double Space::least_cycles(const Step& step) {
     const std::vector<Tiling>& ranked = tilings(step);
-    return ranked.empty() ? impossible : ranked.front().rough_cycles;
+    return ranked.empty() ? impossible : ranked.front().estimated_cycles;
 }
 
 void Space::find_input_forms(const program::Port& port) {
@@ -127,7 +127,7 @@ void Space::find_input_forms(const program::Port& port) {
     if (forms.size() == 1) return;
     std::optional<std::uint32_t> first_reader;
     for (const Step& step : lowered_.steps) {
-        if (step.host || buffer_of(step.input.at) != buffer) continue;
+        if (step.host() || step.input.at.buffer != buffer) continue;
         first_reader = first_reader.value_or(step.id);
         for (auto& [cycles, form] : forms) cycles += least_cycles(form ? reading_image(target_, step, *form) : step);
     }
@@ -145,9 +145,9 @@ Plan Space::with_input_forms(const Choices& choices) {
         const auto& form = pick(input.forms, choices.steps[id].input_form, alternatives_[id].input_form);
         if (!form) continue;
         plan.images.push_back(*form);
-        plan.buffers[form->buffer].bytes = image_bytes(*form);
+        plan.buffers[form->cube.at.buffer].bytes = image_bytes(*form);
         for (Step& step : plan.steps) {
-            if (step.conv() && buffer_of(step.input.at) == form->buffer) step = reading_image(target_, step, *form);
+            if (step.conv() && step.input.at.buffer == form->cube.at.buffer) step = reading_image(target_, step, *form);
         }
     }
     return plan;
@@ -163,7 +163,7 @@ void Space::fuse_pools(const Choices& choices, Plan& plan) {
             {{least_cycles(fused(step, pool)), fused(step, pool)}, {least_cycles(step) + least_cycles(pool), step}});
         if (ways.empty()) continue;
         step = pick(ways, choices.steps[pool.id].fusion, alternatives_[pool.id].fusion);
-        absorbed[pool.id] = step.pool != nullptr;
+        absorbed[pool.id] = step.pool() != nullptr;
     }
     std::erase_if(plan.steps, [&](const Step& step) { return absorbed[step.id]; });
 }
@@ -172,9 +172,9 @@ void Space::choose_variants(const Choices& choices, Plan& plan) {
     if (!target_.config.weight_compression && space_to_depth_.empty()) return;
     for (const Step& step : std::exchange(plan.steps, {})) {
         std::vector<std::vector<Step>> variants{{step}};
-        if (can_compress(target_, step)) variants.emplace_back(1, step).front().compressed = true;
+        if (can_compress(target_, step)) variants.emplace_back(1, step).front().conv()->compressed = true;
         const auto rewrite = space_to_depth_.find(step.id);
-        if (rewrite != space_to_depth_.end() && !step.image) {
+        if (rewrite != space_to_depth_.end() && !step.conv()->pixels) {
             const BufferId between =
                 plan.add({step.layer->name, Buffer::Use::activation, packed_bytes(target_, rewrite->second.gathered)});
             const auto pair = steps_of(target_, rewrite->second, step, between);
@@ -195,9 +195,9 @@ void Space::choose_variants(const Choices& choices, Plan& plan) {
 }
 
 void Space::cut_strips(const Choices& choices, Plan& plan) {
-    std::vector<Turns> ways;
-    if (choices.sram_bytes > 0) ways = {Turns::recomputing, Turns::rolling};
-    if (choices.cores > 1) ways.insert(ways.end(), {Turns::side_by_side, Turns::pipelined});
+    std::vector<StripOrder> ways;
+    if (choices.sram_bytes > 0) ways = {StripOrder::recomputing, StripOrder::rolling};
+    if (choices.cores > 1) ways.insert(ways.end(), {StripOrder::side_by_side, StripOrder::pipelined});
     if (ways.empty()) return;
     const std::vector<std::optional<std::size_t>> readers = sole_readers(target_, plan);
     const std::vector<Step> steps = std::exchange(plan.steps, {});
@@ -214,7 +214,7 @@ void Space::cut_strips(const Choices& choices, Plan& plan) {
         }
         const std::uint32_t id = steps[first].id;
         append_in_strips(target_, std::span(steps).subspan(first, last - first + 1), strips,
-                         pick(ways, choices.steps[id].turns, alternatives_[id].turns), choices.cores, plan);
+                         pick(ways, choices.steps[id].strip_order, alternatives_[id].strip_order), choices.cores, plan);
     }
 }
 
@@ -227,13 +227,13 @@ void Space::fill_waits(const Choices& choices, Plan& plan) {
 }
 
 std::vector<std::vector<Step>> Space::sharings(const Step& step, std::uint32_t cores) {
-    if (step.host) return {{step}};
+    if (step.host()) return {{step}};
     std::vector<std::pair<double, std::vector<Step>>> ways{{least_cycles(step), {step}}};
     for (const bool by_kernels : {false, true}) {
-        const bool mixes_channels = step.rubik || (step.cdp && step.cdp->sum_squares);
+        const bool mixes_channels = step.rubik() || (step.cdp() && step.cdp()->source->sum_squares);
         if (cores == 1 || (by_kernels && mixes_channels)) continue;
         std::vector<Step> shares = shares_of(target_, step, cores, by_kernels);
-        auto slowest = static_cast<double>(target_.surroundings(Memory::fast, shares.size()).host_programming);
+        auto slowest = static_cast<double>(target_.simple_platform(Memory::fast, shares.size()).host_programming);
         for (const Step& share : shares) slowest = std::max(slowest, least_cycles(share));
         const auto barrier = static_cast<double>(target_.barrier_cycles(shares.size()));
         if (shares.size() > 1) ways.emplace_back(slowest + barrier, std::move(shares));
@@ -247,11 +247,11 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
     bool after_shared = false;
     for (const Step& step : plan.steps) {
         // Copies and gatherings, which have no result, leave the choices to the step that they serve.
-        const bool serves = !step.result && step.sdp;
+        const bool serves = !step.result && step.sdp();
         const StepChoice choice = serves ? StepChoice{} : choices.steps[step.id];
         StepChoice unused;
         StepChoice& counts = serves ? unused : alternatives_[step.id];
-        const auto ways = sharings(step, step.team != 0 ? 1 : choices.cores);
+        const auto ways = sharings(step, step.parallel_group != 0 ? 1 : choices.cores);
         if (ways.empty()) {
             refuse(program_.name,
                    "layer '{}' does not fit the convolution buffer in any way; raise cbuf_banks or "
@@ -262,12 +262,14 @@ std::vector<Piece> Space::pieces_of(const Choices& choices, const Plan& plan) {
         const bool shared = shares.size() > 1;
         if (!pieces.empty()) {
             const Step& before = pieces.back().step;
-            if (shared || after_shared || !step.host != !before.host || step.team != before.team) ++stage;
+            if (shared || after_shared || !step.host() != !before.host() ||
+                step.parallel_group != before.parallel_group)
+                ++stage;
         }
         after_shared = shared;
         for (std::uint32_t core = 0; core < shares.size(); ++core) {
             Piece piece{shares[core], step.core + core, stage};
-            if (!step.host) piece.tiling = pick(tilings(piece.step), choice.tiling, counts.tiling);
+            if (!step.host()) piece.tiling = pick(tilings(piece.step), choice.tiling, counts.tiling);
             pieces.push_back(std::move(piece));
         }
     }

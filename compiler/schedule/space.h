@@ -10,11 +10,11 @@
 
 namespace dlavp::compiler::schedule {
 
-/// A schedule in outline: enough to price it, and quick to make.
+/// A schedule in outline: enough to evaluate it, and quick to make.
 struct Draft {
     Plan plan{};
     std::vector<Piece> pieces{};
-    PoolPlacement sram{};  ///< of the activations; resident weights follow them
+    PoolPlacement sram{};  ///< This places the activations; resident weights follow them.
 };
 
 /// The schedules of one program on one target. The program must outlive it, and all that it makes. It memoises, so
@@ -58,9 +58,9 @@ private:
     Plan lowered_;
     std::vector<InputForms> inputs_;
     std::vector<std::optional<std::size_t>> readers_;
-    std::map<std::uint32_t, SpaceToDepth> space_to_depth_;  ///< by step
+    std::map<std::uint32_t, SpaceToDepth> space_to_depth_;  ///< These are indexed by step.
     std::map<std::uint64_t, std::vector<Tiling>> tilings_;
-    std::vector<StepChoice> alternatives_;  ///< as seen while the latest draft was made
+    std::vector<StepChoice> alternatives_;  ///< These were seen while the latest draft was made.
 };
 
 }  // namespace dlavp::compiler::schedule

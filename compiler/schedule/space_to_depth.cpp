@@ -16,10 +16,10 @@ struct CellAxis {
           outer_padding(padding / stride),
           cells(std::min(output + window - 1 - outer_padding, arch::divide_up(inner_padding + input, stride))) {}
 
-    std::uint32_t taps;    ///< positions of a cell that the kernel uses
-    std::uint32_t window;  ///< in cells
+    std::uint32_t taps;    ///< The kernel uses so many positions of a cell.
+    std::uint32_t window;  ///< This counts cells.
     std::uint32_t inner_padding;
-    std::uint32_t outer_padding;  ///< in cells
+    std::uint32_t outer_padding;  ///< This counts cells.
     std::uint32_t cells;
 };
 
@@ -31,10 +31,10 @@ std::shared_ptr<const Bytes> gathering_weights(std::uint32_t depth) {
 }
 
 std::shared_ptr<const Bytes> deep_weights(const Step& step, const CellAxis& across, const CellAxis& down) {
-    const arch::Pair kernel = step.conv()->kernel;
-    const std::size_t planes = std::size_t{step.all_kernels} * step.all_channels;
+    const arch::Pair kernel = step.convolution()->kernel;
+    const std::size_t planes = std::size_t{step.conv()->all_kernels} * step.conv()->all_channels;
     auto weights = std::make_shared<Bytes>(planes * down.taps * across.taps * down.window * across.window);
-    const std::uint8_t* source = step.conv()->weights->data();
+    const std::uint8_t* source = step.convolution()->weights->data();
     for (std::size_t plane = 0; plane < planes; ++plane) {
         for (std::uint32_t y = 0; y < kernel.y; ++y) {
             for (std::uint32_t x = 0; x < kernel.x; ++x) {
@@ -49,22 +49,24 @@ std::shared_ptr<const Bytes> deep_weights(const Step& step, const CellAxis& acro
 }  // namespace
 
 std::optional<SpaceToDepth> space_to_depth(const Target& target, const Step& step) {
-    const program::Convolution* conv = step.conv();
+    const program::Convolution* conv = step.convolution();
     if (!conv || !conv->weights || conv->groups > 1 || conv->dilation != arch::Pair{}) return {};
-    if (target.precision != arch::Precision::int8 || 2 * step.all_channels > target.config.atomic_c) return {};
-    const arch::Padding& padding = step.conv_padding;
+    if (target.precision != arch::Precision::int8 || 2 * step.conv()->all_channels > target.config.atomic_c) return {};
+    const arch::Padding& padding = step.conv()->padding;
     if (padding.left >= conv->kernel.x || padding.top >= conv->kernel.y) return {};
-    const CellAxis across(conv->kernel.x, step.conv_stride.x, padding.left, step.input.size.width, step.unpooled.width);
-    const CellAxis down(conv->kernel.y, step.conv_stride.y, padding.top, step.input.size.height, step.unpooled.height);
+    const CellAxis across(conv->kernel.x, step.conv()->stride.x, padding.left, step.input.size.width,
+                          step.unpooled.width);
+    const CellAxis down(conv->kernel.y, step.conv()->stride.y, padding.top, step.input.size.height,
+                        step.unpooled.height);
     if (across.taps * down.taps == 1 || across.window * down.window == 1) return {};
 
-    const std::uint32_t depth = step.all_channels * down.taps * across.taps;
+    const std::uint32_t depth = step.conv()->all_channels * down.taps * across.taps;
     const program::Convolution gather{.kernel = {across.taps, down.taps},
-                                      .stride = step.conv_stride,
+                                      .stride = step.conv()->stride,
                                       .padding = {.left = across.inner_padding, .top = down.inner_padding},
                                       .pad_value = conv->pad_value,
                                       .weights = gathering_weights(depth)};
-    auto deep = std::make_shared<program::SdpLayer>(*step.sdp);
+    auto deep = std::make_shared<program::SdpLayer>(*step.sdp()->source);
     deep->convolution = {.kernel = {across.window, down.window},
                          .padding = {.left = across.outer_padding, .top = down.outer_padding},
                          .pad_value = conv->pad_value,
@@ -77,24 +79,22 @@ std::optional<SpaceToDepth> space_to_depth(const Target& target, const Step& ste
 
 // `part` works out the padding to the right and below.
 std::array<Step, 2> steps_of(const Target& target, const SpaceToDepth& rewrite, const Step& step, BufferId between) {
-    const arch::Cube gathered = cube_in(target, between, rewrite.gathered);
+    const Cube gathered = cube_in(target, between, rewrite.gathered);
+    const program::Convolution& gathering = *rewrite.gather->convolution;
+    const ConvWork work{&gathering, step.conv()->stride, gathering.padding, gathered.size.channels,
+                        step.conv()->all_channels};
     const Step gather{.id = step.id,
                       .layer = step.layer,
-                      .sdp = rewrite.gather.get(),
+                      .work = SdpWork{rewrite.gather.get(), work},
                       .input = step.input,
-                      .conv_stride = step.conv_stride,
-                      .conv_padding = rewrite.gather->convolution->padding,
                       .unpooled = gathered.size,
                       .output = gathered,
-                      .within = whole(gathered.size),
-                      .all_kernels = gathered.size.channels,
-                      .all_channels = step.all_channels};
+                      .within = whole(gathered.size)};
+    const program::Convolution& narrow = *rewrite.deep->convolution;
     Step deep = step;
-    deep.sdp = rewrite.deep.get();
     deep.input = gathered;
-    deep.conv_stride = {};
-    deep.conv_padding = deep.conv()->padding;
-    deep.all_channels = gathered.size.channels;
+    deep.sdp()->source = rewrite.deep.get();
+    deep.sdp()->conv = ConvWork{&narrow, {}, narrow.padding, step.conv()->all_kernels, gathered.size.channels};
     return {gather, deep};
 }
 

@@ -17,7 +17,7 @@ struct SpaceToDepth {
     arch::Size gathered{};
 };
 
-/// None unless the step is such a convolution, in int8.
+/// Gives nothing unless the step is such a convolution, in int8.
 std::optional<SpaceToDepth> space_to_depth(const Target& target, const Step& step);
 
 /// The two steps, with the gathered tensor in `between`.

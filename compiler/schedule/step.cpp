@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cassert>
 
-#include "dlavp/compiler/ir/program/limits.h"
-
 namespace dlavp::compiler::schedule {
 namespace {
 
@@ -13,7 +11,7 @@ struct Slide {
     std::uint32_t span = 1;
     std::uint32_t stride = 1;
     std::uint32_t padding_before = 0;
-    std::uint32_t extent = 1;  ///< of the input
+    std::uint32_t extent = 1;  ///< This is the input's.
 
     std::uint32_t most_read(std::uint32_t outputs) const { return std::min((outputs - 1) * stride + span, extent); }
 };
@@ -47,18 +45,19 @@ Slides make_slides(arch::Pair kernel, arch::Pair stride, arch::Pair dilation, co
 }
 
 Slides pool_slides(const Step& step) {
-    if (!step.pool) return make_slides({}, {}, {}, {}, step.unpooled);
-    return make_slides(step.pool->kernel, step.pool->stride, {}, step.pool_padding, step.unpooled);
+    if (!step.pool()) return make_slides({}, {}, {}, {}, step.unpooled);
+    return make_slides(step.pool()->source->kernel, step.pool()->source->stride, {}, step.pool()->padding,
+                       step.unpooled);
 }
 
 Slides conv_slides(const Step& step) {
-    const program::Convolution* conv = step.conv();
+    const program::Convolution* conv = step.convolution();
     if (!conv) return make_slides({}, {}, {}, {}, step.input.size);
-    const arch::Pair window = conv->winograd ? arch::Pair{3, 3} : conv->kernel;
-    return make_slides(window, step.conv_stride, conv->dilation, step.conv_padding, step.input.size);
+    const arch::Pair window = conv->mode ? conv->mode->window : conv->kernel;
+    return make_slides(window, step.conv()->stride, conv->dilation, step.conv()->padding, step.input.size);
 }
 
-/// Turns a box of outputs into the box of inputs that they read, and gives the padding around that.
+/// StripOrder a box of outputs into the box of inputs that they read, and gives the padding around that.
 arch::Padding widen(const Slides& slides, Box& box) {
     const Reach lines = reach(slides.lines, box.lines);
     const Reach columns = reach(slides.columns, box.columns);
@@ -67,10 +66,10 @@ arch::Padding widen(const Slides& slides, Box& box) {
     return {columns.padding_before, columns.padding_after, lines.padding_before, lines.padding_after};
 }
 
-arch::Cube crop_operands(const Target& target, const arch::OperandStream& stream, arch::Cube cube, Box box) {
+Cube crop_operands(const Target& target, const arch::OperandStream& stream, Cube cube, Box box) {
     if (!stream.per_element) box.lines = box.columns = {0, 1};
     const std::uint64_t atom = arch::operand_atom_bytes(target.config, target.precision, stream);
-    cube.at = cube.at + std::uint64_t{box.channels.first / target.lanes()} * cube.surface_stride +
+    cube.at = cube.at + std::uint64_t{box.channels.first / target.channel_atom()} * cube.surface_stride +
               std::uint64_t{box.lines.first} * cube.line_stride + box.columns.first * atom;
     cube.size = box.size();
     return cube;
@@ -79,11 +78,12 @@ arch::Cube crop_operands(const Target& target, const arch::OperandStream& stream
 void crop_image(Step& step, const Box& box) {
     assert(box.columns.first == 0);
     step.input.at = step.input.at + std::uint64_t{box.lines.first} * step.input.line_stride;
-    step.image->uv_address += std::uint64_t{box.lines.first} * step.image->uv_line_stride;
+    Pixels& pixels = *step.conv()->pixels;
+    pixels.uv_at.offset += std::uint64_t{box.lines.first} * pixels.uv_line_stride;
     step.input.size = {box.columns.count, box.lines.count, step.input.size.channels};
 }
 
-void add_cube(Hash& hash, const arch::Cube& cube) {
+void add_cube(Hash& hash, const Cube& cube) {
     hash.add(cube.size.width, cube.size.height, cube.size.channels, cube.line_stride, cube.surface_stride);
 }
 
@@ -98,10 +98,9 @@ Span even_share(std::uint32_t extent, std::uint32_t parts, std::uint32_t index) 
     return {index * (extent / parts) + std::min(index, longer), extent / parts + (index < longer ? 1 : 0)};
 }
 
-arch::Cube cube_in(const Target& target, BufferId buffer, arch::Size size) {
-    arch::Cube cube = arch::packed_cube(target.config, target.precision, size, start_of(buffer));
-    cube.batch_stride = 0;
-    return cube;
+Cube cube_in(const Target& target, BufferId buffer, arch::Size size) {
+    const auto packed = arch::packed_cube(target.config, target.precision, size, {});
+    return {{buffer}, size, packed.line_stride, packed.surface_stride};
 }
 
 std::uint64_t packed_bytes(const Target& target, arch::Size size) {
@@ -109,42 +108,43 @@ std::uint64_t packed_bytes(const Target& target, arch::Size size) {
            target.config.memory_atom;
 }
 
-arch::Cube crop(const Target& target, const arch::Cube& cube, const Box& box) {
-    assert(box.channels.first % target.lanes() == 0);
-    arch::Cube cropped = cube;
-    cropped.at = cube.at + arch::feature_offset(target.config, target.precision, cube, box.channels.first,
+Cube crop(const Target& target, const Cube& cube, const Box& box) {
+    assert(box.channels.first % target.channel_atom() == 0);
+    Cube cropped = cube;
+    cropped.at = cube.at + arch::feature_offset(target.config, target.precision, cube.geometry(), box.channels.first,
                                                 box.lines.first, box.columns.first);
     cropped.size = box.size();
     return cropped;
 }
 
 Span channel_band(const Target& target, const Step& step, Span kernels) {
-    const std::uint32_t group_kernels = step.all_kernels / step.conv()->groups;
-    const std::uint32_t group_channels = step.all_channels / step.conv()->groups;
-    const std::uint32_t first = kernels.first / group_kernels * group_channels / target.lanes() * target.lanes();
+    const std::uint32_t group_kernels = step.conv()->all_kernels / step.convolution()->groups;
+    const std::uint32_t group_channels = step.conv()->all_channels / step.convolution()->groups;
+    const std::uint32_t first =
+        kernels.first / group_kernels * group_channels / target.channel_atom() * target.channel_atom();
     return {first, ((kernels.end() - 1) / group_kernels + 1) * group_channels - first};
 }
 
 std::uint64_t kept_weights(const Step& step, Span kernels) {
-    const program::Convolution& conv = *step.conv();
+    const program::Convolution& conv = *step.convolution();
     if (conv.pruning) return conv.pruning->kept_before[kernels.end()] - conv.pruning->kept_before[kernels.first];
-    return std::uint64_t{kernels.count} * (step.all_channels / conv.groups) * conv.kernel.x * conv.kernel.y;
+    return std::uint64_t{kernels.count} * (step.conv()->all_channels / conv.groups) * conv.kernel.x * conv.kernel.y;
 }
 
 std::uint32_t most_side_parts(const Step& step, std::uint32_t extent) {
-    if (step.rubik) return 1;
-    return step.is_winograd() ? extent / program::least_winograd_side : extent;
+    if (step.rubik()) return 1;
+    return step.mode() ? extent / step.mode()->least_side : extent;
 }
 
 Span side_share(const Step& step, std::uint32_t extent, std::uint32_t parts, std::uint32_t index) {
-    const std::uint32_t grain = step.is_winograd() ? program::winograd_grain : 1;
+    const std::uint32_t grain = step.mode() ? step.mode()->side_multiple : 1;
     const Span grains = even_share(extent / grain, parts, index);
     return {grains.first * grain, grains.count * grain};
 }
 
 Step part(const Target& target, const Step& step, const Box& box) {
-    assert(!step.rubik || box.size() == step.output.size);
-    if (step.rubik) return step;
+    assert(!step.rubik() || box.size() == step.output.size);
+    if (step.rubik()) return step;
     Step cut = step;
     cut.output = crop(target, step.output, box);
     cut.within = {{step.within.channels.first + box.channels.first, box.channels.count},
@@ -152,19 +152,17 @@ Step part(const Target& target, const Step& step, const Box& box) {
                   {step.within.columns.first + box.columns.first, box.columns.count}};
 
     Box read = box;
-    cut.pool_padding = widen(pool_slides(step), read);
+    if (PoolWork* pool = cut.pool()) pool->padding = widen(pool_slides(step), read);
     cut.unpooled = read.size();
-    for (std::size_t i = 0; step.sdp && i < step.operands.size(); ++i) {
-        const arch::OperandStream& stream = step.stages()[i]->setup.stream;
-        if (stream.enabled) cut.operands[i] = crop_operands(target, stream, step.operands[i], read);
-    }
-
-    cut.conv_padding = widen(conv_slides(step), read);
-    if (step.conv()) {
+    for_each_operand(cut, [&](const arch::OperandStream& stream, Cube& operands) {
+        operands = crop_operands(target, stream, operands, read);
+    });
+    if (ConvWork* conv = cut.conv()) {
+        conv->padding = widen(conv_slides(step), read);
         read.channels = channel_band(target, step, cut.within.channels);
         read.channels.first -= channel_band(target, step, step.within.channels).first;
     }
-    if (step.image) {
+    if (cut.conv() && cut.conv()->pixels) {
         crop_image(cut, read);
     } else {
         cut.input = crop(target, step.input, read);
@@ -201,49 +199,47 @@ arch::Size largest_input(const Step& step, arch::Size output) {
 
 void for_each_access(const Target& target, const Step& step,
                      const std::function<void(BufferId, std::uint64_t, bool)>& visit) {
-    using Kind = loadable::HostStep::Kind;
-    if (step.host) {
-        for (const loadable::HostStep& host : *step.host) {
-            for (const loadable::FloatTensor& input : host.inputs) visit(buffer_of(input.at), 0, false);
-            if (host.kind != Kind::call) visit(buffer_of(host.view.at), 0, host.kind == Kind::pack);
-            if (host.kind != Kind::pack) visit(buffer_of(host.output.at), 0, true);
+    if (const HostWork* host = step.host()) {
+        for (const HostAction& action : *host->actions) {
+            for (const BufferOffset at : action.read) visit(at.buffer, 0, false);
+            visit(action.written.buffer, 0, true);
         }
         return;
     }
-    const auto visit_cube = [&](const arch::Cube& cube, bool written) {
-        visit(buffer_of(cube.at), arch::cube_region(target.config, target.precision, cube).bytes(), written);
+    const auto visit_cube = [&](const Cube& cube, bool written) {
+        visit(cube.at.buffer, packed_bytes(target, cube.size), written);
     };
     visit_cube(step.input, false);
-    for (std::size_t i = 0; step.sdp && i < step.operands.size(); ++i) {
-        if (step.stages()[i]->setup.stream.enabled) visit_cube(step.operands[i], false);
-    }
-    if (step.run_time_weights) {
-        visit(buffer_of(step.run_time_weights->at), std::uint64_t{step.all_kernels} * step.all_channels, false);
+    for_each_operand(step, [&](const arch::OperandStream&, const Cube& operands) { visit_cube(operands, false); });
+    if (const ConvWork* conv = step.conv(); conv && conv->run_time_weights) {
+        visit(conv->run_time_weights->at.buffer, std::uint64_t{conv->all_kernels} * conv->all_channels, false);
     }
     visit_cube(step.output, true);
 }
 
 std::uint64_t shape_key(const Target& target, const Step& step) {
     Hash hash;
-    hash.add(step.sdp != nullptr, step.pool != nullptr, step.cdp != nullptr, step.host != nullptr);
+    hash.add(step.work.index(), step.pool() != nullptr);
     add_cube(hash, step.input);
     add_cube(hash, step.output);
-    if (const program::Convolution* conv = step.conv()) {
-        add_window(hash, conv->kernel, step.conv_stride, step.conv_padding);
-        hash.add(conv->dilation.x, conv->dilation.y, conv->groups, step.all_kernels, step.all_channels);
-        hash.add(conv->groups > 1 ? step.within.channels.first / target.lanes() : 0, step.run_time_weights.has_value());
-        hash.add(step.image ? step.image->y_extension : 0, conv->winograd);
-        hash.add(step.compressed ? kept_weights(step, step.within.channels) : 0);
+    if (const program::Convolution* conv = step.convolution()) {
+        add_window(hash, conv->kernel, step.conv()->stride, step.conv()->padding);
+        hash.add(conv->dilation.x, conv->dilation.y, conv->groups, step.conv()->all_kernels, step.conv()->all_channels);
+        hash.add(conv->groups > 1 ? step.within.channels.first / target.channel_atom() : 0,
+                 step.conv()->run_time_weights.has_value());
+        hash.add(step.conv()->pixels ? step.conv()->pixels->y_extension : 0,
+                 reinterpret_cast<std::uintptr_t>(conv->mode));
+        hash.add(step.conv()->compressed ? kept_weights(step, step.within.channels) : 0);
     }
-    for (std::size_t i = 0; step.sdp && i < step.operands.size(); ++i) {
-        const arch::SdpStage& setup = step.stages()[i]->setup;
+    for (std::size_t i = 0; step.sdp() && i < step.sdp()->operands.size(); ++i) {
+        const arch::SdpStage& setup = step.sdp()->stage(i).setup;
         hash.add(setup.enabled, setup.use_lut, setup.stream.enabled, setup.stream.per_element);
         hash.add(setup.stream.element_bytes());
-        add_cube(hash, step.operands[i]);
+        add_cube(hash, step.sdp()->operands[i]);
     }
-    if (step.pool) add_window(hash, step.pool->kernel, step.pool->stride, step.pool_padding);
-    if (step.rubik) hash.add(step.rubik->mode, step.rubik->cell.x, step.rubik->cell.y);
-    if (step.cdp) hash.add(step.cdp->sum_squares, step.cdp->window);
+    if (step.pool()) add_window(hash, step.pool()->source->kernel, step.pool()->source->stride, step.pool()->padding);
+    if (step.rubik()) hash.add(step.rubik()->source->mode, step.rubik()->source->cell.x, step.rubik()->source->cell.y);
+    if (step.cdp()) hash.add(step.cdp()->source->sum_squares, step.cdp()->source->window);
     return hash.value();
 }
 

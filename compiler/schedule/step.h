@@ -5,11 +5,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <variant>
 #include <vector>
 
+#include "dlavp/compiler/cost/target.h"
 #include "dlavp/compiler/ir/program/program.h"
 #include "dlavp/compiler/schedule/buffer.h"
-#include "dlavp/compiler/schedule/target.h"
 #include "dlavp/firmware/loadable/host/program.h"
 
 namespace dlavp::compiler::schedule {
@@ -36,61 +37,123 @@ struct Box {
 inline Box whole(arch::Size size) { return {{0, size.channels}, {0, size.height}, {0, size.width}}; }
 
 /// A packed cube at the start of a buffer.
-arch::Cube cube_in(const Target& target, BufferId buffer, arch::Size size);
+Cube cube_in(const Target& target, BufferId buffer, arch::Size size);
 std::uint64_t packed_bytes(const Target& target, arch::Size size);
 
 /// `box.channels` starts on an atom.
-arch::Cube crop(const Target& target, const arch::Cube& cube, const Box& box);
+Cube crop(const Target& target, const Cube& cube, const Box& box);
+
+/// How a model input lies in memory when it is stored as pixels.
+struct Pixels {
+    arch::PixelFormat format{};
+    BufferOffset uv_at{};
+    std::uint32_t uv_line_stride = 0;  ///< This is 0 if the format has one plane.
+    std::uint32_t y_extension = 1;     ///< An atomic operation takes so many rows of the kernel.
+};
+
+/// Earlier steps write these weights, in blocks of `kernels` that lie `stride` bytes apart.
+struct RunTimeWeights {
+    BufferOffset at{};
+    std::uint32_t kernels = 0;
+    std::uint32_t stride = 0;
+};
+
+// Each kind of work points to its `source` in the program, and holds what changes when it is cut into parts.
+
+struct ConvWork {
+    const program::Convolution* source = nullptr;
+    arch::Pair stride{};
+    arch::Padding padding{};
+    std::uint32_t all_kernels = 0;  ///< This and `all_channels` are those of the whole convolution.
+    std::uint32_t all_channels = 0;
+    std::optional<Pixels> pixels{};
+    std::optional<RunTimeWeights> run_time_weights{};
+    bool compressed = false;
+};
+
+struct PoolWork {
+    const program::QuantisedLayer* layer = nullptr;
+    const arch::Pdp* source = nullptr;
+    arch::Padding padding{};
+};
+
+/// SDP may be fed by a convolution, and may feed PDP.
+struct SdpWork {
+    const program::SdpLayer* source = nullptr;
+    std::optional<ConvWork> conv{};
+    std::array<Cube, 3> operands{};  ///< BS, BN and EW read these. Operands per channel have one position.
+    std::optional<PoolWork> pool{};
+
+    const program::Stage& stage(std::size_t index) const {
+        return *std::array{&source->bs, &source->bn, &source->ew}[index];
+    }
+    const arch::OperandStream& stream(std::size_t index) const { return stage(index).setup.stream; }
+};
+
+struct CdpWork {
+    const arch::Cdp* source = nullptr;
+};
+
+struct RubikWork {
+    const program::RubikLayer* source = nullptr;
+};
+
+/// A step of the host, with the places that become its addresses.
+struct HostAction {
+    loadable::HostStep step{};
+    std::vector<BufferOffset> read{};
+    BufferOffset written{};
+};
+
+struct HostWork {
+    std::shared_ptr<const std::vector<HostAction>> actions{};
+};
+
+using Work = std::variant<SdpWork, PoolWork, CdpWork, RubikWork, HostWork>;
 
 /// Work for one pipeline, or for the host, of any size. A part of a step is a step again: a core's share, a strip and
 /// a tile are all made by `part`. It points into the program, which must outlive it.
 struct Step {
-    std::uint32_t id = 0;  ///< its position after lowering, which its parts inherit
+    std::uint32_t id = 0;  ///< This is its position after lowering, which its parts inherit.
     const program::QuantisedLayer* layer = nullptr;
-    const program::QuantisedLayer* fused_layer = nullptr;  ///< the pool that SDP feeds
+    Work work{};
 
-    const program::SdpLayer* sdp = nullptr;
-    const arch::Pdp* pool = nullptr;
-    const arch::Cdp* cdp = nullptr;
-    const program::RubikLayer* rubik = nullptr;
-    std::shared_ptr<const std::vector<loadable::HostStep>> host{};
-
-    arch::Cube input{};
-    std::optional<arch::Image> image{};
-    arch::Pair conv_stride{};
-    arch::Padding conv_padding{};
-    std::array<arch::Cube, 3> operands{};  ///< of BS, BN and EW; one position if they are per channel
-    arch::Size unpooled{};                 ///< SDP's output, and PDP's input
-    arch::Padding pool_padding{};
-    arch::Cube output{};
-
+    Cube input{};
+    arch::Size unpooled{};  ///< This is SDP's output, and PDP's input.
+    Cube output{};
     /// The tensor that `output` is in, unless it only holds rearranged weights, and which part of it that is.
     std::optional<program::TensorId> result{};
     Box within{};
 
-    /// Of the whole convolution.
-    std::uint32_t all_kernels = 0;
-    std::uint32_t all_channels = 0;
-    /// Weights that earlier steps write, in blocks of `kernels` that lie `stride` bytes apart.
-    struct RunTimeWeights {
-        arch::Location at{};
-        std::uint32_t kernels = 0;
-        std::uint32_t stride = 0;
-    };
-    std::optional<RunTimeWeights> run_time_weights{};
-    bool compressed = false;  ///< its weights
-
     bool in_strips = false;
-    /// Consecutive steps of one team run at the same time, each whole on its `core`. Team 0 is none.
-    std::uint32_t team = 0;
+    /// Consecutive steps of one group run at the same time, each whole on its `core`. Group 0 is none.
+    std::uint32_t parallel_group = 0;
     std::uint32_t core = 0;
 
-    const program::Convolution* conv() const { return sdp && sdp->convolution ? &*sdp->convolution : nullptr; }
-    bool is_winograd() const { return conv() && conv()->winograd; }
-    /// Whether any box of its output can be a part.
-    bool cuts_freely() const { return !rubik && !is_winograd(); }
-    std::array<const program::Stage*, 3> stages() const { return {&sdp->bs, &sdp->bn, &sdp->ew}; }
+    // Each of these is null if the step has no such work.
+    const SdpWork* sdp() const { return std::get_if<SdpWork>(&work); }
+    const ConvWork* conv() const { return sdp() && sdp()->conv ? &*sdp()->conv : nullptr; }
+    const PoolWork* pool() const { return sdp() && sdp()->pool ? &*sdp()->pool : std::get_if<PoolWork>(&work); }
+    const CdpWork* cdp() const { return std::get_if<CdpWork>(&work); }
+    const RubikWork* rubik() const { return std::get_if<RubikWork>(&work); }
+    const HostWork* host() const { return std::get_if<HostWork>(&work); }
+    SdpWork* sdp() { return std::get_if<SdpWork>(&work); }
+    ConvWork* conv() { return sdp() && sdp()->conv ? &*sdp()->conv : nullptr; }
+    PoolWork* pool() { return sdp() && sdp()->pool ? &*sdp()->pool : std::get_if<PoolWork>(&work); }
+    const program::Convolution* convolution() const { return conv() ? conv()->source : nullptr; }
+    const net::ConvolutionMode* mode() const { return conv() ? conv()->source->mode : nullptr; }
+
+    /// Says whether any box of its output can be a part.
+    bool cuts_freely() const { return !rubik() && !mode(); }
 };
+
+/// Calls `visit(stream, cube)` for each of SDP's stages that reads operands from memory.
+template <typename AnyStep, typename Visit>
+void for_each_operand(AnyStep& step, Visit visit) {
+    for (std::size_t i = 0; step.sdp() && i < step.sdp()->operands.size(); ++i) {
+        if (step.sdp()->stream(i).enabled) visit(step.sdp()->stream(i), step.sdp()->operands[i]);
+    }
+}
 
 /// The input channels that some kernels of a convolution need, from the start of an atom. Neighbouring groups are
 /// folded into one dense convolution, whose other weights are zero.

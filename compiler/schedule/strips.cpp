@@ -6,7 +6,7 @@
 namespace dlavp::compiler::schedule {
 namespace {
 
-using Turn = std::vector<Step>;
+using Strip = std::vector<Step>;
 
 Step lines_of(const Target& target, const Step& step, Span lines) {
     Box box = whole(step.output.size);
@@ -17,31 +17,31 @@ Step lines_of(const Target& target, const Step& step, Span lines) {
 }
 
 /// A new buffer for some lines of a step's output.
-arch::Cube add_strip_buffer(const Target& target, const Step& writer, std::uint32_t lines, Plan& plan) {
+Cube add_strip_buffer(const Target& target, const Step& writer, std::uint32_t lines, Plan& plan) {
     const arch::Size size{writer.output.size.width, lines, writer.output.size.channels};
-    Buffer buffer = plan.buffers[buffer_of(writer.output.at)];
+    Buffer buffer = plan.buffers[writer.output.at.buffer];
     buffer.bytes = packed_bytes(target, size);
     return cube_in(target, plan.add(buffer), size);
 }
 
-void read_from(const arch::Cube& buffer, Step& reader) {
+void read_from(const Cube& buffer, Step& reader) {
     const arch::Size size = reader.input.size;
     reader.input = buffer;
     reader.input.size = size;
 }
 
 /// All that some lines of the chain's output need, in buffers of their own.
-Turn whole_turn(const Target& target, std::span<const Step> chain, Span lines, Plan& plan) {
-    Turn turn(chain.size());
+Strip whole_strip(const Target& target, std::span<const Step> chain, Span lines, Plan& plan) {
+    Strip strip(chain.size());
     for (std::size_t i = chain.size(); i-- > 0;) {
-        turn[i] = lines_of(target, chain[i], lines);
+        strip[i] = lines_of(target, chain[i], lines);
         if (i + 1 < chain.size()) {
-            turn[i].output = add_strip_buffer(target, chain[i], lines.count, plan);
-            read_from(turn[i].output, turn[i + 1]);
+            strip[i].output = add_strip_buffer(target, chain[i], lines.count, plan);
+            read_from(strip[i].output, strip[i + 1]);
         }
         lines = lines_read(chain[i], lines);
     }
-    return turn;
+    return strip;
 }
 
 /// The tensor between two steps of a rolling chain.
@@ -50,10 +50,10 @@ struct RollingBuffer {
     /// not need are fresh.
     std::vector<Span> needed{};
     std::vector<Span> fresh{};
-    arch::Cube cube{};
-    std::uint32_t top = 0;  ///< the line of the tensor that is now the cube's first
+    Cube cube{};
+    std::uint32_t top = 0;  ///< This line of the tensor is now the cube's first.
 
-    arch::Cube holding(const Target& target, Span lines) const {
+    Cube holding(const Target& target, Span lines) const {
         Box box = whole(cube.size);
         box.lines = lines;
         return crop(target, cube, box);
@@ -86,10 +86,10 @@ void roll(const Target& target, const Step& writer, std::size_t strip, RollingBu
     const std::uint32_t shared = needed.count - buffer.fresh[strip].count;
     for (std::uint32_t line = 0; distance > 0 && line < shared; line += distance) {
         const std::uint32_t count = std::min(distance, shared - line);
-        const arch::Cube to = buffer.holding(target, {line, count});
+        const Cube to = buffer.holding(target, {line, count});
         plan.steps.push_back({.id = writer.id,
                               .layer = writer.layer,
-                              .sdp = &copy,
+                              .work = SdpWork{&copy},
                               .input = buffer.holding(target, {line + distance, count}),
                               .unpooled = to.size,
                               .output = to,
@@ -120,55 +120,55 @@ void append_rolling(const Target& target, std::span<const Step> chain, const std
     }
 }
 
-/// A team's number need only differ from its neighbours'.
-std::uint32_t next_team(const Plan& plan) { return static_cast<std::uint32_t>(plan.steps.size()) + 1; }
+/// A group's number need only differ from its neighbours'.
+std::uint32_t next_group(const Plan& plan) { return static_cast<std::uint32_t>(plan.steps.size()) + 1; }
 
-void append_to_team(std::span<const Step> steps, std::uint32_t team, std::uint32_t core, Plan& plan) {
+void append_to_group(std::span<const Step> steps, std::uint32_t group, std::uint32_t core, Plan& plan) {
     for (const Step& step : steps) {
         Step& added = plan.steps.emplace_back(step);
-        added.team = team;
+        added.parallel_group = group;
         added.core = core;
     }
 }
 
-void append_side_by_side(const std::vector<Turn>& turns, std::uint32_t cores, Plan& plan) {
-    for (std::size_t first = 0; first < turns.size(); first += cores) {
-        const std::uint32_t team = next_team(plan);
-        for (std::uint32_t core = 0; core < cores && first + core < turns.size(); ++core) {
-            append_to_team(turns[first + core], team, core, plan);
+void append_side_by_side(const std::vector<Strip>& strips, std::uint32_t cores, Plan& plan) {
+    for (std::size_t first = 0; first < strips.size(); first += cores) {
+        const std::uint32_t group = next_group(plan);
+        for (std::uint32_t core = 0; core < cores && first + core < strips.size(); ++core) {
+            append_to_group(strips[first + core], group, core, plan);
         }
     }
 }
 
-void append_pipelined(const std::vector<Turn>& turns, std::uint32_t cores, Plan& plan) {
-    const auto length = static_cast<std::uint32_t>(turns.front().size());
+void append_pipelined(const std::vector<Strip>& strips, std::uint32_t cores, Plan& plan) {
+    const auto length = static_cast<std::uint32_t>(strips.front().size());
     cores = std::min(cores, length);
-    for (std::size_t tick = 0; tick + 1 < turns.size() + cores; ++tick) {
-        const std::uint32_t team = next_team(plan);
+    for (std::size_t tick = 0; tick + 1 < strips.size() + cores; ++tick) {
+        const std::uint32_t group = next_group(plan);
         for (std::uint32_t core = 0; core < cores && core <= tick; ++core) {
-            if (tick - core >= turns.size()) continue;
+            if (tick - core >= strips.size()) continue;
             const Span share = even_share(length, cores, core);
-            append_to_team(std::span(turns[tick - core]).subspan(share.first, share.count), team, core, plan);
+            append_to_group(std::span(strips[tick - core]).subspan(share.first, share.count), group, core, plan);
         }
     }
 }
 
 }  // namespace
 
-void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Turns turns,
+void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, StripOrder strip_order,
                       std::uint32_t cores, Plan& plan) {
     const std::uint32_t height = chain.back().output.size.height;
-    strips = std::min(turns == Turns::side_by_side ? arch::align_up(strips, cores) : strips, height);
+    strips = std::min(strip_order == StripOrder::side_by_side ? arch::align_up(strips, cores) : strips, height);
     std::vector<Span> lines(strips);
     for (std::uint32_t strip = 0; strip < strips; ++strip) lines[strip] = even_share(height, strips, strip);
-    if (turns == Turns::rolling) return append_rolling(target, chain, lines, plan);
+    if (strip_order == StripOrder::rolling) return append_rolling(target, chain, lines, plan);
 
-    std::vector<Turn> all;
+    std::vector<Strip> all;
     all.reserve(strips);
-    for (const Span each : lines) all.push_back(whole_turn(target, chain, each, plan));
-    if (turns == Turns::side_by_side) return append_side_by_side(all, cores, plan);
-    if (turns == Turns::pipelined) return append_pipelined(all, cores, plan);
-    for (const Turn& turn : all) plan.steps.insert(plan.steps.end(), turn.begin(), turn.end());
+    for (const Span each : lines) all.push_back(whole_strip(target, chain, each, plan));
+    if (strip_order == StripOrder::side_by_side) return append_side_by_side(all, cores, plan);
+    if (strip_order == StripOrder::pipelined) return append_pipelined(all, cores, plan);
+    for (const Strip& strip : all) plan.steps.insert(plan.steps.end(), strip.begin(), strip.end());
 }
 
 }  // namespace dlavp::compiler::schedule

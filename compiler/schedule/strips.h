@@ -8,7 +8,7 @@
 namespace dlavp::compiler::schedule {
 
 /// How a chain's strips follow each other.
-enum class Turns : std::uint8_t {
+enum class StripOrder : std::uint8_t {
     /// Each tensor has one buffer, in which lines that the next strip also needs are copied to the top.
     rolling,
     /// Such lines are computed again. The ways below do that too.
@@ -21,7 +21,7 @@ enum class Turns : std::uint8_t {
 
 /// Appends a chain of steps, each the sole reader of the one before, as `strips` turns over lines of the last one's
 /// output. The tensors between them shrink to a strip.
-void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, Turns turns,
+void append_in_strips(const Target& target, std::span<const Step> chain, std::uint32_t strips, StripOrder strip_order,
                       std::uint32_t cores, Plan& plan);
 
 }  // namespace dlavp::compiler::schedule

@@ -4,7 +4,7 @@
 
 #include "dlavp/compiler/ir/program/limits.h"
 #include "dlavp/compiler/schedule/compression.h"
-#include "dlavp/compiler/schedule/rough_cycles.h"
+#include "dlavp/compiler/schedule/tile_load.h"
 #include "dlavp/models/nvdla/arch/cbuf.h"
 #include "dlavp/models/nvdla/arch/legality/pdp.h"
 
@@ -16,7 +16,6 @@ constexpr std::size_t most_tilings = 24;
 constexpr std::uint32_t longest_job_side = program::most_job_channels;
 constexpr std::uint32_t most_job_slices = 4096;
 constexpr std::uint32_t most_slice_entries = 4096;
-constexpr std::uint32_t most_winograd_entries = 1024;
 
 /// Numbers of parts from `least` to `extent`, each about a fifth more than the one before.
 std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least) {
@@ -33,19 +32,19 @@ std::vector<std::uint32_t> part_counts(std::uint32_t extent, std::uint32_t least
 
 /// Those that a step's lines or columns allow.
 std::vector<std::uint32_t> side_part_counts(const Step& step, std::uint32_t extent, std::uint32_t least) {
-    if (!step.is_winograd()) return part_counts(extent, least);
-    std::vector<std::uint32_t> counts = part_counts(extent / program::winograd_grain, least);
+    if (!step.mode()) return part_counts(extent, least);
+    std::vector<std::uint32_t> counts = part_counts(extent / step.mode()->side_multiple, least);
     std::erase_if(counts, [&](std::uint32_t parts) { return parts > most_side_parts(step, extent); });
     return counts;
 }
 
 /// The fewest parts, across and down, that the size registers and PDP's line buffer allow.
 arch::Pair fewest_parts(const Step& step) {
-    arch::Pair stride = step.conv_stride;
+    arch::Pair stride = step.conv() ? step.conv()->stride : arch::Pair{};
     std::uint32_t widest = longest_job_side;
-    if (step.pool) {
-        stride = {stride.x * step.pool->stride.x, stride.y * step.pool->stride.y};
-        widest = arch::widest_pool_output(step.pool->kernel.y, step.pool->stride.y);
+    if (step.pool()) {
+        stride = {stride.x * step.pool()->source->stride.x, stride.y * step.pool()->source->stride.y};
+        widest = arch::widest_pool_output(step.pool()->source->kernel.y, step.pool()->source->stride.y);
     }
     const arch::Size all = step.output.size;
     const auto parts = [](std::uint32_t extent, std::uint32_t most, std::uint32_t input, std::uint32_t halo,
@@ -61,18 +60,16 @@ arch::Pair fewest_parts(const Step& step) {
 
 /// SDP takes a cube of one position as packed, so such a tile of a larger tensor is limited to one atom.
 bool needs_single_atoms(const Target& target, const Step& step, arch::Pair parts) {
-    if (!step.sdp || smallest_unpooled(step, parts).positions() > 1) return false;
-    const auto packed = [&](const arch::Cube& cube) { return cube.surface_stride == target.config.memory_atom; };
-    if (!step.pool && !packed(step.output)) return true;
+    if (!step.sdp() || smallest_unpooled(step, parts).positions() > 1) return false;
+    const auto packed = [&](const Cube& cube) { return cube.surface_stride == target.config.memory_atom; };
+    if (!step.pool() && !packed(step.output)) return true;
     if (!step.conv() && !packed(step.input)) return true;
-    for (std::size_t i = 0; i < step.operands.size(); ++i) {
-        const arch::OperandStream& stream = step.stages()[i]->setup.stream;
-        if (stream.enabled && stream.per_element &&
-            step.operands[i].surface_stride != arch::operand_atom_bytes(target.config, target.precision, stream)) {
-            return true;
-        }
-    }
-    return false;
+    bool strided = false;
+    for_each_operand(step, [&](const arch::OperandStream& stream, const Cube& operands) {
+        const std::uint32_t atom = arch::operand_atom_bytes(target.config, target.precision, stream);
+        strided = strided || (stream.per_element && operands.surface_stride != atom);
+    });
+    return strided;
 }
 
 /// Without a convolution, more parts only let an engine start before the one that feeds it has finished.
@@ -82,9 +79,9 @@ std::vector<Tiling> plain_tilings(const Target& target, const Step& step) {
     for (std::uint32_t lines = least.y; lines <= std::min(8 * least.y, most_side_parts(step, step.output.size.height));
          lines *= 2) {
         const std::uint32_t most =
-            needs_single_atoms(target, step, {least.x, lines}) ? target.lanes() : longest_job_side;
+            needs_single_atoms(target, step, {least.x, lines}) ? target.channel_atom() : longest_job_side;
         Tiling tiling{std::min(step.output.size.channels, most), lines, least.x};
-        tiling.rough_cycles = rough_cycles(target, step, tiling);
+        tiling.estimated_cycles = cost::tiling_cycles(target, tile_load(target, step, tiling));
         found.push_back(tiling);
     }
     return found;
@@ -96,8 +93,9 @@ public:
 
     std::vector<Tiling> run() {
         const arch::Pair least = fewest_parts(step_);
-        if (step_.image && least.x > 1) return {};
-        const auto columns = step_.image ? std::vector{1U} : side_part_counts(step_, step_.output.size.width, least.x);
+        if (step_.conv()->pixels && least.x > 1) return {};
+        const auto columns =
+            step_.conv()->pixels ? std::vector{1U} : side_part_counts(step_, step_.output.size.width, least.x);
         const auto lines = side_part_counts(step_, step_.output.size.height, least.y);
         for (const std::uint32_t kernels : block_sizes()) {
             if (!choose_block(kernels)) continue;
@@ -112,15 +110,17 @@ private:
     /// All kernels at once, or blocks of an atom times a power of two, or as many groups as leave room for a tile.
     std::vector<std::uint32_t> block_sizes() const {
         const std::uint32_t all = step_.output.size.channels;
-        const std::uint64_t kernel_bytes = std::uint64_t{step_.conv()->kernel.x} * step_.conv()->kernel.y *
-                                           step_.input.size.channels * arch::element_bytes(target_.precision);
-        if (const auto& weights = step_.run_time_weights) {
+        const std::uint64_t kernel_bytes = std::uint64_t{step_.convolution()->kernel.x} *
+                                           step_.convolution()->kernel.y * step_.input.size.channels *
+                                           arch::element_bytes(target_.precision);
+        if (const auto& weights = step_.conv()->run_time_weights) {
             const bool adjacent =
                 weights->kernels == target_.group_kernels() && weights->stride == kernel_bytes * weights->kernels;
             if (!adjacent) return {std::min(all, weights->kernels)};
         }
         std::vector<std::uint32_t> sizes{std::min(all, longest_job_side)};
-        const std::uint32_t smallest = step_.run_time_weights ? step_.run_time_weights->kernels : target_.lanes();
+        const std::uint32_t smallest =
+            step_.conv()->run_time_weights ? step_.conv()->run_time_weights->kernels : target_.channel_atom();
         for (std::uint32_t size = smallest; size < sizes.front(); size *= 2) sizes.push_back(size);
         const std::uint64_t room =
             std::uint64_t{target_.config.cbuf_bank_bytes()} * (target_.config.cbuf_banks * 3 / 4);
@@ -133,26 +133,27 @@ private:
 
     bool choose_block(std::uint32_t kernels) {
         const std::uint32_t element = arch::element_bytes(target_.precision);
-        const arch::Pair window = step_.conv()->kernel;
+        const arch::Pair window = step_.convolution()->kernel;
         const Span all = step_.within.channels;
         std::uint32_t widest = 0;
         weight_bytes_ = 0;
         for (std::uint32_t first = all.first; first < all.end(); first += kernels) {
             const Span block{first, std::min(kernels, all.end() - first)};
             const std::uint32_t band =
-                step_.image ? step_.input.size.channels : channel_band(target_, step_, block).count;
+                step_.conv()->pixels ? step_.input.size.channels : channel_band(target_, step_, block).count;
             widest = std::max(widest, band);
             const std::uint64_t count = std::uint64_t{block.count} * band * window.x * window.y;
             const std::uint64_t bytes =
-                step_.compressed ? compressed_layout(target_, block.count, count, kept_weights(step_, block)).bytes
-                                 : count * element;
+                step_.conv()->compressed
+                    ? compressed_layout(target_, block.count, count, kept_weights(step_, block)).bytes
+                    : count * element;
             weight_bytes_ += arch::align_up(bytes, buffer_alignment);
         }
         conv_ = {.input_precision = target_.precision,
                  .precision = target_.precision,
-                 .from_image = step_.image.has_value(),
+                 .from_image = step_.conv()->pixels.has_value(),
                  .weights = {.kernel = {window.x, window.y, widest}, .kernels = kernels},
-                 .padding = step_.conv_padding};
+                 .padding = step_.conv()->padding};
         return widest <= longest_job_side &&
                arch::legality::fits(arch::reg::cdma::BYTE_PER_KERNEL, kernel_bytes(conv_));
     }
@@ -160,20 +161,21 @@ private:
     void try_tile(arch::Pair parts) {
         const arch::Config& config = target_.config;
         const std::uint32_t kernels = conv_.weights.kernels;
-        if (kernels > target_.lanes() && needs_single_atoms(target_, step_, parts)) return;
+        if (kernels > target_.channel_atom() && needs_single_atoms(target_, step_, parts)) return;
         const arch::Size all = step_.output.size;
         conv_.output = {side_share(step_, all.width, parts.x, 0).count, side_share(step_, all.height, parts.y, 0).count,
                         kernels};
         conv_.input.size = largest_input(step_, conv_.output);
         conv_.input.size.channels = conv_.weights.kernel.channels;
-        if (step_.is_winograd()) set_winograd_mode(conv_, 0);
+        const net::ConvolutionMode* mode = step_.mode();
+        if (mode) mode->describe(conv_);
         const std::uint32_t entries = arch::entries_per_slice(config, conv_);
         const std::uint32_t slices = arch::input_slices(conv_);
-        if (slices > most_job_slices || entries > (conv_.winograd ? most_winograd_entries : most_slice_entries)) return;
+        if (slices > most_job_slices || entries > (mode ? mode->most_slice_entries : most_slice_entries)) return;
 
         const Tiling tiling{kernels, parts.y, parts.x};
         const std::uint64_t tile_bytes = std::uint64_t{entries} * slices * config.cbuf_entry_bytes();
-        const bool one_input = tiling.tiles() == 1 && (step_.conv()->groups == 1 || kernels == all.channels);
+        const bool one_input = tiling.tiles() == 1 && (step_.convolution()->groups == 1 || kernels == all.channels);
         const int with_two = one_input ? 0 : add_banked(tiling, arch::banks_for_bytes(config, 2 * tile_bytes), true, 0);
         add_banked(tiling, arch::banks_for_bytes(config, tile_bytes), false, with_two);
     }
@@ -193,47 +195,39 @@ private:
         const std::uint32_t banks = usable_banks(target_, step_);
         const auto fits = [&](std::uint32_t weight_banks) {
             return data_banks + weight_banks <= banks &&
-                   (!step_.compressed || weight_banks <= most_masked_banks(target_));
+                   (!step_.conv()->compressed || weight_banks <= most_masked_banks(target_));
         };
         while (level > to_beat && !fits(needs.at(level - 1))) --level;
         if (level <= to_beat) return to_beat;
 
         tiling.keeps_weights = level == 3;
         // Blocks of a dense convolution that are not kept gain nothing over all kernels at once.
-        const bool forced = step_.run_time_weights || tiling.kernels == std::min(all_kernels, longest_job_side) ||
-                            tiling.kernels <= target_.group_kernels() || step_.conv()->groups > 1;
+        const bool forced = step_.conv()->run_time_weights ||
+                            tiling.kernels == std::min(all_kernels, longest_job_side) ||
+                            tiling.kernels <= target_.group_kernels() || step_.convolution()->groups > 1;
         if (!tiling.keeps_weights && !forced) return level;
         tiling.least_data_banks = data_banks;
         tiling.most_data_banks = banks - needs.at(level - 1);
-        tiling.weight_bytes = step_.run_time_weights ? 0 : weight_bytes_;
-        tiling.rough_cycles =
-            rough_cycles(target_, step_, tiling, conv_.weights.kernel.channels, {two_inputs, level == 2});
+        tiling.weight_bytes = step_.conv()->run_time_weights ? 0 : weight_bytes_;
+        tiling.estimated_cycles = cost::tiling_cycles(
+            target_, tile_load(target_, step_, tiling, conv_.weights.kernel.channels, {two_inputs, level == 2}));
         found_.push_back(tiling);
         return level;
     }
 
     const Target& target_;
     const Step& step_;
-    arch::Convolution conv_{};  ///< of the largest tile
+    arch::Convolution conv_{};  ///< This describes the largest tile.
     std::uint64_t weight_bytes_ = 0;
     std::vector<Tiling> found_;
 };
 
 }  // namespace
 
-void set_winograd_mode(arch::Convolution& conv, std::uint32_t shift) {
-    conv.winograd = true;
-    conv.winograd_shift = shift;
-    // CDMA pads the input, to two lines and columns more than the windows reach.
-    conv.extended_input = {conv.output.width + 4, conv.output.height + 4, conv.input.size.channels};
-    conv.padding.right = conv.extended_input.width - conv.input.size.width - conv.padding.left;
-    conv.padding.bottom = conv.extended_input.height - conv.input.size.height - conv.padding.top;
-}
-
 std::vector<Tiling> tilings_of(const Target& target, const Step& step) {
     std::vector<Tiling> found = step.conv() ? ConvolutionTilings(target, step).run() : plain_tilings(target, step);
     std::stable_sort(found.begin(), found.end(),
-                     [](const Tiling& a, const Tiling& b) { return a.rough_cycles < b.rough_cycles; });
+                     [](const Tiling& a, const Tiling& b) { return a.estimated_cycles < b.estimated_cycles; });
     if (found.size() > most_tilings) found.resize(most_tilings);
     return found;
 }

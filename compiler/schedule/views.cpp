@@ -8,7 +8,20 @@ namespace dlavp::compiler::schedule {
 namespace {
 
 using loadable::HostStep;
-using loadable::View;
+
+/// The same as a loadable's view and float tensor, before their buffers are placed.
+struct View {
+    BufferOffset at{};
+    loadable::Layout layout{};
+};
+struct Floats {
+    BufferOffset at{};
+    operators::Extents shape{};
+};
+
+View feature_view(const Target& target, const Cube& cube) {
+    return {cube.at, loadable::feature_view(target.config, target.precision, cube.geometry()).layout};
+}
 
 View scaled(View view, const program::Tensor& tensor) {
     view.layout.scale = tensor.scale;
@@ -47,36 +60,39 @@ std::vector<View> in_model_order(View view, std::uint32_t channels, std::int64_t
     return runs;
 }
 
-arch::Location dense_location(const program::Tensor& tensor) {
-    return start_of(tensor.placement.root) + tensor.placement.position * sizeof(float);
+BufferOffset dense_location(const program::Tensor& tensor) {
+    return {tensor.placement.root, tensor.placement.position * sizeof(float)};
 }
 
 std::vector<View> tensor_views(const Target& target, const program::Program& program, program::TensorId id,
                                const net::View& order) {
     const program::Tensor& tensor = program.tensors[id];
     if (tensor.dense) {
-        return {loadable::dense_view(dense_location(tensor), static_cast<std::uint32_t>(tensor.size.positions()))};
+        const auto count = static_cast<std::uint32_t>(tensor.size.positions());
+        return {{dense_location(tensor), loadable::dense_view({}, count).layout}};
     }
-    const View view = loadable::feature_view(target.config, target.precision, tensor_cube(target, program, id));
+    const View view = feature_view(target, tensor_cube(target, program, id));
     return in_model_order(scaled(view, tensor), tensor.size.channels, order.inner);
 }
 
 /// A semi-planar image holds its first channel in one plane, and the others in a second.
 std::vector<View> image_views(const Target& target, const program::Tensor& tensor, const ImageInput& input,
                               const net::View& order) {
-    const arch::PixelLayout& pixels = arch::pixel_layout(input.image.format);
+    const arch::PixelLayout& pixels = arch::pixel_layout(input.pixels.format);
     const bool two_planes = pixels.plane_bytes[1] != 0;
     const std::uint32_t element = arch::element_bytes(target.precision);
-    const auto plane_view = [&](arch::Cube cube, std::uint32_t plane, std::uint32_t channels) {
+    const auto plane_view = [&](Cube cube, std::uint32_t plane, std::uint32_t channels) {
         cube.size.channels = channels;
-        const View view = loadable::pixel_view(target.precision, cube, pixels.plane_bytes[plane] / element);
+        const View view{
+            cube.at,
+            loadable::pixel_view(target.precision, cube.geometry(), pixels.plane_bytes[plane] / element).layout};
         std::vector<View> views = in_model_order(scaled(view, tensor), tensor.size.channels, order.inner);
         for (View& each : views) each.layout.first += plane * each.layout.channel_step;
         return views;
     };
     std::vector<View> views = plane_view(input.cube, 0, two_planes ? 1 : tensor.size.channels);
     if (two_planes) {
-        const arch::Cube second{{.address = input.image.uv_address}, input.cube.size, input.image.uv_line_stride};
+        const Cube second{input.pixels.uv_at, input.cube.size, input.pixels.uv_line_stride};
         for (const View& view : plane_view(second, 1, tensor.size.channels - 1)) views.push_back(view);
     }
     return views;
@@ -88,9 +104,9 @@ public:
                  Plan& plan)
         : target_(target), program_(program), layer_(layer), plan_(plan) {}
 
-    std::vector<HostStep> run() {
+    std::vector<HostAction> run() {
         const auto& host = std::get<program::HostLayer>(layer_.operation);
-        HostStep call{.name = layer_.name, .nodes = layer_.nodes, .opcode = host.opcode, .attributes = host.attributes};
+
         const bool only_converts = host.opcode == Opcode::identity &&
                                    !(program_.tensors[layer_.inputs[0]].dense && program_.tensors[layer_.output].dense);
         if (only_converts) {
@@ -101,36 +117,38 @@ public:
             convert(HostStep::Kind::pack, layer_.output, host.output, floats);
             return std::move(steps_);
         }
+        HostAction call{
+            {.name = layer_.name, .nodes = layer_.nodes, .opcode = host.opcode, .attributes = host.attributes}};
         for (std::size_t i = 0; i < layer_.inputs.size(); ++i) {
-            call.inputs.push_back(floats_for(layer_.inputs[i], host.inputs[i]));
-            convert(HostStep::Kind::unpack, layer_.inputs[i], host.inputs[i], call.inputs.back());
+            const Floats input = floats_for(layer_.inputs[i], host.inputs[i]);
+            convert(HostStep::Kind::unpack, layer_.inputs[i], host.inputs[i], input);
+            call.step.inputs.push_back({.shape = input.shape});
+            call.read.push_back(input.at);
         }
-        call.output = floats_for(layer_.output, host.output);
-        steps_.push_back(call);
-        convert(HostStep::Kind::pack, layer_.output, host.output, call.output);
+        const Floats output = floats_for(layer_.output, host.output);
+        call.step.output.shape = output.shape;
+        call.written = output.at;
+        steps_.push_back(std::move(call));
+        convert(HostStep::Kind::pack, layer_.output, host.output, output);
         return std::move(steps_);
     }
 
 private:
-    loadable::FloatTensor floats_for(program::TensorId id, const net::View& order) {
+    Floats floats_for(program::TensorId id, const net::View& order) {
         const program::Tensor& tensor = program_.tensors[id];
         const operators::Extents shape = to_extents(order.shape);
         if (tensor.dense) return {dense_location(tensor), shape};
         const std::uint64_t bytes = static_cast<std::uint64_t>(shape.count()) * sizeof(float);
-        return {start_of(plan_.add({tensor.name, Buffer::Use::host_data, bytes})), shape};
+        return {{plan_.add({tensor.name, Buffer::Use::host_data, bytes})}, shape};
     }
 
-    void convert(HostStep::Kind kind, program::TensorId id, const net::View& order,
-                 const loadable::FloatTensor& floats) {
+    void convert(HostStep::Kind kind, program::TensorId id, const net::View& order, const Floats& floats) {
         if (program_.tensors[id].dense) return;
         for (const View& view : tensor_views(target_, program_, id, order)) {
-            HostStep step{.name = layer_.name, .nodes = layer_.nodes, .kind = kind, .view = view};
-            if (kind == HostStep::Kind::pack) {
-                step.inputs = {floats};
-            } else {
-                step.output = floats;
-            }
-            steps_.push_back(std::move(step));
+            HostStep step{.name = layer_.name, .nodes = layer_.nodes, .kind = kind, .view = {.layout = view.layout}};
+            const bool packs = kind == HostStep::Kind::pack;
+            (packs ? step.inputs.emplace_back() : step.output).shape = floats.shape;
+            steps_.push_back({std::move(step), {packs ? floats.at : view.at}, packs ? view.at : floats.at});
         }
     }
 
@@ -138,51 +156,67 @@ private:
     const program::Program& program_;
     const program::QuantisedLayer& layer_;
     Plan& plan_;
-    std::vector<HostStep> steps_;
+    std::vector<HostAction> steps_;
 };
 
 }  // namespace
 
-arch::Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id) {
+Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id) {
     const program::Tensor& tensor = program.tensors[id];
     const net::Placement& place = tensor.placement;
     const std::uint64_t atom = target.config.memory_atom;
     const std::uint64_t surface = program.tensors[place.root].size.positions() * atom;
     const std::uint64_t pitch = tensor.size.height == 1 ? tensor.size.width : place.pitch;
-    return {start_of(place.root) + place.channel / target.lanes() * surface + place.position * atom, tensor.size,
-            static_cast<std::uint32_t>(pitch * atom), static_cast<std::uint32_t>(surface)};
+    return {{place.root, place.channel / target.channel_atom() * surface + place.position * atom},
+            tensor.size,
+            static_cast<std::uint32_t>(pitch * atom),
+            static_cast<std::uint32_t>(surface)};
 }
 
 loadable::StoredTensor port_tensor(const Target& target, const program::Program& program, const Plan& plan,
-                                   const program::Port& port) {
+                                   const program::Port& port, const Locator& locate) {
     const program::Tensor& tensor = program.tensors[port.tensor];
-    const auto image = std::find_if(plan.images.begin(), plan.images.end(),
-                                    [&](const ImageInput& input) { return input.buffer == tensor.placement.root; });
+    const auto image = std::find_if(plan.images.begin(), plan.images.end(), [&](const ImageInput& input) {
+        return input.cube.at.buffer == tensor.placement.root;
+    });
     std::vector<View> views = image == plan.images.end() ? tensor_views(target, program, port.tensor, port.view)
                                                          : image_views(target, tensor, *image, port.view);
+    loadable::StoredTensor stored{port.port.name, port.view.shape};
     for (View& view : views) {
-        if (!port.port.coded) continue;
-        view.layout.scale /= port.port.scale;
-        view.layout.zero_point -= static_cast<float>(port.port.zero_point) / view.layout.scale;
+        if (port.port.coded) {
+            view.layout.scale /= port.port.scale;
+            view.layout.zero_point -= static_cast<float>(port.port.zero_point) / view.layout.scale;
+        }
+        stored.views.push_back({locate(view.at), view.layout});
     }
-    return {port.port.name, port.view.shape, std::move(views)};
+    return stored;
 }
 
-loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step) {
+loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step,
+                                     const Locator& locate) {
     if (!step.result) return {};
     const program::Tensor& tensor = program.tensors[*step.result];
-    View view = scaled(loadable::feature_view(target.config, target.precision, step.output), tensor);
+    View view = scaled(feature_view(target, step.output), tensor);
     loadable::Layout& layout = view.layout;
     layout.line_step = tensor.size.width;
     layout.channel_step = tensor.size.width * tensor.size.height;
     layout.first = step.within.channels.first * layout.channel_step + step.within.lines.first * layout.line_step +
                    step.within.columns.first;
-    return {tensor.name, {tensor.size.channels, tensor.size.height, tensor.size.width}, {view}};
+    return {tensor.name, {tensor.size.channels, tensor.size.height, tensor.size.width}, {{locate(view.at), layout}}};
 }
 
-std::vector<HostStep> host_steps(const Target& target, const program::Program& program,
-                                 const program::QuantisedLayer& layer, Plan& plan) {
+std::vector<HostAction> host_actions(const Target& target, const program::Program& program,
+                                     const program::QuantisedLayer& layer, Plan& plan) {
     return HostLowering(target, program, layer, plan).run();
+}
+
+HostAction located(HostAction action, const Locator& locate) {
+    HostStep& step = action.step;
+    for (std::size_t i = 0; i < action.read.size(); ++i) {
+        (step.kind == HostStep::Kind::unpack ? step.view.at : step.inputs[i].at) = locate(action.read[i]);
+    }
+    (step.kind == HostStep::Kind::pack ? step.view.at : step.output.at) = locate(action.written);
+    return action;
 }
 
 }  // namespace dlavp::compiler::schedule

@@ -8,17 +8,21 @@
 namespace dlavp::compiler::schedule {
 
 /// Where a tensor of feature data lies in its root's buffer.
-arch::Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id);
+Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id);
 
 /// An input or output of the model, in terms of the user's data.
 loadable::StoredTensor port_tensor(const Target& target, const program::Program& program, const Plan& plan,
-                                   const program::Port& port);
+                                   const program::Port& port, const Locator& locate);
 
 /// The part of its tensor that a step writes, in the order channel, line, column.
-loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step);
+loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step,
+                                     const Locator& locate);
 
 /// Converts a host layer's feature data to floats, calls the operator, and converts back. Adds the buffers for that.
-std::vector<loadable::HostStep> host_steps(const Target& target, const program::Program& program,
-                                           const program::QuantisedLayer& layer, Plan& plan);
+std::vector<HostAction> host_actions(const Target& target, const program::Program& program,
+                                     const program::QuantisedLayer& layer, Plan& plan);
+
+/// Gives the action's step its addresses.
+HostAction located(HostAction action, const Locator& locate);
 
 }  // namespace dlavp::compiler::schedule

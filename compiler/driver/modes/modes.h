@@ -7,8 +7,8 @@
 // model finds it faster. The choice depends on neither calibration, SRAM, cores nor the search.
 namespace dlavp::compiler::modes {
 
-/// Makes element-wise layers the tails of the layers that feed them, where the configuration has that stage.
-void fuse_tails(net::Network& network, const arch::Config& config, arch::Precision precision);
+/// Moves element-wise layers into the EW stage of the layers that feed them, where the configuration has that stage.
+void fuse_element_wise(net::Network& network, const arch::Config& config, arch::Precision precision);
 
 /// Puts 3 x 3 convolutions into Winograd mode, where the configuration has it.
 void choose_winograd(net::Network& network, const arch::Config& config, arch::Precision precision);

@@ -26,7 +26,7 @@ public:
     Mistake(std::size_t offset, const std::string& message, std::string way_out)
         : InputError(message), at(offset), advice(std::move(way_out)) {}
 
-    std::size_t at;  ///< in the text
+    std::size_t at;  ///< This is an offset into the text.
     std::string advice;
 };
 

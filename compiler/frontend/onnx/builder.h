@@ -35,7 +35,7 @@ public:
     Graph& graph() { return graph_; }
     const onnx_file::Model& model() const { return model_; }
     Shape shape(ValueId value) const { return graph_.values[value].shape; }
-    /// Null unless the value is constant.
+    /// It is null unless the value is constant.
     const Tensor* known(ValueId value) const { return graph_.values[value].constant.get(); }
 
     /// The nodes that are emitted from now on stem from this one.
@@ -75,7 +75,7 @@ private:
     std::uint64_t folded_instructions_ = 0;
 };
 
-/// The same grid with int8 codes.
+/// Gives the same grid with int8 codes.
 ModelQuantisation as_int8(const CodeGrid& grid);
 
 }  // namespace dlavp::compiler

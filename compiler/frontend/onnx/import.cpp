@@ -55,7 +55,7 @@ private:
         return outer_->look_up(name);
     }
 
-    Site site_of(const onnx_file::Operation& operation, bool keeps_codes) {
+    OnnxNode node_of(const onnx_file::Operation& operation, bool keeps_codes) {
         std::vector<std::optional<Symbol>> inputs(operation.inputs.size());
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             if (!operation.inputs[i].empty()) inputs[i] = look_up(operation.inputs[i]);
@@ -64,8 +64,8 @@ private:
     }
 
     const onnx_file::Body* taken_branch(const onnx_file::Operation& operation) {
-        const Site site = site_of(operation, false);
-        const onnx_file::Attribute* branch = site.attribute(site.known_number(0) != 0 ? "then_branch" : "else_branch");
+        const OnnxNode node = node_of(operation, false);
+        const onnx_file::Attribute* branch = node.attribute(node.known_number(0) != 0 ? "then_branch" : "else_branch");
         if (branch == nullptr || !branch->body || branch->body->outputs.size() != operation.outputs.size()) {
             reject("each branch must give {} outputs", operation.outputs.size());
         }
@@ -81,10 +81,10 @@ private:
                 operation.type);
         }
         build_.begin(operation);
-        Site site = site_of(operation, translator->second.keeps_codes);
-        translator->second.translate(site);
+        OnnxNode node = node_of(operation, translator->second.keeps_codes);
+        translator->second.translate(node);
         for (std::size_t i = 0; i < operation.outputs.size(); ++i) {
-            if (site.result(i)) define(operation.outputs[i], *site.result(i));
+            if (node.result(i)) define(operation.outputs[i], *node.result(i));
         }
     }
 

@@ -103,23 +103,23 @@ Labelled Contractor::take_diagonals(Labelled tensor) {
         const std::int64_t extent = extents_[index];
         if (extent == 1 || std::ranges::count(tensor.indices, index) == 1) continue;
         // With the two axes side by side, the diagonal is a slice of their product.
-        const Index twin = extents_.size();
+        const Index duplicate = extents_.size();
         extents_.push_back(extent);
-        *std::find(tensor.indices.rbegin(), tensor.indices.rend(), index) = twin;
+        *std::find(tensor.indices.rbegin(), tensor.indices.rend(), index) = duplicate;
         Indices others = tensor.indices;
         std::vector<Index> renamed = others;
         for (std::size_t other = 0; other < others.size(); ++other) {
-            if (other == axis || others[other] == twin) continue;
+            if (other == axis || others[other] == duplicate) continue;
             renamed[other] = extents_.size();
             extents_.push_back(extents_[others[other]]);
         }
-        const auto is_other = [&](Index i) { return i != index && i != twin; };
+        const auto is_other = [&](Index i) { return i != index && i != duplicate; };
         const Labelled square =
-            arrange({tensor.value, tensor.shape, renamed}, {{index, twin}, indices_where(renamed, is_other)});
+            arrange({tensor.value, tensor.shape, renamed}, {{index, duplicate}, indices_where(renamed, is_other)});
         Attributes slice{.shape = to_extents({extent, square.shape[1]}),
                          .step = {static_cast<std::int32_t>(extent + 1), 1}};
         others.erase(others.begin() + static_cast<std::ptrdiff_t>(axis));
-        std::erase(others, twin);
+        std::erase(others, duplicate);
         others.insert(others.begin(), index);
         return take_diagonals({emit_(Opcode::slice, {square.value}, slice), to_shape(slice.shape), others});
     }

@@ -34,7 +34,7 @@ struct ModelQuantisation {
 struct Value {
     std::string name{};
     Shape shape{};
-    /// Null unless the value is known at compile time.
+    /// It is null unless the value is known at compile time.
     std::shared_ptr<const Tensor> constant{};
     /// The value is rounded to this grid as it is computed. There are no nodes that quantise or dequantise.
     std::optional<ModelQuantisation> quantisation{};
@@ -69,7 +69,7 @@ struct Port {
 
 /// A network with static shapes, whose nodes are in topological order. Copies share their constants.
 struct Graph {
-    std::string name{};  ///< The file that it came from, for messages.
+    std::string name{};  ///< Messages name this file.
     std::vector<Value> values{};
     std::vector<Node> nodes{};
     std::vector<Origin> origins{};
@@ -89,7 +89,7 @@ struct Graph {
 /// The attributes that differ from their defaults, as "axis=1".
 std::string to_string(Opcode opcode, const Attributes& attributes);
 
-/// One line for each input, node and output.
+/// Prints one line for each input, node and output.
 std::string to_string(const Graph& graph);
 
 }  // namespace dlavp::compiler

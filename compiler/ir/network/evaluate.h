@@ -14,8 +14,8 @@ struct Observer {
     std::function<void(TensorId, Tensor&)> tensor{};
     /// Sees what enters the activation of an `Sdp` layer that has a table, by the layer's output.
     std::function<void(TensorId, const Tensor&)> table_input{};
-    /// The same for what enters a tail.
-    std::function<void(TensorId, const Tensor&)> tail_input{};
+    /// Gives the same for what enters a ew.
+    std::function<void(TensorId, const Tensor&)> ew_input{};
 };
 
 /// Runs one sample. Inputs and outputs are the user's data, as for `run_reference`. Keeps no state, so threads may

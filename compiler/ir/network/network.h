@@ -59,14 +59,14 @@ struct Network {
     std::vector<Layer> layers{};
     std::vector<Boundary> inputs{};
     std::vector<Boundary> outputs{};
-    std::vector<Origin> origins{};  ///< The graph's.
+    std::vector<Origin> origins{};  ///< These are the graph's.
 };
 
 inline Shape shape_of(const arch::Size& size) { return {1, size.channels, size.height, size.width}; }
 
 std::string to_string(const Operation& operation);
 
-/// One line for each input, layer and output.
+/// Prints one line for each input, layer and output.
 std::string to_string(const Network& network);
 
 }  // namespace dlavp::compiler::net

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dlavp/compiler/ir/graph/graph.h"
+#include "dlavp/compiler/ir/network/convolution_mode.h"
 #include "dlavp/compiler/ir/network/scalar_function.h"
 #include "dlavp/models/nvdla/arch/operation/common.h"
 #include "dlavp/models/nvdla/arch/operation/pdp.h"
@@ -27,15 +28,19 @@ struct Convolution {
     arch::Pair kernel{};
     arch::Pair stride{};
     arch::Pair dilation{};
-    arch::Padding padding{};  ///< with real zeros
+    arch::Padding padding{};  ///< The padding holds real zeros.
     std::uint32_t groups = 1;
-    /// The same in real numbers, but rounded otherwise. Only a plain 3 x 3 one, on nv_full.
-    bool winograd = false;
+    const ConvolutionMode* mode = nullptr;  ///< This is null for direct convolution.
     /// Its weights are the compiler's own, to select, average or resample, so it is none of the network's work.
     bool auxiliary = false;
 
     bool operator==(const Convolution&) const = default;
 };
+
+/// The constant weights as the MAC array takes them.
+inline std::shared_ptr<const Tensor> array_weights(const Convolution& conv, arch::Precision precision) {
+    return conv.mode ? std::make_shared<const Tensor>(conv.mode->transform(*conv.weights, precision)) : conv.weights;
+}
 
 enum class Combine { none, add, multiply, min, max };
 
@@ -64,18 +69,18 @@ struct Activation {
 /// What SDP's element-wise stage does to a result before it is rounded: a scale and a bias, or an operand, and then an
 /// activation. Slopes come alone, because the stage has one multiplier, in front of its ALU. It has no ReLU either:
 /// only int8's saturation can clip.
-struct Tail {
+struct EwStage {
     std::vector<float> scale{};
     std::vector<float> bias{};
     Combine combine = Combine::none;
     bool operand_per_channel = false;
     Activation activation{};
 
-    bool operator==(const Tail&) const = default;
+    bool operator==(const EwStage&) const = default;
 };
 
-/// tail(activation(combine(scale * convolution(x) + bias, operand))). The inputs are x and, of those that it has,
-/// run-time weights, the tail's operand and the operand. The default is a copy.
+/// ew(activation(combine(scale * convolution(x) + bias, operand))). The inputs are x and, of those that it has,
+/// run-time weights, the EW stage's operand and the operand. The default is a copy.
 struct Sdp {
     std::optional<Convolution> convolution{};
     std::vector<float> scale{};  ///< One for each output channel, of any sign; empty for 1.
@@ -83,15 +88,15 @@ struct Sdp {
     Combine combine = Combine::none;
     /// The operand is C x 1 x 1, with its atoms adjacent in memory. Otherwise it has the output's size.
     bool operand_per_channel = false;
-    Activation activation{};  ///< Before a tail it is at most a ReLU or slopes.
-    std::optional<Tail> tail{};
+    Activation activation{};  ///< Before the EW stage it is at most a ReLU or slopes.
+    std::optional<EwStage> ew{};
 
     bool operator==(const Sdp&) const = default;
     bool has_constant_weights() const { return convolution && convolution->weights; }
-    const Activation& last_activation() const { return tail ? tail->activation : activation; }
-    Combine tail_combine() const { return tail ? tail->combine : Combine::none; }
-    /// The place of the tail's operand among the inputs.
-    std::size_t tail_slot() const { return convolution && !convolution->weights ? 2 : 1; }
+    const Activation& last_activation() const { return ew ? ew->activation : activation; }
+    Combine ew_combine() const { return ew ? ew->combine : Combine::none; }
+    /// The place of the EW stage's operand among the inputs.
+    std::size_t ew_slot() const { return convolution && !convolution->weights ? 2 : 1; }
 };
 
 /// An average counts its padding, as real zeros. The other methods ignore it.
@@ -102,7 +107,7 @@ struct Pool {
     arch::Padding padding{};
 
     bool operator==(const Pool&) const = default;
-    /// Whether its results may be values that its input does not have.
+    /// Says whether its results may be values that its input does not have.
     bool mixes_values() const { return method == arch::PoolMethod::average && kernel != arch::Pair{}; }
 };
 

@@ -104,7 +104,7 @@ private:
         } else if (const auto* sdp = std::get_if<Sdp>(&layer.operation)) {
             if (sdp->convolution && !sdp->convolution->weights) require_packed(1);
             if (sdp->operand_per_channel) require_packed(layer.inputs.size() - 1);
-            if (sdp->tail && sdp->tail->operand_per_channel) require_packed(sdp->tail_slot());
+            if (sdp->ew && sdp->ew->operand_per_channel) require_packed(sdp->ew_slot());
         } else if (const auto* rubik = std::get_if<Rubik>(&layer.operation)) {
             if (rubik->mode == Rubik::Mode::transpose) require_packed(0);
         }

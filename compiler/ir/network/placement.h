@@ -11,7 +11,7 @@ namespace dlavp::compiler::net {
 /// root's channel `channel + c`, at position `position + y * pitch + x`.
 struct Placement {
     TensorId root = 0;
-    std::uint32_t channel = 0;  ///< a multiple of the channel atom
+    std::uint32_t channel = 0;  ///< This is a multiple of the channel atom.
     std::uint64_t position = 0;
     std::uint64_t pitch = 0;
 

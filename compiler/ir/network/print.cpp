@@ -23,11 +23,11 @@ std::string describe(const Convolution& convolution) {
     }
     if (convolution.groups != 1) text += fmt::format(" groups {}", convolution.groups);
     if (!convolution.weights) text += " run-time weights";
-    if (convolution.winograd) text += " winograd";
+    if (convolution.mode) text += " " + lower_case(convolution.mode->name);
     return text;
 }
 
-/// `Steps` is an `Sdp` or its `Tail`.
+/// `Steps` is an `Sdp` or its `EwStage`.
 template <typename Steps>
 void list_steps(const Steps& sdp, std::vector<std::string>& stages) {
     constexpr const char* combinations[] = {"", "add", "multiply", "min", "max"};
@@ -47,9 +47,9 @@ std::string describe(const Sdp& sdp) {
     std::vector<std::string> stages;
     if (sdp.convolution) stages.push_back(describe(*sdp.convolution));
     list_steps(sdp, stages);
-    if (sdp.tail) {
+    if (sdp.ew) {
         stages.emplace_back("then");
-        list_steps(*sdp.tail, stages);
+        list_steps(*sdp.ew, stages);
     }
     return stages.empty() ? "copy" : join(stages, ", ");
 }

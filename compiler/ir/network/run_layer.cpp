@@ -64,9 +64,9 @@ public:
     Tensor operator()(const Sdp& sdp) const {
         Tensor cube = sdp.convolution ? convolve(*sdp.convolution) : *inputs_[0];
         apply(sdp, inputs_.size() - 1, cube);
-        if (!sdp.tail) return cube;
-        if (observer_.tail_input) observer_.tail_input(layer_.output, cube);
-        apply(*sdp.tail, sdp.tail_slot(), cube);
+        if (!sdp.ew) return cube;
+        if (observer_.ew_input) observer_.ew_input(layer_.output, cube);
+        apply(*sdp.ew, sdp.ew_slot(), cube);
         return cube;
     }
 
@@ -171,7 +171,7 @@ private:
         return evaluate(Opcode::conv, attributes, {inputs_[0], &weights});
     }
 
-    /// `Steps` is an `Sdp` or its `Tail`.
+    /// `Steps` is an `Sdp` or its `EwStage`.
     template <typename Steps>
     void apply(const Steps& steps, std::size_t operand_slot, Tensor& cube) const {
         if (!steps.scale.empty()) transform_elements(cube, [&](float x, auto c, auto) { return x * steps.scale[c]; });

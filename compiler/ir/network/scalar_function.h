@@ -20,7 +20,7 @@ public:
     std::size_t size() const { return steps_.size(); }
     /// The numbers that the program mentions, near which its behaviour may change.
     std::vector<float> constants() const;
-    /// Whether the last step multiplies by the number 0.
+    /// Says whether the last step multiplies by the number 0.
     bool is_product_with_zero() const;
     std::string to_string() const;
 

@@ -23,7 +23,7 @@ std::uint32_t widest_band(const ConvolutionShape& shape, std::uint32_t lanes) {
     return widest;
 }
 
-/// Whether CBUF holds the smallest tile: one atom of kernels, and the input of one output position.
+/// Says whether CBUF holds the smallest tile: one atom of kernels, and the input of one output position.
 bool smallest_tile_fits(const arch::Config& config, arch::Precision precision, const ConvolutionShape& shape) {
     const std::uint32_t lanes = arch::atom_channels(config, precision);
     arch::Convolution conv{.input_precision = precision, .precision = precision};

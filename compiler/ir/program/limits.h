@@ -18,10 +18,6 @@ inline constexpr std::uint32_t most_job_channels = 8192;
 inline constexpr std::uint32_t longest_pool_kernel = 8;
 inline constexpr std::uint32_t longest_pool_stride = 16;
 
-/// In Winograd mode each side of a hardware layer's output is a multiple of the first, and at least the second.
-inline constexpr std::uint32_t winograd_grain = 4;
-inline constexpr std::uint32_t least_winograd_side = 8;
-
 struct ConvolutionShape {
     arch::Size input{};
     std::uint32_t kernels = 1;
@@ -32,14 +28,14 @@ struct ConvolutionShape {
     arch::Padding padding{};
 };
 
-/// Null if the scheduler can run the convolution, or else the limit that it breaks.
+/// It is null if the scheduler can run the convolution, or else the limit that it breaks.
 const char* broken_limit(const arch::Config& config, arch::Precision precision, const ConvolutionShape& shape);
 
 /// The most input channels, in whole atoms, that an ungrouped convolution of this shape can sum in one pass. Zero if
 /// not even one atom fits CBUF.
 std::uint32_t most_input_channels(const arch::Config& config, arch::Precision precision, ConvolutionShape shape);
 
-/// Null if the scheduler can run the pooling, or else the limit that it breaks.
+/// It is null if the scheduler can run the pooling, or else the limit that it breaks.
 const char* broken_limit(arch::Pair kernel, arch::Pair stride, const arch::Padding& padding);
 
 }  // namespace dlavp::compiler::program

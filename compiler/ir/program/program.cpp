@@ -51,7 +51,7 @@ std::string operation_text(const SdpLayer& sdp) {
         text = fmt::format("conv {}x{} stride {}x{} dilation {}x{} {} groups {}", conv->kernel.y, conv->kernel.x,
                            conv->stride.y, conv->stride.x, conv->dilation.y, conv->dilation.x,
                            padding_text(conv->padding), conv->groups);
-        if (conv->winograd) text += " winograd";
+        if (conv->mode) text += " " + lower_case(conv->mode->name);
         if (conv->weight_tensor) text += fmt::format(" weights %{}", *conv->weight_tensor);
     }
     return text + stage_text("bs", sdp.bs) + stage_text("bn", sdp.bn) + stage_text("ew", sdp.ew) +

@@ -45,11 +45,11 @@ struct Stage {
 
 /// The weights that the model itself has as zero. Unlike codes that round to zero, they do not depend on calibration.
 struct Pruning {
-    std::vector<bool> is_zero{};               ///< in the order of the weights
-    std::vector<std::uint64_t> kept_before{};  ///< other weights before each kernel, and in all
+    std::vector<bool> is_zero{};               ///< These are in the order of the weights.
+    std::vector<std::uint64_t> kept_before{};  ///< These count the other weights before each kernel, and in all.
 };
 
-/// Null if too few of the weights are zero to matter.
+/// It is null if too few of the weights are zero to matter.
 std::shared_ptr<const Pruning> pruning_of(std::span<const float> weights, std::uint32_t kernels);
 
 struct Convolution {
@@ -64,11 +64,9 @@ struct Convolution {
     std::shared_ptr<const Bytes> weights{};
     /// Run-time weights instead, of a 1 x 1 kernel and one group: a tensor with a position for each kernel.
     std::optional<TensorId> weight_tensor{};
-    std::shared_ptr<const Pruning> pruning{};  ///< may be null
-    /// A 3 x 3 convolution in Winograd mode: `kernel` and `weights` are those of the 4 x 4 transform. The output's
-    /// sides are as limits.h says, and the input's channels are whole atoms.
-    bool winograd = false;
-    std::uint32_t winograd_shift = 0;
+    std::shared_ptr<const Pruning> pruning{};  ///< This may be null.
+    /// Unless this is null, `kernel` and `weights` are those of the mode's transform.
+    const net::ConvolutionMode* mode = nullptr;
 };
 
 /// SDP, fed by a convolution of `inputs[0]` or by that tensor itself.
@@ -77,7 +75,7 @@ struct SdpLayer {
     Stage bs{};
     Stage bn{};
     Stage ew{};
-    std::shared_ptr<const arch::Lut> lut{};  ///< if `ew.setup.use_lut`
+    std::shared_ptr<const arch::Lut> lut{};  ///< This is null unless `ew.setup.use_lut` is set.
     arch::Converter converter{};
 };
 
@@ -100,9 +98,9 @@ using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, RubikLayer, HostLa
 
 struct QuantisedLayer {
     std::string name{};
-    std::vector<std::string> nodes{};  ///< the ONNX nodes behind it
+    std::vector<std::string> nodes{};  ///< It computes these ONNX nodes.
     Operation operation{};
-    std::vector<TensorId> inputs{};  ///< without the tensors that a stage or a convolution names
+    std::vector<TensorId> inputs{};  ///< A stage or a convolution may name further tensors.
     TensorId output = 0;
     std::uint64_t macs = 0;  ///< Its share of the network's own multiply-adds.
 };
@@ -111,7 +109,7 @@ using Port = net::Boundary;
 
 /// Layers are in topological order, and no two write the same element.
 struct Program {
-    std::string name{};  ///< the file that it came from, for messages
+    std::string name{};  ///< Messages name this file.
     arch::Precision precision = arch::Precision::int8;
     std::vector<Tensor> tensors{};
     std::vector<QuantisedLayer> layers{};
@@ -120,7 +118,7 @@ struct Program {
     bool calibrated = true;  ///< If false, some scales are guesses, and the values mean nothing.
 };
 
-/// One line for each port and layer.
+/// Prints one line for each port and layer.
 std::string to_string(const Program& program);
 
 }  // namespace dlavp::compiler::program

@@ -50,11 +50,11 @@ void EGraph::merge(ClassId a, ClassId b) {
     while (!stale.empty()) {
         const NodeId user = stale.back();
         stale.pop_back();
-        const std::optional<NodeId> twin = find_equal(nodes_[user], user);
+        const std::optional<NodeId> duplicate = find_equal(nodes_[user], user);
         index_[hash_of(nodes_[user])].push_back(user);
-        if (!twin) continue;
-        retire(std::max(*twin, user));
-        unite(find(*twin), find(user), stale);
+        if (!duplicate) continue;
+        retire(std::max(*duplicate, user));
+        unite(find(*duplicate), find(user), stale);
     }
 }
 

@@ -48,6 +48,8 @@ public:
     ClassId find(ClassId id) const;
     ClassId operand(NodeId id, std::size_t slot) const { return find(nodes_[id].operands[slot]); }
     const std::vector<NodeId>& members(ClassId id) const { return classes_[find(id)].members; }
+    /// The nodes that have the class as an operand.
+    const std::vector<NodeId>& users(ClassId id) const { return classes_[find(id)].users; }
 
     /// The next node that is new, or one of whose operands has new members.
     std::optional<NodeId> take_changed();

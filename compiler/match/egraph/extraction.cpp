@@ -8,8 +8,8 @@
 namespace dlavp::egraph {
 namespace {
 
-/// Knuth's generalisation of Dijkstra's algorithm: a node is priced once all its operands are settled, and the
-/// cheapest priced node settles its class.
+/// Knuth's generalisation of Dijkstra's algorithm: a node is evaluated once all its operands are settled, and the
+/// cheapest evaluated node settles its class.
 class Extractor {
 public:
     Extractor(const EGraph& graph, const CostFunction& cost)
@@ -25,14 +25,14 @@ public:
             own_costs_[id] = *own;
             unsettled_operands_[id] = graph.node(id).operands.size();
             for (const ClassId operand : graph.node(id).operands) users_[graph.find(operand)].push_back(id);
-            if (unsettled_operands_[id] == 0) priced_.emplace(*own, id);
+            if (unsettled_operands_[id] == 0) ready_.emplace(*own, id);
         }
     }
 
     std::vector<std::optional<Choice>> run() {
-        while (!priced_.empty()) {
-            const auto [cost, id] = priced_.top();
-            priced_.pop();
+        while (!ready_.empty()) {
+            const auto [cost, id] = ready_.top();
+            ready_.pop();
             if (!choices_[graph_.find(id)]) settle({.node = id, .cost = cost});
         }
         return std::move(choices_);
@@ -49,13 +49,13 @@ private:
         settled_.push_back(choice);
         for (const NodeId user : users_[id]) {
             if (--unsettled_operands_[user] == 0 && !choices_[graph_.find(user)]) {
-                priced_.emplace(own_costs_[user] + operands_cost(user), user);
+                ready_.emplace(own_costs_[user] + operands_cost(user), user);
             }
         }
     }
 
-    /// The dearest operand, and whatever only the others need. Classes are visited latest first, so by its turn each
-    /// knows whether the dearest operand needs it.
+    /// The costliest operand, and whatever only the others need. Classes are visited latest first, so by its turn each
+    /// knows whether the costliest operand needs it.
     double operands_cost(NodeId id) const {
         std::map<std::size_t, bool, std::greater<>> counted_by_rank;
         for (const ClassId operand : graph_.node(id).operands) counted_by_rank[ranks_[graph_.find(operand)]] = false;
@@ -80,16 +80,16 @@ private:
         return total;
     }
 
-    using Priced = std::pair<double, NodeId>;
+    using Ready = std::pair<double, NodeId>;
 
     const EGraph& graph_;
     std::vector<std::optional<Choice>> choices_;
     std::vector<double> own_costs_;
     std::vector<std::size_t> unsettled_operands_;
     std::vector<std::vector<NodeId>> users_;
-    std::vector<std::size_t> ranks_;  ///< by class, into `settled_`
-    std::vector<Choice> settled_;     ///< in order of cost
-    std::priority_queue<Priced, std::vector<Priced>, std::greater<>> priced_;
+    std::vector<std::size_t> ranks_;  ///< Each class has this place in `settled_`.
+    std::vector<Choice> settled_;     ///< These are in order of cost.
+    std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "dlavp/compiler/match/egraph/saturation.h"
 
+#include <algorithm>
+
 namespace dlavp::egraph {
 
 Stop Saturation::run() {
@@ -21,12 +23,28 @@ Stop Saturation::run() {
 std::size_t Saturation::rewrite_at(NodeId root) {
     std::size_t matches = 0;
     for (std::size_t index = 0; index < rewrites_.size(); ++index) {
-        for (const Match& match : rewrites_[index].pattern.search(graph_, root)) {
-            if (!seen_.emplace(match.root, match.inner, index).second) continue;
-            rewrites_[index].apply(match);
-            ++matches;
-        }
+        // A node has changed if its operands have, so a pattern of more than two levels may now fit further up.
+        matches += apply(index, root, std::max<std::size_t>(rewrites_[index].pattern.depth(), 2) - 2);
     }
+    return matches;
+}
+
+std::size_t Saturation::apply(std::size_t rewrite, NodeId root, std::size_t levels_up) {
+    const Pattern& pattern = rewrites_[rewrite].pattern;
+    std::size_t matches = 0;
+    for (const Match& match : pattern.search(graph_, root)) {
+        // The classes follow from the nodes, and their names change as they merge.
+        Match nodes;
+        for (std::size_t part = 0; part < match.size(); ++part) {
+            if (pattern.parts()[part].is_node) nodes.push_back(match[part]);
+        }
+        if (!seen_.emplace(rewrite, std::move(nodes)).second) continue;
+        rewrites_[rewrite].apply(match);
+        ++matches;
+    }
+    if (levels_up == 0) return matches;
+    // The list is copied, since rewriting adds to it.
+    for (const NodeId user : std::vector(graph_.users(root))) matches += apply(rewrite, user, levels_up - 1);
     return matches;
 }
 

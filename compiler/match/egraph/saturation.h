@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <set>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "dlavp/compiler/match/egraph/pattern.h"
@@ -39,12 +39,13 @@ public:
 
 private:
     std::size_t rewrite_at(NodeId root);
+    std::size_t apply(std::size_t rewrite, NodeId root, std::size_t levels_up);
     Stop give_up(Stop limit);
 
     EGraph& graph_;
     std::vector<Rewrite> rewrites_;
     Limits limits_;
-    std::set<std::tuple<NodeId, NodeId, std::size_t>> seen_;
+    std::set<std::pair<std::size_t, Match>> seen_;  ///< Each rewrite has seen these nodes together.
 };
 
 }  // namespace dlavp::egraph

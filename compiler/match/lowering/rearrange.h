@@ -8,7 +8,7 @@
 namespace dlavp::compiler::matching {
 
 /// Moves a cube's elements into a new layout. `factors` are those of the tensor that it holds, in their new order, as
-/// `aim_at` marks them. What stays where it is costs nothing. Nothing if there would be more than `most_pieces`.
+/// `aim_at` marks them. What stays where it is costs nothing. Gives nothing if there would be more than `most_pieces`.
 std::optional<ClassId> rearrange(Terms& terms, ClassId cube, const Factors& factors);
 
 /// The factors of `shape` in `layout`, with the strides of an operand that is broadcast to it: 0 where it repeats.

@@ -20,10 +20,10 @@ struct AxisMap {
 };
 
 /// Outputs that repeat the same taps at a steady pace become one layer, and such runs are joined or interleaved.
-/// Nothing if there would be more than `most_pieces`.
+/// Gives nothing if there would be more than `most_pieces`.
 std::optional<ClassId> resample(Terms& terms, ClassId cube, const Direction& direction, const AxisMap& map);
 
-/// The same along any axis of a tensor. Nothing, too, if the axis is partly channels and partly positions.
+/// Gives the same along any axis of a tensor. Nothing, too, if the axis is partly channels and partly positions.
 std::optional<Held> resample_axis(Terms& terms, const Held& held, std::size_t axis, const AxisMap& map);
 
 }  // namespace dlavp::compiler::matching

@@ -8,7 +8,7 @@
 // Moving data with RUBIK, where the configuration has it.
 namespace dlavp::compiler::matching {
 
-/// Whether RUBIK can fill such cells, in an output of so many channels.
+/// Says whether RUBIK can fill such cells, in an output of so many channels.
 bool can_contract(const Target& target, arch::Pair cell, std::uint32_t channels);
 
 /// `mode` contracts or repeats.

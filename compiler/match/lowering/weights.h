@@ -7,7 +7,7 @@
 
 namespace dlavp::compiler::matching {
 
-/// The same values in another shape. Copies them only if the shape differs.
+/// Gives the same values in another shape. Copies them only if the shape differs.
 Weights reshaped(const Weights& weights, const Shape& shape);
 /// Reads the values as `shape`; axis i of the result is its axis `permutation[i]`.
 Tensor transposed(const float* values, const Shape& shape, const std::vector<int>& permutation);

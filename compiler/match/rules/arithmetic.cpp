@@ -18,7 +18,7 @@ bool is_whole(const Site& site, std::size_t slot) {
     return element_count(site.terms.shape(site.operand(slot))) == element_count(site.shape());
 }
 
-/// Whether the operand in slot `Main` can stream through SDP, with the other, which is no mere number, beside it.
+/// Says whether the operand in slot `Main` can stream through SDP, with the other, which is no mere number, beside it.
 template <std::size_t Main>
 bool can_stream(const Site& site) {
     const Constant* other = site.terms.constant(site.operand(1 - Main));
@@ -88,13 +88,8 @@ Built expand_first_operand(Site& site) {
     return site.terms.add_operator(site.opcode(), operands);
 }
 
-template <std::size_t Slot>
-Built skip_expanding(Site& site) {
-    if (site.terms.shape(site.operand(1 - Slot)) != site.shape() || site.operand(0) == site.operand(1))
-        return std::nullopt;
-    std::vector<ClassId> operands = site.operands();
-    operands[Slot] = site.inner_operand();
-    return site.terms.add_operator(site.opcode(), operands);
+bool other_operand_broadcasts(const Site& site) {
+    return site.terms.shape(site["?whole"]) == site.shape() && site.operand(0) != site.operand(1);
 }
 
 Built prelu_in_sdp(Site& site) {
@@ -121,25 +116,10 @@ Built prelu_in_parts(Site& site) {
     return terms.add_operator(Opcode::add, {terms.add_operator(Opcode::relu, {site.operand(0)}), scaled});
 }
 
-/// where(0 < x, x, slope * x), or where(x < 0, slope * x, x)
-Built choice_as_prelu(Site& site) {
-    Terms& terms = site.terms;
-    std::optional<NodeId> test = terms.find_operator(site.operand(0), Opcode::less);
-    if (!test) test = terms.find_operator(site.operand(0), Opcode::less_or_equal);
-    if (!test) return std::nullopt;
-    const std::vector<ClassId> sides = terms.operands(*test);
-    for (std::size_t zero = 0; zero < sides.size(); ++zero) {
-        const Constant* bound = terms.constant(sides[zero]);
-        const ClassId x = sides[1 - zero];
-        if (bound == nullptr || bound->values->values != std::vector{0.0F} || site.operand(1 + zero) != x) continue;
-        const std::optional<NodeId> product = terms.find_operator(site.operand(2 - zero), Opcode::mul);
-        if (!product) continue;
-        std::vector<ClassId> factors = terms.operands(*product);
-        if (std::erase(factors, x) != 1 || terms.shape(x) != site.shape()) continue;
-        terms.attribute_to_all({site.nodes.root, *test, *product});
-        return terms.add_operator(Opcode::prelu, {x, factors[0]});
-    }
-    return std::nullopt;
+bool chooses_by_sign(const Site& site) {
+    const Constant* bound = site.terms.constant(site["?zero"]);
+    return bound != nullptr && bound->values->values == std::vector{0.0F} && site["?slope"] != site["?x"] &&
+           site.terms.shape(site["?x"]) == site.shape();
 }
 
 Built batch_norm_in_sdp(Site& site) {
@@ -198,13 +178,15 @@ constexpr Rule arithmetic[] = {
     {.name = "skip-expanding-first",
      .sort = Rule::Sort::semantic,
      .summary = "An operator broadcasts its first operand anyway.",
-     .match = "(add|sub|mul|min|max (expand))",
-     .build = skip_expanding<0>},
+     .match = "(?op:add|sub|mul|min|max (expand ?x) ?whole)",
+     .when = other_operand_broadcasts,
+     .build = "(?op ?x ?whole)"},
     {.name = "skip-expanding-second",
      .sort = Rule::Sort::semantic,
      .summary = "And its second.",
-     .match = "(add|sub|mul|min|max _ (expand))",
-     .build = skip_expanding<1>},
+     .match = "(?op:add|sub|mul|min|max ?whole (expand ?x))",
+     .when = other_operand_broadcasts,
+     .build = "(?op ?whole ?x)"},
     {.name = "prelu-in-sdp",
      .summary = "SDP multiplies negative values by a slope for each channel.",
      .match = "(prelu (load))",
@@ -219,8 +201,12 @@ constexpr Rule arithmetic[] = {
     {.name = "choice-as-prelu",
      .sort = Rule::Sort::semantic,
      .summary = "Choosing between x and slope * x by the sign of x is PRelu.",
-     .match = "(where)",
-     .build = choice_as_prelu},
+     .match = "(where (?test:less|less_or_equal ?zero ?x) ?x (?product:mul ?x ?slope))\n"
+              "(where (?test:less|less_or_equal ?zero ?x) ?x (?product:mul ?slope ?x))\n"
+              "(where (?test:less|less_or_equal ?x ?zero) (?product:mul ?x ?slope) ?x)\n"
+              "(where (?test:less|less_or_equal ?x ?zero) (?product:mul ?slope ?x) ?x)",
+     .when = chooses_by_sign,
+     .build = "(prelu ?x ?slope)"},
     {.name = "batch-norm-in-sdp",
      .summary = "Batch normalisation is a scale and a bias for each channel.",
      .match = "(batch_norm)",

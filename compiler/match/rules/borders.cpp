@@ -50,7 +50,7 @@ bool pool_can_pad(const Site& site) {
 }
 
 Built take_over_border(Site& site) {
-    Layer layer = site.root<Layer>();
+    LayerTerm layer = site.root<LayerTerm>();
     auto* sdp = std::get_if<net::Sdp>(&layer.operation);
     arch::Padding& padding = sdp != nullptr ? sdp->convolution->padding : std::get<net::Pool>(layer.operation).padding;
     padding = with_border(padding, site);

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "dlavp/compiler/cost/estimate.h"
 #include "dlavp/compiler/ir/graph/contraction.h"
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/cubes.h"
 #include "dlavp/compiler/match/rules/rule.h"
 #include "dlavp/compiler/reference/reference.h"
@@ -161,7 +161,7 @@ private:
     static constexpr double most_folded_products = 1U << 31;
 
     struct Subset {
-        std::set<Index> indices{};  ///< of its product
+        std::set<Index> indices{};  ///< These are the product's.
         double elements = 1;
         bool is_constant = true;
         double cycles = 0;
@@ -185,7 +185,7 @@ private:
     }
 
     double step_cycles(const Subset& a, const Subset& b, const Subset& product) const {
-        ProductShape shape;
+        cost::ProductShape shape;
         for (const Index index : a.indices) {
             const auto extent = static_cast<double>(network_.extents[index]);
             (!b.indices.contains(index)        ? shape.rows

@@ -46,13 +46,13 @@ Built change_layout(Site& site) {
 constexpr Rule conversions[] = {
     {.name = "identity",
      .summary = "An identity is its operand.",
-     .match = "(identity)",
-     .build = [](Site& site) -> Built { return site.operand(); },
+     .match = "(identity ?x)",
+     .build = "?x",
      .effect = Rule::Effect::replaces},
     {.name = "reshape-as-layout",
      .summary = "A reshaped tensor is held by the same cube.",
-     .match = "(reshape (load))",
-     .build = [](Site& site) -> Built { return site.load(site.held().cube, site.held().layout); }},
+     .match = "(reshape (?load:load ?cube))",
+     .build = "(?load ?cube)"},
     {.name = "store-cancels-load",
      .summary = "A tensor that a cube holds needs no converting to the same layout.",
      .match = "(store (load))",
@@ -88,16 +88,16 @@ constexpr Rule conversions[] = {
      }},
     {.name = "already-rounded",
      .summary = "Values that lie on a quantised model's grid need no rounding to it.",
-     .match = "(round_to_grid (load))",
+     .match = "(round_to_grid (?x:load))",
      .when = [](const Site& site) { return site.terms.facts(site.held().cube).grid == site.root<Round>().grid; },
-     .build = [](Site& site) -> Built { return site.operand(); },
+     .build = "?x",
      .effect = Rule::Effect::replaces},
     {.name = "round-in-converter",
      .summary = "SDP's converter rounds to a quantised model's grid.",
      .match = "(round_to_grid (load))",
      .build = [](Site& site) -> Built {
          const Held held = site.held();
-         const Layer copy{.grid = site.root<Round>().grid};
+         const LayerTerm copy{.grid = site.root<Round>().grid};
          return site.load(site.terms.add_cube(copy, site.terms.size(held.cube), {held.cube}), held.layout);
      }},
 };

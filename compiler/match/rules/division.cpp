@@ -6,9 +6,9 @@ namespace dlavp::compiler::matching {
 namespace {
 
 /// Follows operators from one operand of a node back towards the inputs, and remembers the nodes on the way.
-class Trail {
+class Backtrace {
 public:
-    Trail(const Terms& terms, NodeId start, std::size_t slot) : terms_(terms) { step(start, slot); }
+    Backtrace(const Terms& terms, NodeId start, std::size_t slot) : terms_(terms) { step(start, slot); }
 
     ClassId at() const { return terms_.graph().find(at_); }
     const std::vector<NodeId>& passed() const { return passed_; }
@@ -60,15 +60,15 @@ private:
 
 /// Steps over an average of each element's neighbours along the channels of a tensor of `shape`, with zeros beyond
 /// the ends. Gives how many it takes.
-std::optional<std::int32_t> back_over_channel_average(const Terms& terms, Trail& trail, const Shape& shape) {
+std::optional<std::int32_t> back_over_channel_average(const Terms& terms, Backtrace& trace, const Shape& shape) {
     constexpr std::size_t axis = 2;
-    const Shape& pooled = terms.shape(trail.at());
-    const Attributes* pool = trail.back_over(Opcode::average_pool);
+    const Shape& pooled = terms.shape(trace.at());
+    const Attributes* pool = trace.back_over(Opcode::average_pool);
     if (pool == nullptr || axis_layout(pooled, axis) != axis_layout(shape, 1)) return std::nullopt;
     const std::int32_t count = pool->window.kernel[0];
     if (pool->window != operators::Window{.kernel = {count, 1, 1}}) return std::nullopt;
-    const Attributes* pad = trail.back_over(Opcode::pad);
-    if (pad == nullptr || terms.shape(trail.at()) != pooled) return std::nullopt;
+    const Attributes* pad = trace.back_over(Opcode::pad);
+    if (pad == nullptr || terms.shape(trace.at()) != pooled) return std::nullopt;
     Attributes centred{.shape = pad->shape};
     centred.start[axis] = (count - 1) / 2;
     return *pad == centred ? std::optional(count) : std::nullopt;
@@ -77,23 +77,18 @@ std::optional<std::int32_t> back_over_channel_average(const Terms& terms, Trail&
 Built lrn_from_parts(Site& site) {
     Terms& terms = site.terms;
     if (site.shape().size() < 3 || terms.shape(site.operand(1)) != site.shape()) return std::nullopt;
-    Trail trail(terms, site.nodes.root, 1);
+    Backtrace trace(terms, site.nodes.root, 1);
     Attributes lrn;
-    lrn.beta = trail.back_over_number(Opcode::pow, 1);
-    lrn.gamma = trail.back_over_number(Opcode::add, 0);
-    lrn.alpha = trail.back_over_number(Opcode::mul, 1);
-    trail.back_over_reshapes();
-    const std::optional<std::int32_t> count = back_over_channel_average(terms, trail, site.shape());
-    trail.back_over_reshapes();
-    if (!count || !trail.back_over_square() || trail.at() != site.operand(0)) return std::nullopt;
+    lrn.beta = trace.back_over_number(Opcode::pow, 1);
+    lrn.gamma = trace.back_over_number(Opcode::add, 0);
+    lrn.alpha = trace.back_over_number(Opcode::mul, 1);
+    trace.back_over_reshapes();
+    const std::optional<std::int32_t> count = back_over_channel_average(terms, trace, site.shape());
+    trace.back_over_reshapes();
+    if (!count || !trace.back_over_square() || trace.at() != site.operand(0)) return std::nullopt;
     lrn.count = *count;
-    terms.attribute_to_all(trail.passed());
+    terms.attribute_to_all(trace.passed());
     return terms.add_operator(Opcode::lrn, {site.operand(0)}, lrn);
-}
-
-Built multiply_by_reciprocal(Site& site) {
-    const ClassId reciprocal = site.terms.add_operator(Opcode::reciprocal, {site.operand(1)});
-    return site.terms.add_operator(Opcode::mul, {site.operand(0), reciprocal});
 }
 
 constexpr Rule divisions[] = {
@@ -106,9 +101,9 @@ constexpr Rule divisions[] = {
     {.name = "multiply-by-reciprocal",
      .sort = Rule::Sort::semantic,
      .summary = "A divisor that stays well above 0 goes through a table, and then multiplies.",
-     .match = "(div)",
-     .when = [](const Site& site) { return site.terms.facts(site.operand(1)).safe_divisor; },
-     .build = multiply_by_reciprocal},
+     .match = "(div ?x ?y)",
+     .when = [](const Site& site) { return site.terms.facts(site["?y"]).safe_divisor; },
+     .build = "(mul ?x (reciprocal ?y))"},
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "dlavp/compiler/match/lowering/activation.h"
 #include "dlavp/compiler/match/rules/rule.h"
-#include "dlavp/compiler/match/survey.h"
+#include "dlavp/compiler/match/uses.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -17,7 +17,7 @@ class Cone {
 public:
     Cone(Terms& terms, NodeId tip) : terms_(terms), tip_(tip), valid_(take_in(tip)) {}
 
-    /// Whether the operators so far read a single tensor.
+    /// Says whether the operators so far read a single tensor.
     bool has_one_source() const { return valid_ && sources_.size() == 1; }
     bool source_has_one_reader() const { return terms_.facts(*sources_.begin()).readers == Readers::one; }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/cubes.h"
 #include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/match/terms/runnable.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -14,26 +14,25 @@ using net::Combine;
 
 bool is_only_rounding(const Site& site) { return site.root<net::Sdp>() == net::Sdp{}; }
 
-/// Whether the root only maps each element of an operand that nothing else reads.
+/// Says whether the root only maps each element of an operand that nothing else reads.
 bool maps_sole_operand(const Site& site) {
     const auto& sdp = site.root<net::Sdp>();
     return !sdp.convolution && sdp.combine == Combine::none && site.inner_has_one_reader();
 }
 
-/// Whether it also treats all channels alike, and keeps the zeros in their gaps.
+/// Says whether it also treats all channels alike, and keeps the zeros in their gaps.
 bool maps_any_channel(const Site& site) {
     const auto& sdp = site.root<net::Sdp>();
     return maps_sole_operand(site) && sdp.scale.empty() && sdp.bias.empty() && sdp.activation.slopes.size() <= 1 &&
            !sdp.activation.table;
 }
 
-/// Swaps the root with the inner node.
-Built map_first(Site& site) {
+Built map_each_part(Site& site) {
     Terms& terms = site.terms;
     std::vector<ClassId> operands = terms.operands(site.nodes.inner);
     for (ClassId& operand : operands) {
-        const bool is_on_grid = is_only_rounding(site) && terms.facts(operand).grid == site.root<Layer>().grid;
-        if (!is_on_grid) operand = terms.add_cube(site.root<Layer>(), terms.size(operand), {operand});
+        if (!terms.changes_nothing(site.nodes.root, operand))
+            operand = terms.add_cube(site.root<LayerTerm>(), terms.size(operand), {operand});
     }
     terms.attribute_to(terms.origins(site.nodes.inner));
     return terms.add_cube(terms.term(site.nodes.inner).symbol, site.size(), std::move(operands));
@@ -98,7 +97,7 @@ net::Activation saturation_within(const net::Grid& from, const net::Grid& to) {
 
 /// A member of the root's class that does the same work on the same operands. Its constants may differ in their last
 /// bits, so keeping both would double the forms at each link of a chain.
-Built twin_of(const Site& site, const Layer& layer, const std::vector<ClassId>& operands) {
+Built equivalent_member(const Site& site, const LayerTerm& layer, const std::vector<ClassId>& operands) {
     const auto& sdp = std::get<net::Sdp>(layer.operation);
     for (const NodeId member : site.terms.graph().members(site.nodes.root)) {
         const auto* other = site.terms.term(member).get<net::Sdp>();
@@ -112,9 +111,9 @@ Built twin_of(const Site& site, const Layer& layer, const std::vector<ClassId>& 
 
 Built fuse_into_sdp(Site& site) {
     const auto& later = site.root<net::Sdp>();
-    Layer layer = site.inner<Layer>();
+    LayerTerm layer = site.inner<LayerTerm>();
     auto& sdp = std::get<net::Sdp>(layer.operation);
-    const std::optional<net::Grid>& grid = site.root<Layer>().grid;
+    const std::optional<net::Grid>& grid = site.root<LayerTerm>().grid;
     if (layer.grid &&
         !(grid && is_only_rounding(site) && absorb_activation(sdp, saturation_within(*layer.grid, *grid)))) {
         return std::nullopt;
@@ -126,7 +125,7 @@ Built fuse_into_sdp(Site& site) {
     layer.grid = grid;
     std::vector<ClassId> operands = site.terms.operands(site.nodes.inner);
     if (later.combine != Combine::none) operands.push_back(site.operand(1));
-    if (const Built twin = twin_of(site, layer, operands)) return twin;
+    if (const Built duplicate = equivalent_member(site, layer, operands)) return duplicate;
     return site.terms.add_cube(std::move(layer), site.size(), std::move(operands));
 }
 
@@ -137,9 +136,9 @@ constexpr Rule fusions[] = {
      .build = [](Site& site) -> Built { return site.terms.fold(site.inner_operand(), site.size().height); }},
     {.name = "map-before-fold",
      .summary = "Element-wise work does not depend on how long the rows are.",
-     .match = "(sdp (fold))",
+     .match = "(?map:sdp (?fold:fold ?x))",
      .when = maps_sole_operand,
-     .build = map_first},
+     .build = "(?fold (?map ?x))"},
     {.name = "map-before-join",
      .sort = Rule::Sort::semantic,
      .summary = "Element-wise work on joined parts can be done on each part.",
@@ -149,26 +148,26 @@ constexpr Rule fusions[] = {
              return site.inner<net::Concat>().axis == net::Concat::Axis::channels ? maps_any_channel(site)
                                                                                   : maps_sole_operand(site);
          },
-     .build = map_first},
+     .build = map_each_part},
     {.name = "map-before-select",
      .sort = Rule::Sort::semantic,
      .summary = "Rounding and clipping can come before a selection.",
-     .match = "(sdp (select_channels))",
+     .match = "(?map:sdp (?select:select_channels ?x))",
      .when =
          [](const Site& site) {
-             return maps_any_channel(site) && site.terms.facts(site.inner_operand()).readers == Readers::one;
+             return maps_any_channel(site) && site.terms.facts(site["?x"]).readers == Readers::one;
          },
-     .build = map_first},
+     .build = "(?select (?map ?x))"},
     {.name = "clip-before-extremum",
      .sort = Rule::Sort::semantic,
      .summary = "Rounding and clipping keep the order of values, so they can come before a maximum.",
-     .match = "(sdp (pdp))",
+     .match = "(?clip:sdp (?pool:pdp ?x))",
      .when =
          [](const Site& site) {
-             return maps_any_channel(site) && site.root<net::Sdp>().activation.slopes.empty() &&
-                    site.inner<net::Pool>().method != arch::PoolMethod::average;
+             return maps_any_channel(site) && site.get<net::Sdp>("?clip").activation.slopes.empty() &&
+                    site.get<net::Pool>("?pool").method != arch::PoolMethod::average;
          },
-     .build = map_first},
+     .build = "(?pool (?clip ?x))"},
     {.name = "fuse-into-sdp",
      .summary = "A scale, a bias, one operand and an activation, in that order, are one pass through SDP.",
      .match = "(sdp (sdp))",
@@ -184,10 +183,10 @@ constexpr Rule fusions[] = {
      .match = "(sdp (cdp_lrn|cdp_table))",
      .when =
          [](const Site& site) {
-             return is_only_rounding(site) && site.inner_has_one_reader() && !site.inner<Layer>().grid;
+             return is_only_rounding(site) && site.inner_has_one_reader() && !site.inner<LayerTerm>().grid;
          },
      .build = [](Site& site) -> Built {
-         const Layer rounded{site.inner<Layer>().operation, site.root<Layer>().grid};
+         const LayerTerm rounded{site.inner<LayerTerm>().operation, site.root<LayerTerm>().grid};
          return site.terms.add_cube(rounded, site.size(), {site.inner_operand()});
      },
      .effect = Rule::Effect::replaces},

@@ -48,7 +48,7 @@ Built map_before_contracting(Site& site) {
     const arch::Size blocks = terms.size(site.inner_operand());
     const std::size_t channels = site.size().channels;
     const std::size_t block = net::whole_atoms(site.size().channels, terms.target().channel_atom());
-    Layer layer = site.root<Layer>();
+    LayerTerm layer = site.root<LayerTerm>();
     auto& sdp = std::get<net::Sdp>(layer.operation);
     for (std::vector<float>* values : {&sdp.scale, &sdp.bias, &sdp.activation.slopes}) {
         if (values->size() != channels) continue;

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/match/terms/runnable.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -27,7 +27,7 @@ Excess excess_of(const Site& site) {
     const auto& sdp = site.root<net::Sdp>();
     if (!sdp.convolution || can_run(site.terms, site.nodes.root)) return Excess::none;
     const net::Convolution& conv = *sdp.convolution;
-    if (site.root<Layer>() != Layer{net::Sdp{.convolution = conv}}) return Excess::none;
+    if (site.root<LayerTerm>() != LayerTerm{net::Sdp{.convolution = conv}}) return Excess::none;
     if (std::max(conv.stride.x, conv.stride.y) > program::longest_conv_stride) return Excess::stride;
     if (std::max(conv.kernel.x, conv.kernel.y) > program::longest_conv_kernel ||
         std::max(conv.dilation.x, conv.dilation.y) > program::longest_conv_dilation) {

@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "dlavp/compiler/ir/program/limits.h"
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/resample.h"
 #include "dlavp/compiler/match/rules/limits.h"
 #include "dlavp/compiler/match/rules/windows.h"
+#include "dlavp/compiler/match/terms/runnable.h"
 
 namespace dlavp::compiler::matching {
 namespace {
 
 using arch::PoolMethod;
 
-/// Whether every window of the operator takes, or counts, what one of PDP's would.
+/// Says whether every window of the operator takes, or counts, what one of PDP's would.
 bool is_plain_window(const Site& site) {
     const PlaneWindow window = plane_window(site);
     if (site.shape().size() > 4 || window.dilation != arch::Pair{} ||

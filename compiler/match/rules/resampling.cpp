@@ -15,7 +15,7 @@ namespace {
 
 using TapsOf = std::function<std::vector<Tap>(std::size_t axis, std::int64_t extent, std::int64_t output)>;
 
-/// Nothing if the map would leave the axis as it is.
+/// Gives nothing if the map would leave the axis as it is.
 std::optional<AxisMap> map_of_axis(const TapsOf& taps_of, std::size_t axis, std::int64_t from, std::int64_t to) {
     AxisMap map;
     bool changes = from != to;
@@ -32,7 +32,7 @@ Built resample_axes(Site& site, const Shape& shape, const TapsOf& taps_of, float
         return site.refuse(limit::pieces, "it makes " + dlavp::to_string(shape) + " irregularly");
     };
     Held held = site.held();
-    // The last axis comes first, because copying single columns is the dearest step, and the tensor may yet grow.
+    // The last axis comes first, because copying single columns is the costliest step, and the tensor may yet grow.
     for (std::size_t axis = shape.size(); axis-- > 0;) {
         if (shape[axis] > most_made_up_weights) return refusal();
         std::optional<AxisMap> map = map_of_axis(taps_of, axis, held.shape[axis], shape[axis]);

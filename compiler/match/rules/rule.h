@@ -3,6 +3,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "dlavp/compiler/match/egraph/pattern.h"
@@ -10,12 +12,26 @@
 
 namespace dlavp::compiler::matching {
 
-/// One place where a rule's pattern fits: a root node and, if the pattern has two, an inner one.
+/// One place where a rule's pattern fits.
 struct Site {
+    Site(Terms& all_terms, const egraph::Pattern& pattern, const egraph::Match& match);
+
     Terms& terms;
-    egraph::Match nodes{};
+    struct {
+        NodeId root = 0;
+        NodeId inner = 0;  ///< This is the pattern's second node, or the root if it has no other.
+    } nodes;
     /// Why the rule did not apply, if a user would want to know.
     std::string refusal{};
+
+    /// The node or class that a variable of the pattern, such as "?x", stands for.
+    NodeId operator[](std::string_view variable) const { return match_[pattern_.part_named(variable).value()]; }
+    template <typename T>
+    const T& get(std::string_view variable) const {
+        return *terms.term((*this)[variable]).get<T>();
+    }
+    /// Adds the term that `tree` spells with the pattern's variables.
+    ClassId instantiate(const egraph::Pattern& tree) const;
 
     template <typename T>
     const T& root() const {
@@ -44,6 +60,12 @@ struct Site {
         refusal = std::string(limit) + ", but " + value;
         return std::nullopt;
     }
+
+private:
+    ClassId instantiate(const egraph::Pattern& tree, std::size_t index, const std::vector<OriginId>& origins) const;
+
+    const egraph::Pattern& pattern_;
+    const egraph::Match& match_;
 };
 
 using Built = std::optional<ClassId>;
@@ -53,17 +75,18 @@ struct Rule {
     /// A pattern maps an operator onto the hardware as it stands. Semantic rewrites are all the rest.
     enum class Sort { pattern, semantic };
     enum class Effect {
-        adds,      ///< another way to compute the root
-        absorbs,   ///< one that does the inner node's work too
-        replaces,  ///< as `absorbs`, and always better than the root, which is retired
+        adds,      ///< It gives another way to compute the root.
+        absorbs,   ///< It gives one that does the inner node's work too.
+        replaces,  ///< It absorbs, and is always better than the root, which is retired.
     };
 
     const char* name = "";
     Sort sort = Sort::pattern;
     const char* summary = "";
-    const char* match = "";
+    const char* match = "";  ///< This is a pattern, or several on lines of their own.
     bool (*when)(const Site&) = nullptr;
-    Built (*build)(Site&) = nullptr;
+    /// This is a tree over the pattern's variables, or a function where constants must be computed.
+    std::variant<const char*, Built (*)(Site&)> build{};
     Effect effect = Effect::adds;
 };
 

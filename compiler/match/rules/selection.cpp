@@ -4,10 +4,10 @@
 #include <set>
 #include <utility>
 
-#include "dlavp/compiler/match/cost.h"
 #include "dlavp/compiler/match/lowering/channels.h"
 #include "dlavp/compiler/match/lowering/weights.h"
 #include "dlavp/compiler/match/rules/rule.h"
+#include "dlavp/compiler/match/terms/runnable.h"
 
 namespace dlavp::compiler::matching {
 namespace {
@@ -56,7 +56,7 @@ bool can_read_through(const Site& site) {
 Built select_in_weights(Site& site) {
     const Channels& channels = site.inner<Select>().channels;
     const Band band = band_of(site.terms, channels);
-    Layer layer = site.root<Layer>();
+    LayerTerm layer = site.root<LayerTerm>();
     net::Convolution& convolution = *std::get<net::Sdp>(layer.operation).convolution;
     const Tensor& old = *convolution.weights;
     const std::int64_t taps = stride_of(old.shape, 1);
@@ -98,7 +98,7 @@ bool can_drop_kernels(const Site& site) {
 
 Built select_kernels(Site& site) {
     const Channels& channels = site.root<Select>().channels;
-    Layer layer = site.inner<Layer>();
+    LayerTerm layer = site.inner<LayerTerm>();
     auto& sdp = std::get<net::Sdp>(layer.operation);
     const std::size_t kernels = site.terms.size(site.nodes.inner).channels;
     sdp.convolution->weights = share(gathered(*sdp.convolution->weights, 0, channels));

@@ -29,7 +29,8 @@ std::int64_t stride_of(const Shape& shape, std::size_t axis);
 Layout axis_layout(const Shape& shape, std::size_t axis);
 /// Channels first, unless the shape looks like that of a channels-last image.
 Layout default_layout(const Shape& shape);
-/// Whether a sample of this layout is plain channels-first or channels-last data, as the platform reads and writes.
+/// Says whether a sample of this layout is plain channels-first or channels-last data, as the platform reads and
+/// writes.
 bool suits_port(const Shape& shape, const Layout& layout);
 /// The cube whose rows are the tensor's last axis of positions.
 arch::Size natural_size(const Shape& shape, const Layout& layout);
@@ -38,27 +39,27 @@ arch::Size natural_size(const Shape& shape, const Layout& layout);
 struct AxisPlace {
     enum class Among { inner_positions, channels, outer_positions };
     Among among = Among::channels;
-    std::int64_t stride = 1;  ///< in channels or in positions
+    std::int64_t stride = 1;  ///< This counts channels or positions.
 
     /// The layout once the axis has changed its extent.
     Layout resized(Layout layout, std::int64_t from, std::int64_t to) const;
 };
 
-/// Nothing if the axis is partly channels and partly positions.
+/// Gives nothing if the axis is partly channels and partly positions.
 std::optional<AxisPlace> place_axis(const Shape& shape, const Layout& layout, std::size_t axis);
 
 /// An axis, or a part of one, that is wholly channels or wholly positions.
 struct Factor {
     std::int64_t extent = 1;
-    std::int64_t stride = 1;  ///< in the tensor; it tells factors apart
+    std::int64_t stride = 1;  ///< This is the tensor's, and tells factors apart.
     std::size_t axis = 0;
     bool is_channel = false;
-    bool becomes_channel = false;  ///< in the layout that a rearrangement aims at
+    bool becomes_channel = false;  ///< This holds in the layout that a rearrangement aims at.
 };
 /// Outermost first, and none of extent 1.
 using Factors = std::vector<Factor>;
 
-/// Nothing if the channels cut an axis unevenly.
+/// Gives nothing if the channels cut an axis unevenly.
 std::optional<Factors> factorise(const Shape& shape, const Layout& layout);
 /// The factors in the order of a transposed tensor, whose axis i is `permutation[i]`.
 Factors permute(const Factors& factors, const std::vector<std::size_t>& permutation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <stdexcept>
 
 #include "dlavp/firmware/operators/operators.h"
 
@@ -23,8 +24,14 @@ constexpr egraph::Kind first_layer = first_symbol + std::size(symbol_names);
 
 egraph::Kind kind_of(const Term& term) {
     if (const auto* op = term.get<Operator>()) return static_cast<egraph::Kind>(op->opcode);
-    if (const auto* layer = term.get<Layer>()) return first_layer + static_cast<egraph::Kind>(layer->operation.index());
+    if (const auto* layer = term.get<LayerTerm>())
+        return first_layer + static_cast<egraph::Kind>(layer->operation.index());
     return first_symbol + static_cast<egraph::Kind>(term.symbol.index());
+}
+
+Opcode opcode_of(egraph::Kind kind) {
+    if (kind >= first_symbol) throw std::logic_error("a rule can make only operators by name");
+    return static_cast<Opcode>(kind);
 }
 
 std::size_t hash_of(const Term& term) {

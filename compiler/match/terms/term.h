@@ -17,7 +17,7 @@ namespace dlavp::compiler::matching {
 /// A tensor or a cube of the user's data.
 struct Input {
     std::size_t index = 0;
-    std::int64_t inner = 1;  ///< of a cube's layout
+    std::int64_t inner = 1;  ///< This belongs to a cube's layout.
     bool operator==(const Input&) const = default;
 };
 
@@ -60,10 +60,10 @@ struct Store {
 };
 
 /// Cube: a layer of the network, though perhaps one beyond the hardware's limits.
-struct Layer {
+struct LayerTerm {
     net::Operation operation{};
     std::optional<net::Grid> grid{};
-    bool operator==(const Layer&) const = default;
+    bool operator==(const LayerTerm&) const = default;
 };
 
 /// Cube: any of another's channels, in any order.
@@ -89,7 +89,7 @@ struct Output {
     bool operator==(const Output&) const = default;
 };
 
-using Symbol = std::variant<Input, Constant, Round, Function, Load, Store, Select, Border, Output, Operator, Layer>;
+using Symbol = std::variant<Input, Constant, Round, Function, Load, Store, Select, Border, Output, Operator, LayerTerm>;
 
 struct Term {
     Symbol symbol{};
@@ -102,7 +102,7 @@ struct Term {
     template <typename T>
     const T* get() const {
         if constexpr (std::is_constructible_v<net::Operation, T>) {
-            const auto* layer = std::get_if<Layer>(&symbol);
+            const auto* layer = std::get_if<LayerTerm>(&symbol);
             return layer == nullptr ? nullptr : std::get_if<T>(&layer->operation);
         } else {
             return std::get_if<T>(&symbol);
@@ -111,6 +111,8 @@ struct Term {
 };
 
 egraph::Kind kind_of(const Term& term);
+/// Throws std::logic_error unless the kind is an operator's.
+Opcode opcode_of(egraph::Kind kind);
 std::size_t hash_of(const Term& term);
 
 /// What a name in a pattern stands for: an opcode, "unary", "binary", a symbol ("load") or a layer ("sdp").

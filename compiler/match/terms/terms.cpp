@@ -14,7 +14,7 @@ namespace {
 std::int64_t canonical_inner(const Layout& layout) { return layout.channels == 1 ? 1 : layout.inner; }
 
 bool only_rearranges(const Term& term) {
-    const auto* layer = term.get<Layer>();
+    const auto* layer = term.get<LayerTerm>();
     return layer != nullptr ? net::is_layout(layer->operation)
                             : term.get<Select>() != nullptr || term.get<Load>() != nullptr;
 }
@@ -46,6 +46,11 @@ std::optional<NodeId> Terms::find_operator(ClassId id, Opcode opcode) const {
         if (op != nullptr && op->opcode == opcode) return member;
     }
     return std::nullopt;
+}
+
+bool Terms::changes_nothing(NodeId id, ClassId cube) const {
+    const auto* layer = terms_[id].get<LayerTerm>();
+    return layer != nullptr && *layer == LayerTerm{.grid = facts(cube).grid};
 }
 
 Held Terms::held(NodeId load) const {
@@ -96,7 +101,7 @@ Facts Terms::derive_facts(const Term& term, const std::vector<ClassId>& operands
         if (pool != nullptr && pool->mixes_values()) derived.grid.reset();
     }
     if (const auto* sdp = term.get<net::Sdp>()) derived.non_negative = sdp->activation.lowest == 0;
-    if (const auto* layer = term.get<Layer>(); layer != nullptr && layer->grid) {
+    if (const auto* layer = term.get<LayerTerm>(); layer != nullptr && layer->grid) {
         derived.grid = layer->grid;
         derived.non_negative = derived.non_negative || layer->grid->zero_point == INT8_MIN;
     }
@@ -130,7 +135,7 @@ ClassId Terms::add_operator(Opcode opcode, std::vector<ClassId> operands, const 
 }
 
 ClassId Terms::add_layer(net::Operation operation, const arch::Size& size, std::vector<ClassId> operands) {
-    return add_cube(Layer{.operation = std::move(operation)}, size, std::move(operands));
+    return add_cube(LayerTerm{.operation = std::move(operation)}, size, std::move(operands));
 }
 
 ClassId Terms::load(const Held& held) {

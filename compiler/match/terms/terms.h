@@ -5,22 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/compiler/cost/target.h"
 #include "dlavp/compiler/match/egraph/egraph.h"
 #include "dlavp/compiler/match/terms/layout.h"
 #include "dlavp/compiler/match/terms/term.h"
-#include "dlavp/models/nvdla/arch/config.h"
 
 namespace dlavp::compiler::matching {
 
 using egraph::ClassId;
 using egraph::NodeId;
-
-struct Target {
-    arch::Config config{};
-    arch::Precision precision = arch::Precision::int8;
-
-    std::uint32_t channel_atom() const { return config.memory_atom / arch::element_bytes(precision); }
-};
 
 /// Who needs a value. Folding a value into one reader would compute it again for the others.
 enum class Readers { one, disjoint_slices, several };
@@ -34,7 +27,7 @@ struct Facts {
     bool safe_divisor = false;          ///< Tensor: it stays well above 0.
     std::optional<Layout> preferred{};  ///< Tensor: what its readers want.
     bool is_from_graph = false;         ///< Tensor: the model computes it, and not only a rewrite.
-    bool non_negative = false;          ///< Cube.
+    bool non_negative = false;          ///< Cube: no value is below 0.
     std::optional<net::Grid> grid{};    ///< Cube: its values lie on a quantised model's grid.
 };
 
@@ -63,10 +56,12 @@ public:
     const Facts& facts(ClassId id) const { return facts_[graph_.find(id)]; }
     const Shape& shape(ClassId id) const { return terms_[id].shape; }
     arch::Size size(ClassId cube) const;
-    /// Null unless the class is known at compile time.
+    /// It is null unless the class is known at compile time.
     const Constant* constant(ClassId id) const;
     /// A member of the class that is such an operator.
     std::optional<NodeId> find_operator(ClassId id, Opcode opcode) const;
+    /// Says whether a node only rounds, and to the grid that `cube` lies on already.
+    bool changes_nothing(NodeId id, ClassId cube) const;
     /// What a `Load` node reads.
     Held held(NodeId load) const;
     /// Every cube that is known to hold a tensor.
@@ -84,7 +79,7 @@ public:
     ClassId load(const Held& held);
     ClassId store(ClassId tensor, const Layout& layout, const arch::Size& size);
     Held store(ClassId tensor, const Layout& layout);
-    /// The same positions in `height` rows.
+    /// Gives the same positions in `height` rows.
     ClassId fold(ClassId cube, std::int64_t height);
 
     /// Merges two classes. If `equal` is a load, its cube is then also the tensor's store.

@@ -25,7 +25,7 @@ struct LayerContext {
 
 program::SdpLayer lower_sdp_to_int8(const LayerContext& context, const net::Sdp& sdp);
 /// Sets the element-wise stage and the converter. In what enters them, 1 stands for `unit` in channel 0.
-void lower_tail_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer);
+void lower_ew_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer);
 program::SdpLayer lower_sdp_to_fp16(const LayerContext& context, const net::Sdp& sdp);
 program::PoolLayer lower_pool(const LayerContext& context, const net::Pool& pool);
 program::CdpLayer lower_table(const LayerContext& context, const net::Table& table);

@@ -3,7 +3,6 @@
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/quantise/lower/stages.h"
 #include "dlavp/compiler/quantise/lower/tables.h"
-#include "dlavp/compiler/quantise/lower/winograd.h"
 
 namespace dlavp::compiler {
 namespace {
@@ -15,7 +14,7 @@ Operands half_operands(const std::vector<float>& values) {
 }
 
 Bytes scaled_half_weights(const net::Sdp& sdp) {
-    std::vector<float> weights = array_weights(*sdp.convolution, 0)->values;
+    std::vector<float> weights = array_weights(*sdp.convolution, arch::Precision::fp16)->values;
     for (std::size_t k = 0; k < sdp.scale.size(); ++k) {
         const std::size_t size = weights.size() / sdp.scale.size();
         for (std::size_t i = k * size; i < (k + 1) * size; ++i) weights[i] *= sdp.scale[k];
@@ -47,19 +46,19 @@ void set_half_clip(program::SdpLayer& layer, const net::Activation& clip) {
 }
 
 /// Constants go into the stream even if all are equal, because this stage's registers hold another format.
-void set_half_tail(program::Stage& stage, const LayerContext& context, const net::Sdp& sdp) {
+void set_half_ew(program::Stage& stage, const LayerContext& context, const net::Sdp& sdp) {
     const auto streamed = [&](const std::vector<float>& values) {
         Operands operands = half_operands(values);
         operands.values.resize(context.channels(), to_half(values[0]));
         operands.by_channel = true;
         return operands;
     };
-    const net::Tail& tail = *sdp.tail;
-    if (tail.combine != net::Combine::none) set_combination(stage, context, tail_combination(context, sdp), 0);
-    if (!tail.bias.empty()) set_alu(stage, arch::AluOp::sum, streamed(tail.bias));
-    if (!tail.scale.empty()) set_multiplier(stage, streamed(tail.scale));
-    if (!tail.activation.slopes.empty()) {
-        set_multiplier(stage, streamed(tail.activation.slopes));
+    const net::EwStage& ew = *sdp.ew;
+    if (ew.combine != net::Combine::none) set_combination(stage, context, ew_combination(context, sdp), 0);
+    if (!ew.bias.empty()) set_alu(stage, arch::AluOp::sum, streamed(ew.bias));
+    if (!ew.scale.empty()) set_multiplier(stage, streamed(ew.scale));
+    if (!ew.activation.slopes.empty()) {
+        set_multiplier(stage, streamed(ew.activation.slopes));
         stage.setup.prelu = true;
     }
 }
@@ -72,14 +71,14 @@ program::SdpLayer lower_sdp_to_fp16(const LayerContext& context, const net::Sdp&
     if (sdp.convolution) layer.convolution = convolution_frame(context, *sdp.convolution);
     if (weighted) layer.convolution->weights = std::make_shared<const Bytes>(scaled_half_weights(sdp));
     set_half_line(layer.bs, weighted ? std::vector<float>{} : sdp.scale, sdp.bias);
-    if (sdp.combine != net::Combine::none) set_combination(layer.bn, context, head_combination(context, sdp), 0);
+    if (sdp.combine != net::Combine::none) set_combination(layer.bn, context, bn_combination(context, sdp), 0);
     const net::Activation& activation = sdp.activation;
     set_half_clip(layer, activation);
     if (!activation.slopes.empty()) {
         set_multiplier(layer.bn, half_operands(activation.slopes));
         layer.bn.setup.prelu = true;
     }
-    if (sdp.tail) set_half_tail(layer.ew, context, sdp);
+    if (sdp.ew) set_half_ew(layer.ew, context, sdp);
     if (const auto& table = sdp.last_activation().table) {
         const Range range = context.seen().table_input;
         set_table(layer, half_tables({std::cref(*table), range.low, range.high}));

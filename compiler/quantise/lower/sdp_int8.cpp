@@ -29,7 +29,7 @@ public:
             add_then_multiply(lines, weighted);
         }
         if (sdp_.combine != net::Combine::none) {
-            set_combination(result_.bn, context_, head_combination(context_, sdp_),
+            set_combination(result_.bn, context_, bn_combination(context_, sdp_),
                             adds_ || compares_ ? fraction_bits_ : 0);
         }
         activate_and_convert();
@@ -40,17 +40,16 @@ private:
     /// The precision that the result needs before its activation.
     double step(std::size_t channel) const {
         const Encoding& output = context_.output();
-        if (!sdp_.tail)
-            return sdp_.activation.table ? step_over(context_.seen().table_input) : output.scale_of(channel);
+        if (!sdp_.ew) return sdp_.activation.table ? step_over(context_.seen().table_input) : output.scale_of(channel);
         // Beside a much larger operand, a finer unit would only take that beyond its converter's reach.
-        const double least = tail_addend() != nullptr ? tail_addend()->scale / 256.0 : 0;
-        return std::max(step_over(context_.seen().tail_input), least) * output.scale_of(channel) / output.scale;
+        const double least = ew_addend() != nullptr ? ew_addend()->scale / 256.0 : 0;
+        return std::max(step_over(context_.seen().ew_input), least) * output.scale_of(channel) / output.scale;
     }
 
-    /// The encoding of an operand that the tail must bring to the working unit, or else null.
-    const Encoding* tail_addend() const {
-        if (!net::meets_in_alu(sdp_.tail_combine())) return nullptr;
-        return &context_.encodings[context_.layer.inputs[sdp_.tail_slot()]];
+    /// The encoding of an operand that the EW stage must bring to the working unit, or else null.
+    const Encoding* ew_addend() const {
+        if (!net::meets_in_alu(sdp_.ew_combine())) return nullptr;
+        return &context_.encodings[context_.layer.inputs[sdp_.ew_slot()]];
     }
 
     /// A quantised model's biases have 32 bits. Where BN's adder is free, it takes what BS's 16 leave over.
@@ -93,7 +92,7 @@ private:
     Operands multipliers(const std::vector<double>& factors) {
         const int shift = factor_shift(largest_size(factors));
         int room = 15 - std::ilogb(std::max(step(0) / unit(0), 1.0));
-        if (const Encoding* addend = tail_addend()) room = std::min(room, factor_shift(addend->scale_of(0) / unit(0)));
+        if (const Encoding* addend = ew_addend()) room = std::min(room, factor_shift(addend->scale_of(0) / unit(0)));
         fraction_bits_ = std::clamp(room, 0, shift);
         return fixed_point(factors, by_channel_, shift, shift - fraction_bits_);
     }
@@ -155,9 +154,9 @@ private:
             set_multiplier(result_.bn, factor_operands(slopes, slopes.size() > 1));
             result_.bn.setup.prelu = true;
         }
-        if (sdp_.tail) {
+        if (sdp_.ew) {
             if (activation.lowest == 0) set_relu(result_);
-            return lower_tail_to_int8(context_, sdp_, fine_unit, result_);
+            return lower_ew_to_int8(context_, sdp_, fine_unit, result_);
         }
         if (limits_in_bn(context_.network, context_.layer)) {
             set_alu(result_.bn, arch::AluOp::min, addend_operands({activation.highest / fine_unit}, false));
@@ -177,7 +176,7 @@ private:
     bool adds_ = false;
     bool compares_ = false;
     int fraction_bits_ = 0;
-    double lost_addend_ = 0;  ///< with the bits of fraction
+    double lost_addend_ = 0;  ///< This includes the bits of fraction.
     program::SdpLayer result_;
 };
 

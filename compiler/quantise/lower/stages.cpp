@@ -5,7 +5,6 @@
 
 #include "dlavp/compiler/quantise/lower/numbers.h"
 #include "dlavp/compiler/quantise/lower/tables.h"
-#include "dlavp/compiler/quantise/lower/winograd.h"
 
 namespace dlavp::compiler {
 namespace {
@@ -106,20 +105,17 @@ void set_integer_table(program::SdpLayer& layer, const LayerContext& context, co
 }
 
 program::Convolution convolution_frame(const LayerContext& context, const net::Convolution& convolution) {
-    program::Convolution frame{.kernel = convolution.kernel,
+    program::Convolution frame{.kernel = convolution.mode ? convolution.mode->array_kernel : convolution.kernel,
                                .stride = convolution.stride,
                                .dilation = convolution.dilation,
                                .padding = convolution.padding,
-                               .groups = convolution.groups};
+                               .groups = convolution.groups,
+                               .mode = convolution.mode};
     if (!convolution.weights) frame.weight_tensor = context.layer.inputs[1];
-    if (convolution.weights && !convolution.winograd) {
+    if (convolution.weights && !convolution.mode) {
         frame.pruning = program::pruning_of(convolution.weights->values, context.channels());
     }
-    if (convolution.winograd) {
-        frame.kernel = winograd_kernel;
-        frame.winograd = true;
-        frame.winograd_shift = context.is_int8() ? winograd_int8_shift : 0;
-    }
+
     return frame;
 }
 

@@ -32,11 +32,11 @@ struct Combination {
     net::TensorId operand = 0;
     bool per_channel = false;
 };
-inline Combination head_combination(const LayerContext& context, const net::Sdp& sdp) {
+inline Combination bn_combination(const LayerContext& context, const net::Sdp& sdp) {
     return {sdp.combine, context.layer.inputs.back(), sdp.operand_per_channel};
 }
-inline Combination tail_combination(const LayerContext& context, const net::Sdp& sdp) {
-    return {sdp.tail->combine, context.layer.inputs[sdp.tail_slot()], sdp.tail->operand_per_channel};
+inline Combination ew_combination(const LayerContext& context, const net::Sdp& sdp) {
+    return {sdp.ew->combine, context.layer.inputs[sdp.ew_slot()], sdp.ew->operand_per_channel};
 }
 
 /// `shift` applies to an ALU's operand, or to a multiplier's product.

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "dlavp/compiler/quantise/lower/numbers.h"
-#include "dlavp/compiler/quantise/lower/winograd.h"
 
 namespace dlavp::compiler {
 namespace {
@@ -42,8 +41,8 @@ double best_step(std::span<const float> weights) {
 
 struct KernelPlan {
     double step = 0;
-    double addend = 0;          ///< nearly the final one
-    double input_variance = 0;  ///< in codes, summed over the kernel's inputs
+    double addend = 0;          ///< This is nearly the final one.
+    double input_variance = 0;  ///< It is in codes, and summed over the kernel's inputs.
 
     /// The addend is added to the accumulator, as 16 bits shifted left. Rounding the weights may still move it.
     double step_for(int shift) const { return std::max(step, std::abs(addend) / std::ldexp(0.95 * INT16_MAX, shift)); }
@@ -74,7 +73,7 @@ class WeightRounder {
 public:
     WeightRounder(const LayerContext& context, const net::Convolution& convolution, std::vector<ChannelLine>& lines)
         : convolution_(convolution),
-          weights_(array_weights(convolution, winograd_int8_shift)),
+          weights_(array_weights(convolution, arch::Precision::int8)),
           input_(context.input()),
           lines_(lines),
           taps_(static_cast<std::size_t>(weights_->shape[2] * weights_->shape[3])),
@@ -120,9 +119,9 @@ private:
 
     /// What a kernel makes of an input that is 1 everywhere.
     double level_gain(const std::vector<float>& kernel) const {
-        if (!convolution_.winograd) return std::accumulate(kernel.begin(), kernel.end(), 0.0);
+        if (!convolution_.mode) return std::accumulate(kernel.begin(), kernel.end(), 0.0);
         double sum = 0;
-        for (std::size_t i = winograd_level_tap; i < kernel.size(); i += taps_) sum += kernel[i];
+        for (std::size_t i = convolution_.mode->level_tap; i < kernel.size(); i += taps_) sum += kernel[i];
         return sum;
     }
 
@@ -142,7 +141,7 @@ private:
     /// Neighbouring inputs are alike, so the errors of one channel's taps should cancel: while their sum is more than
     /// half a step, the tap that was rounded furthest that way goes the other way. Returns the sum that is left.
     float balance_taps(const float* exact, float* codes) const {
-        if (convolution_.winograd) return codes[winograd_level_tap] - exact[winograd_level_tap];
+        if (const auto* mode = convolution_.mode) return codes[mode->level_tap] - exact[mode->level_tap];
         float total = 0;
         for (std::size_t tap = 0; tap < taps_; ++tap) total += codes[tap] - exact[tap];
         while (std::abs(total) > 0.5F) {
@@ -184,9 +183,9 @@ private:
     std::size_t taps_ = 1;
     std::vector<float> kernel_;
     std::vector<float> codes_;
-    std::vector<double> variances_;  ///< by group
-    std::vector<float> scales_;      ///< by input channel and tap, relative to the input's
-    std::vector<double> means_;      ///< by input channel, in codes above the zero point
+    std::vector<double> variances_;  ///< There is one for each group.
+    std::vector<float> scales_;      ///< Each input channel and tap has one, relative to the input's.
+    std::vector<double> means_;      ///< Each input channel has one, in codes above the zero point.
 };
 
 }  // namespace

@@ -81,10 +81,10 @@ std::vector<TensorStatistics> measure_sample(const net::Network& network, std::v
     const auto on_table_input = [&](net::TensorId id, const Tensor& tensor) {
         statistics[id].table_input = measure(tensor.values, statistics[id].all_finite).range;
     };
-    const auto on_tail_input = [&](net::TensorId id, const Tensor& tensor) {
-        statistics[id].tail_input = measure(tensor.values, statistics[id].all_finite).range;
+    const auto on_ew_input = [&](net::TensorId id, const Tensor& tensor) {
+        statistics[id].ew_input = measure(tensor.values, statistics[id].all_finite).range;
     };
-    net::run_network(network, std::move(inputs), {on_tensor, on_table_input, on_tail_input});
+    net::run_network(network, std::move(inputs), {on_tensor, on_table_input, on_ew_input});
     return statistics;
 }
 
@@ -93,7 +93,7 @@ void add_sample(TensorStatistics& total, const TensorStatistics& sample, std::si
     if (count == 0) total = sample;
     total.all_finite = total.all_finite && sample.all_finite;
     total.table_input.widen(sample.table_input);
-    total.tail_input.widen(sample.tail_input);
+    total.ew_input.widen(sample.ew_input);
     for (std::size_t c = 0; c < total.channels.size(); ++c) {
         ChannelStatistics& channel = total.channels[c];
         channel.range.widen(sample.channels[c].range);
@@ -273,16 +273,13 @@ std::vector<std::string> calibration_warnings(const net::Network& network, const
             [&](net::TensorId id) { return int8 && blanks[id]; });
     warn_of("gives values beyond fp16's largest, 65504, which are clipped; use int8",
             [&](net::TensorId id) { return !int8 && statistics[id].range().reach() > largest_half; });
-    // Winograd mode adds up four inputs before it multiplies.
-    const auto overflowing = std::ranges::find_if(network.layers, [&](const net::Layer& layer) {
+    for (const net::Layer& layer : network.layers) {
         const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
-        return !int8 && sdp != nullptr && sdp->convolution && sdp->convolution->winograd &&
-               4 * statistics[layer.inputs[0]].range().reach() > largest_half;
-    });
-    if (overflowing != network.layers.end()) {
-        warnings.push_back(fmt::format(
-            "layer '{}' reads values whose sums may be clipped in Winograd mode; set compile.winograd to off",
-            overflowing->name));
+        const net::ConvolutionMode* mode = sdp != nullptr && sdp->convolution ? sdp->convolution->mode : nullptr;
+        if (int8 || !mode || mode->input_growth * statistics[layer.inputs[0]].range().reach() <= largest_half) continue;
+        warnings.push_back(fmt::format("layer '{}' reads values whose sums may be clipped in {} mode; set {} to off",
+                                       layer.name, mode->name, mode->key));
+        break;
     }
     return warnings;
 }

@@ -22,7 +22,7 @@ struct TensorStatistics {
     std::vector<ChannelStatistics> channels{};
     /// What entered the table of the SDP layer that wrote the tensor.
     Range table_input{-16, 16};
-    Range tail_input{-16, 16};  ///< and its tail
+    Range ew_input{-16, 16};  ///< These values enter the EW stage.
     /// Infinities and not-a-numbers are left out of everything else.
     bool all_finite = true;
 
@@ -42,13 +42,13 @@ struct Histogram {
 
     Range range{};
     std::vector<float> gains{};
-    /// Empty if the tensor is of no interest.
+    /// It is empty if the tensor is of no interest.
     std::vector<std::uint64_t> counts{};
 };
 
 void fill_histograms(const net::Network& network, const QuantiseOptions& options, std::vector<Histogram>& histograms);
 
-/// Whether the model itself gives every int8 tensor its scale, so that no samples are needed.
+/// Says whether the model itself gives every int8 tensor its scale, so that no samples are needed.
 bool has_all_scales(const net::Network& network);
 
 /// What the user should know about the data.

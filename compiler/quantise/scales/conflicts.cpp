@@ -10,7 +10,7 @@
 namespace dlavp::compiler {
 namespace {
 
-net::TensorId add_twin(net::Network& network, net::TensorId tensor, const std::string& suffix) {
+net::TensorId add_tensor_like(net::Network& network, net::TensorId tensor, const std::string& suffix) {
     network.tensors.push_back({.name = network.tensors[tensor].name + suffix, .size = network.tensors[tensor].size});
     return network.tensors.size() - 1;
 }
@@ -38,7 +38,7 @@ void rewrite_layers(net::Network& network, const std::function<std::vector<net::
 /// The layer, writing a tensor of its own, and one that brings that to the old output.
 std::vector<net::Layer> with_own_output(net::Network& network, net::Layer layer) {
     const net::TensorId output = layer.output;
-    layer.output = add_twin(network, output, "/unshared");
+    layer.output = add_tensor_like(network, output, "/unshared");
     return {layer, requantising_layer(network, layer, layer.output, output)};
 }
 
@@ -83,7 +83,7 @@ void remove_kept_zero_points(net::Network& network) {
         for (const std::size_t slot : symmetric_inputs(network, layer)) {
             const net::TensorId input = layer.inputs[slot];
             if (sharing.group_of(input).grid.value_or(net::Grid{}).zero_point == 0) continue;
-            layer.inputs[slot] = add_twin(network, input, "/symmetric");
+            layer.inputs[slot] = add_tensor_like(network, input, "/symmetric");
             layers.push_back(requantising_layer(network, layer, input, layer.inputs[slot]));
         }
         layers.push_back(std::move(layer));
@@ -99,7 +99,7 @@ void separate_narrow_clips(net::Network& network) {
         const net::Activation clip = sdp->last_activation();
         const ScaleGroup& group = sharing.group_of(layer.output);
         const float slack = group.grid ? group.grid->scale : 0;
-        const bool low_end_done = (clip.lowest == 0 && !sdp->tail) || clip.lowest <= group.bounds.low + slack;
+        const bool low_end_done = (clip.lowest == 0 && !sdp->ew) || clip.lowest <= group.bounds.low + slack;
         const bool high_end_done = clip.highest >= group.bounds.high - slack || limits_in_bn(network, layer);
         if (low_end_done && high_end_done) return {std::move(layer)};
         std::vector<net::Layer> layers = with_own_output(network, layer);
@@ -136,7 +136,7 @@ bool clip_within(net::Operation& operation, const Range& limits) {
     };
     if (auto* table = std::get_if<net::Table>(&operation)) return clip_table(table->function);
     auto* sdp = std::get_if<net::Sdp>(&operation);
-    if (sdp == nullptr || sdp->tail || !sdp->activation.slopes.empty()) return false;
+    if (sdp == nullptr || sdp->ew || !sdp->activation.slopes.empty()) return false;
     net::Activation& activation = sdp->activation;
     if (activation.table) return clip_table(*activation.table);
     activation.lowest = std::max(activation.lowest, limits.low);
@@ -151,7 +151,7 @@ void clip_float_inputs(net::Network& network) {
     for (net::Boundary& input : network.inputs) {
         const std::optional<net::Grid> grid = network.tensors[input.tensor].grid;
         if (!grid || input.port.coded) continue;
-        const net::TensorId clipped = std::exchange(input.tensor, add_twin(network, input.tensor, "/unclipped"));
+        const net::TensorId clipped = std::exchange(input.tensor, add_tensor_like(network, input.tensor, "/unclipped"));
         network.layers.insert(network.layers.begin(),
                               {input.port.name + "/clip", clip_to(range_of(*grid)), {input.tensor}, clipped});
     }

@@ -16,30 +16,30 @@ Range seen_range(const ScaleGroup& group, const std::vector<TensorStatistics>& s
 }
 
 /// Where only tables read a tensor, the ends at which all of them are flat need no codes.
-Range felt_range(const ScaleGroup& group, const Range& seen) {
-    Range felt = Encoding{}.felt;
-    if (group.has_output || group.readers.empty() || group.tensors.size() > 1) return felt;
+Range significant_range(const ScaleGroup& group, const Range& seen) {
+    Range significant = Encoding{}.felt;
+    if (group.has_output || group.readers.empty() || group.tensors.size() > 1) return significant;
     Range needed;
     for (const net::Layer* reader : group.readers) {
         const auto* table = std::get_if<net::Table>(&reader->operation);
-        if (table == nullptr) return felt;
+        if (table == nullptr) return significant;
         needed.widen(range_of_effect(table->function, seen));
     }
     // Any smooth function is nearly flat over a short enough stretch.
     const float least_gain = seen.width() / 32;
-    if (needed.low > seen.low + least_gain) felt.low = needed.low;
-    if (needed.high < seen.high - least_gain) felt.high = needed.high;
-    return felt;
+    if (needed.low > seen.low + least_gain) significant.low = needed.low;
+    if (needed.high < seen.high - least_gain) significant.high = needed.high;
+    return significant;
 }
 
 /// A constant bound that lies far beyond the results, as one that stands for no bound does, needs no codes either.
-Range felt_range_of_bounds(const ScaleGroup& group, const std::vector<TensorStatistics>& statistics) {
+Range significant_range_of_bounds(const ScaleGroup& group, const std::vector<TensorStatistics>& statistics) {
     constexpr float room = 4;
     Range results;
     for (const net::Layer* reader : group.readers) {
         const auto* sdp = std::get_if<net::Sdp>(&reader->operation);
         const bool is_bound = sdp != nullptr && net::compares(sdp->combine) && reader->inputs[0] != group.tensors[0] &&
-                              !sdp->tail && sdp->activation.slopes.empty() && !sdp->activation.table;
+                              !sdp->ew && sdp->activation.slopes.empty() && !sdp->activation.table;
         if (!is_bound) return Encoding{}.felt;
         results.widen(statistics[reader->output].range());
     }
@@ -58,8 +58,8 @@ Range generous_range(const Range& seen, const Range& reachable, std::size_t samp
     return sample_count == 0 ? reachable : within({-reach, reach}, reachable);
 }
 
-Range allowed_range(const ScaleGroup& group, const Range& range, const Range& felt) {
-    const Range wanted = within(range, felt);
+Range allowed_range(const ScaleGroup& group, const Range& range, const Range& significant) {
+    const Range wanted = within(range, significant);
     return within(group.symmetric ? Range{-wanted.reach(), wanted.reach()} : wanted, group.bounds);
 }
 
@@ -106,8 +106,8 @@ void coarsen_tiny_operands(const net::Network& network, const Sharing& sharing,
     for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
         const auto* sdp = std::get_if<net::Sdp>(&layer->operation);
         if (sdp == nullptr || !net::meets_in_alu(sdp->combine)) continue;
-        float step = sdp->tail ? statistics[layer->output].tail_input.reach() / INT8_MAX : scale(layer->output);
-        if (net::meets_in_alu(sdp->tail_combine())) step = std::max(step, scale(layer->inputs[sdp->tail_slot()]));
+        float step = sdp->ew ? statistics[layer->output].ew_input.reach() / INT8_MAX : scale(layer->output);
+        if (net::meets_in_alu(sdp->ew_combine())) step = std::max(step, scale(layer->inputs[sdp->ew_slot()]));
         scale(layer->inputs.back()) = std::max(scale(layer->inputs.back()), step * finest_ratio);
     }
 }
@@ -118,14 +118,14 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
                                        const std::vector<TensorStatistics>& statistics) {
     const Sharing sharing = find_sharing(network);
     std::vector<Range> ranges;
-    std::vector<Range> felt;
+    std::vector<Range> significant;
     for (const ScaleGroup& group : sharing.groups) {
         Range seen = seen_range(group, statistics);
         if (group.reachable) seen = generous_range(seen, *group.reachable, options.sample_count);
         const bool is_constant = group.tensors.size() == 1 && network.tensors[group.tensors[0]].constant;
-        felt.push_back(is_constant && !group.has_output ? felt_range_of_bounds(group, statistics)
-                                                        : felt_range(group, seen));
-        ranges.push_back(allowed_range(group, seen, felt.back()));
+        significant.push_back(is_constant && !group.has_output ? significant_range_of_bounds(group, statistics)
+                                                               : significant_range(group, seen));
+        ranges.push_back(allowed_range(group, seen, significant.back()));
     }
     std::vector<std::vector<float>> gains(network.tensors.size());
     if (options.sample_count > 0) gains = equalising_gains(network, sharing, statistics, options.sample_count);
@@ -136,8 +136,8 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
     for (std::size_t number = 0; number < ranges.size(); ++number) {
         const ScaleGroup& group = sharing.groups[number];
         if (options.ranges == RangeMethod::least_error && may_be_clipped(network, group)) {
-            ranges[number] =
-                allowed_range(group, with_margin(network, group, ranges[number], options.sample_count), felt[number]);
+            ranges[number] = allowed_range(group, with_margin(network, group, ranges[number], options.sample_count),
+                                           significant[number]);
         }
         const bool keeps = group.grid && (!group.symmetric || group.grid->zero_point == 0);
         grids.push_back(keeps ? *group.grid : grid_covering(ranges[number], group.symmetric));
@@ -148,7 +148,7 @@ std::vector<Encoding> choose_encodings(const net::Network& network, const Quanti
     for (net::TensorId id = 0; id < encodings.size(); ++id) {
         const net::Grid& grid = grids[sharing.group_numbers[id]];
         if (!network.tensors[id].dense)
-            encodings[id] = {grid.scale, grid.zero_point, std::move(gains[id]), felt[sharing.group_numbers[id]]};
+            encodings[id] = {grid.scale, grid.zero_point, std::move(gains[id]), significant[sharing.group_numbers[id]]};
     }
     return encodings;
 }

@@ -104,7 +104,7 @@ private:
             return fix(layer.output);
         }
         if (sdp->activation.table || limits_in_bn(network_, layer)) fix(layer.output);
-        if (sdp->tail) constrain_tail(layer, *sdp);
+        if (sdp->ew) constrain_tail(layer, *sdp);
         if (sdp->combine == net::Combine::multiply) {
             fix(layer.inputs.back());
         } else if (sdp->combine != net::Combine::none) {
@@ -135,13 +135,13 @@ private:
         }
     }
 
-    /// What enters a tail has the output's gains. After a factor, the output's range says nothing about its room.
+    /// What enters the EW stage has the output's gains. After a factor, the output's range says nothing about its room.
     void constrain_tail(const net::Layer& layer, const net::Sdp& sdp) {
-        const net::Tail& tail = *sdp.tail;
-        const bool multiplies = tail.combine == net::Combine::multiply;
-        if (multiplies || tail.activation.table || !tail.scale.empty() || !tail.bias.empty()) fix(layer.output);
-        if (multiplies) fix(layer.inputs[sdp.tail_slot()]);
-        if (net::meets_in_alu(tail.combine)) tie(layer.inputs[sdp.tail_slot()], layer.output);
+        const net::EwStage& ew = *sdp.ew;
+        const bool multiplies = ew.combine == net::Combine::multiply;
+        if (multiplies || ew.activation.table || !ew.scale.empty() || !ew.bias.empty()) fix(layer.output);
+        if (multiplies) fix(layer.inputs[sdp.ew_slot()]);
+        if (net::meets_in_alu(ew.combine)) tie(layer.inputs[sdp.ew_slot()], layer.output);
     }
 
     /// A gain shrinks the channel's weights, which then lose the precision that it wins. The sum of both errors is

@@ -16,7 +16,7 @@ constexpr float sample_limit = 20;
 /// Of one input in one sample.
 struct SampleReach {
     float largest = 0;
-    float bulk = 0;  ///< without the largest hundredth of the values
+    float bulk = 0;  ///< This leaves out the largest hundredth of the values.
 };
 
 SampleReach reach_of(std::vector<float> values) {

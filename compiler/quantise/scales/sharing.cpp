@@ -149,7 +149,7 @@ std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net
     std::vector<std::size_t> slots;
     if (sdp->convolution && !sdp->convolution->weights) slots = {0, 1};
     const bool compares = net::compares(sdp->combine);
-    if (sdp->combine == net::Combine::multiply || (compares && (!sdp->activation.is_identity() || sdp->tail))) {
+    if (sdp->combine == net::Combine::multiply || (compares && (!sdp->activation.is_identity() || sdp->ew))) {
         slots.push_back(layer.inputs.size() - 1);
     }
     return slots;
@@ -160,7 +160,7 @@ std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& net
     if (sdp == nullptr || layer.inputs.size() != 1 || !sdp->scale.empty() || !sdp->bias.empty()) return {};
     const net::TensorInfo& input = network.tensors[layer.inputs[0]];
     const net::TensorInfo& output = network.tensors[layer.output];
-    if (!sdp->activation.is_identity() || sdp->tail || (output.grid && output.grid != input.grid)) return {};
+    if (!sdp->activation.is_identity() || sdp->ew || (output.grid && output.grid != input.grid)) return {};
     std::vector<std::int64_t> sources(output.size.channels, -1);
     if (!sdp->convolution) {
         std::iota(sources.begin(), sources.end(), 0);

@@ -28,7 +28,7 @@ struct ScaleGroup {
     /// The codes never stand for more than this, so saturation clips to it for free.
     Range bounds{};
 
-    /// Whether the user or the host reads it.
+    /// Says whether the user or the host reads it.
     bool leaves_accelerator() const;
 };
 
@@ -53,7 +53,7 @@ std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net
 /// If a layer only copies elements: the input channel of each output channel, or -1 where it writes zeros.
 std::optional<std::vector<std::int64_t>> copied_channels(const net::Network& network, const net::Layer& layer);
 
-/// Whether SDP needs a different factor or addend for each channel, whatever the scales.
+/// Says whether SDP needs a different factor or addend for each channel, whatever the scales.
 bool works_by_channel(const net::Sdp& sdp);
 
 /// A quantised model's convolution often saturates below the top of the grid that its result ends up on. If BN is

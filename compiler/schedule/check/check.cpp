@@ -12,6 +12,7 @@ namespace dlavp::compiler {
 namespace {
 
 using schedule::Buffer;
+using schedule::BufferId;
 using schedule::Schedule;
 
 /// For each engine, the number of its latest layer that is known to have finished.
@@ -33,6 +34,17 @@ arch::Region float_region(const loadable::FloatTensor& tensor) {
     return {tensor.at, static_cast<std::uint64_t>(tensor.shape.count()) * sizeof(float)};
 }
 
+/// The buffer that a tile means to touch in some role.
+BufferId buffer_in_role(const schedule::Tile& tile, arch::Role role) {
+    using arch::Role;
+    if (role == Role::weights) return tile.weights;
+    if (role == Role::output) return tile.step.output.at.buffer;
+    if (role == Role::input || role == Role::conv_input) return tile.step.input.at.buffer;
+    return tile.step.sdp()
+        ->operands.at(static_cast<std::size_t>(role) - static_cast<std::size_t>(Role::bs_operands))
+        .at.buffer;
+}
+
 class Checker {
 public:
     explicit Checker(const Schedule& schedule) : schedule_(schedule) {}
@@ -44,9 +56,10 @@ public:
             for (const schedule::Task& task : stage) check_task(task);
         }
         stage_start_ = next_number();
-        for (const loadable::StoredTensor& output : schedule_.outputs) {
+        for (std::size_t i = 0; i < schedule_.outputs.size(); ++i) {
+            const loadable::StoredTensor& output = schedule_.outputs[i];
             begin_access(output.name, 0);
-            for (const loadable::View& view : output.views) read(view.region());
+            for (const loadable::View& view : output.views) read(schedule_.output_buffers[i], view.region());
         }
         return fault_;
     }
@@ -75,15 +88,15 @@ private:
         begin_access("SRAM", 0);
         require(pools[schedule::sram_activations] + pools[schedule::sram_weights] <= schedule_.target.sram_bytes,
                 "is too small for its buffers");
-        for (schedule::BufferId id = 0; id < schedule_.buffers.size(); ++id) {
+        for (BufferId id = 0; id < schedule_.buffers.size(); ++id) {
             const schedule::PlacedBuffer& placed = schedule_.buffers[id];
             name_ = placed.buffer.name;
             require(placed.offset + placed.buffer.bytes <= pools[placed.pool], "lies outside its pool");
-            if (is_given(id) && placed.buffer.bytes > 0) write({schedule::start_of(id), placed.buffer.bytes}, true);
+            if (is_given(id) && placed.buffer.bytes > 0) write(id, {schedule_.locate({id}), placed.buffer.bytes}, true);
         }
     }
 
-    bool is_given(schedule::BufferId id) const {
+    bool is_given(BufferId id) const {
         const Buffer::Use use = schedule_.buffers[id].buffer.use;
         return use == Buffer::Use::constant || use == Buffer::Use::input;
     }
@@ -94,12 +107,14 @@ private:
     }
 
     template <typename Visit>
-    void for_each_run(arch::Region region, Visit visit) {
-        const schedule::BufferId id = schedule::buffer_of(region.at);
-        require(schedule::offset_of(region.at) + region.extent() <= schedule_.buffers.at(id).buffer.bytes,
+    void for_each_run(BufferId id, arch::Region region, Visit visit) {
+        const arch::Location buffer = schedule_.locate({id});
+        const std::uint64_t start = region.at.address;
+        require(region.at.ram == buffer.ram && start >= buffer.address &&
+                    start + region.extent() <= buffer.address + schedule_.buffers.at(id).buffer.bytes,
                 "reaches outside a buffer");
         if (region.line_stride == region.line_bytes) region.line_bytes *= std::exchange(region.lines, 1);
-        const std::uint64_t start = schedule_.locate(region.at).address;
+
         for (std::uint64_t surface = 0; surface < region.surfaces; ++surface) {
             for (std::uint64_t line = 0; line < region.lines; ++line) {
                 const std::uint64_t begin = start + surface * region.surface_stride + line * region.line_stride;
@@ -108,10 +123,9 @@ private:
         }
     }
 
-    void read(const arch::Region& region) {
-        const schedule::BufferId id = schedule::buffer_of(region.at);
-        if (is_given(id)) return for_each_run(region, [](std::uint64_t, std::uint64_t) {});
-        for_each_run(region, [&](std::uint64_t begin, std::uint64_t end) {
+    void read(BufferId id, const arch::Region& region) {
+        if (is_given(id)) return for_each_run(id, region, [](std::uint64_t, std::uint64_t) {});
+        for_each_run(id, region, [&](std::uint64_t begin, std::uint64_t end) {
             shadow_.for_each(begin, end, [&](ByteHistory& history) {
                 require(history.writer != 0, "reads bytes that nothing has written");
                 require(history.buffer == id, "reads bytes that another buffer has taken");
@@ -123,9 +137,8 @@ private:
         });
     }
 
-    void write(const arch::Region& region, bool loading = false) {
-        const schedule::BufferId id = schedule::buffer_of(region.at);
-        for_each_run(region, [&](std::uint64_t begin, std::uint64_t end) {
+    void write(BufferId id, const arch::Region& region, bool loading = false) {
+        for_each_run(id, region, [&](std::uint64_t begin, std::uint64_t end) {
             shadow_.for_each(begin, end, [&](const ByteHistory& history) {
                 require(history.writer == 0 || !is_given(history.buffer), "overwrites a constant or an input");
                 if (loading) return;
@@ -154,9 +167,8 @@ private:
         const arch::Config& config = schedule_.target.config;
         const std::size_t engine = finishing_engine(tile.job);
         begin_access(tile.step.layer->name, engine);
-        arch::Job job = tile.job;
-        schedule::relocate(job, schedule_.locator());
-        const arch::Rule* broken = arch::broken_rule(config, job);
+
+        const arch::Rule* broken = arch::broken_rule(config, tile.job);
         require(!broken, broken ? fmt::format("is illegal: {}", broken->sentence) : "");
 
         known_ = {};
@@ -166,7 +178,8 @@ private:
         }
         // The output comes last, so a layer may work in place.
         arch::for_each_region(config, tile.job, [&](arch::Role role, const arch::Region& region) {
-            role == arch::Role::output ? write(region) : read(region);
+            const BufferId id = buffer_in_role(tile, role);
+            role == arch::Role::output ? write(id, region) : read(id, region);
         });
         // An engine finishes its layers in order, so this one's end tells of all those before it.
         Clock& clock = engine_clocks.at(engine);
@@ -175,18 +188,19 @@ private:
         accesses_.back().at_end = clock;
     }
 
-    void check_host_step(const loadable::HostStep& step) {
+    void check_host_step(const schedule::HostAction& action) {
+        const loadable::HostStep& step = action.step;
         using Kind = loadable::HostStep::Kind;
         begin_access(step.name, 0);
         known_ = {number()};
-        for (const loadable::FloatTensor& input : step.inputs) {
-            if (input.shape.count() > 0) read(float_region(input));
+        for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+            if (step.inputs[i].shape.count() > 0) read(action.read[i].buffer, float_region(step.inputs[i]));
         }
-        if (step.kind == Kind::unpack) read(step.view.region());
+        if (step.kind == Kind::unpack) read(action.read[0].buffer, step.view.region());
         if (step.kind == Kind::pack) {
-            write(step.view.region());
+            write(action.written.buffer, step.view.region());
         } else if (step.output.shape.count() > 0) {
-            write(float_region(step.output));
+            write(action.written.buffer, float_region(step.output));
         }
     }
 
@@ -199,7 +213,7 @@ private:
             if (tile.job.has_conv()) check_reuse(tile.job.conv, std::exchange(before, &tile.job.conv));
         }
         require(!before || !(before->buffer.keep_data || before->buffer.keep_weights), "leaves CBUF occupied");
-        for (const loadable::HostStep& step : task.steps) check_host_step(step);
+        for (const schedule::HostAction& step : task.steps) check_host_step(step);
     }
 
     const Schedule& schedule_;
@@ -207,7 +221,7 @@ private:
     std::vector<Access> accesses_{Access{}};
     std::uint32_t stage_start_ = 0;
     std::uint32_t task_start_ = 0;
-    Clock known_{};  ///< when the present access starts
+    Clock known_{};  ///< So much has finished when the present access starts.
     std::string_view name_;
     std::optional<std::string> fault_;
 };

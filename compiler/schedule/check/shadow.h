@@ -13,7 +13,7 @@ inline constexpr std::size_t finishing_engines = 4;
 struct ByteHistory {
     std::uint32_t buffer = 0;
     std::uint32_t writer = 0;
-    std::array<std::uint32_t, finishing_engines> readers{};  ///< the latest of each engine since the write
+    std::array<std::uint32_t, finishing_engines> readers{};  ///< Each is its engine's latest since the write.
 };
 
 /// The history of every byte of memory, kept by runs that have the same.

@@ -12,22 +12,22 @@ using schedule::Choices;
 using schedule::StepChoice;
 
 constexpr std::size_t population_size = 16;
-constexpr std::size_t brood_size = 12;
+constexpr std::size_t offspring_count = 12;
 constexpr std::size_t steps_per_mutation = 8;
 /// Genomes whose pieces are all known cost no evaluations, so the steps of all generations have a limit too.
 constexpr std::uint64_t generation_steps_per_evaluation = 6;
-constexpr std::uint64_t most_barren_generations = 30;
+constexpr std::uint64_t most_stalled_generations = 30;
 constexpr std::uint8_t most_strips = 16;
 
-constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion, &StepChoice::variant,
-                                  &StepChoice::order,      &StepChoice::turns,  &StepChoice::sharing,
+constexpr std::array ranked_genes{&StepChoice::input_form, &StepChoice::fusion,      &StepChoice::variant,
+                                  &StepChoice::order,      &StepChoice::strip_order, &StepChoice::sharing,
                                   &StepChoice::tiling};
 
 }  // namespace
 
 // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): the same program must always give the same schedule.
 Evolution::Evolution(schedule::Space& space, const Options& options, MemoryPair memories)
-    : space_(space), objective_(options.objective), pricer_(space.target(), memories, options.threads) {
+    : space_(space), objective_(options.objective), evaluator_(space.target(), memories, options.threads) {
     const schedule::Plan& plan = space.lowered();
     loci_.resize(plan.steps.size());
     std::iota(loci_.begin(), loci_.end(), 0);
@@ -42,13 +42,13 @@ std::vector<Individual> Evolution::evaluate(const std::vector<Choices>& genomes)
     std::vector<schedule::Draft> drafts;
     drafts.reserve(genomes.size());
     for (const Choices& genome : genomes) drafts.push_back(space_.draft(genome));
-    const std::vector<std::vector<Cost>> costs = pricer_.price(drafts, loci_.size());
+    const std::vector<std::vector<Cost>> costs = evaluator_.cost_of(drafts, loci_.size());
 
     std::vector<Individual> individuals;
     for (std::size_t i = 0; i < genomes.size(); ++i) {
         Individual individual{genomes[i], std::vector<double>(loci_.size())};
         for (std::size_t id = 0; id < loci_.size(); ++id) {
-            const double value = value_of(costs[i][id], objective_);
+            const double value = costs[i][id].value(objective_);
             individual.costs[loci_[id]] += value;
             individual.total += value;
         }
@@ -57,7 +57,7 @@ std::vector<Individual> Evolution::evaluate(const std::vector<Choices>& genomes)
     return individuals;
 }
 
-void Evolution::admit(std::vector<Individual> newcomers) {
+void Evolution::add_to_population(std::vector<Individual> newcomers) {
     std::move(newcomers.begin(), newcomers.end(), std::back_inserter(population_));
     std::stable_sort(population_.begin(), population_.end(),
                      [](const Individual& a, const Individual& b) { return a.total < b.total; });
@@ -67,17 +67,19 @@ void Evolution::admit(std::vector<Individual> newcomers) {
     if (population_.size() > population_size) population_.resize(population_size);
 }
 
-Choices Evolution::crossed(const Individual& mother, const Individual& father, std::size_t longest_stretch) {
-    std::vector<bool> fathers(loci_.size());
+Choices Evolution::crossed(const Individual& first_parent, const Individual& second_parent,
+                           std::size_t longest_stretch) {
+    std::vector<bool> from_second(loci_.size());
     for (std::size_t first = 0, end = 0; first < loci_.size(); first = end) {
         end = std::min(first + 1 + below(longest_stretch), loci_.size());
         double gain = 0;
-        for (std::size_t locus = first; locus < end; ++locus) gain += mother.costs[locus] - father.costs[locus];
-        for (std::size_t locus = first; locus < end; ++locus) fathers[locus] = gain > 0;
+        for (std::size_t locus = first; locus < end; ++locus)
+            gain += first_parent.costs[locus] - second_parent.costs[locus];
+        for (std::size_t locus = first; locus < end; ++locus) from_second[locus] = gain > 0;
     }
-    Choices child = mother.choices;
+    Choices child = first_parent.choices;
     for (std::size_t id = 0; id < loci_.size(); ++id) {
-        if (fathers[loci_[id]]) child.steps[id] = father.choices.steps[id];
+        if (from_second[loci_[id]]) child.steps[id] = second_parent.choices.steps[id];
     }
     return child;
 }
@@ -92,7 +94,7 @@ void Evolution::mutate(Choices& choices, const std::vector<StepChoice>& alternat
         if (alternatives[id].strips > 1 && below(4) == 0) {
             choice.strips = static_cast<std::uint8_t>(
                 choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(1 + below(most_strips - 1)));
-            choice.turns = static_cast<std::uint8_t>(random_());  // ranks wrap around
+            choice.strip_order = static_cast<std::uint8_t>(random_());  // ranks wrap around
         } else if (gene != &StepChoice::tiling && alternatives[id].*gene > 1) {
             choice.*gene = static_cast<std::uint8_t>(below(alternatives[id].*gene));
         } else {
@@ -114,8 +116,8 @@ void Evolution::try_variations(std::uint64_t limit) {
             if (varied == start) break;
             std::vector<Individual> variation = evaluate({varied});
             const Choices blend = crossed(population_.front(), variation.front(), 1);
-            admit(std::move(variation));
-            admit(evaluate({blend}));
+            add_to_population(std::move(variation));
+            add_to_population(evaluate({blend}));
         }
     }
 }
@@ -135,37 +137,37 @@ void Evolution::try_pairs(std::size_t first) {
     for (std::size_t id = first; id + 1 < loci_.size(); id += 2) {
         if (costs[id] + costs[id + 1] < best.costs[id] + best.costs[id + 1]) blend.steps[id] = varied.steps[id];
     }
-    admit(evaluate({blend}));
+    add_to_population(evaluate({blend}));
 }
 
-std::vector<Individual> Evolution::run(std::vector<Individual> founders, std::uint64_t budget) {
+std::vector<Individual> Evolution::run(std::vector<Individual> seeds, std::uint64_t budget) {
     population_.clear();
-    admit(std::move(founders));
+    add_to_population(std::move(seeds));
     if (loci_.empty()) return population_;
     const std::uint64_t limit = evaluations() + budget;
     try_variations(limit - budget / 3);
     for (std::size_t first = 0; first < 2 && population_.front().choices.cores > 1 && evaluations() < limit; ++first)
         try_pairs(first);
     const std::uint64_t most_generations = generation_steps_per_evaluation * budget / loci_.size();
-    for (std::uint64_t generation = 0, barren = 0;
-         generation < most_generations && barren < most_barren_generations && evaluations() < limit; ++generation) {
+    for (std::uint64_t generation = 0, stalled = 0;
+         generation < most_generations && stalled < most_stalled_generations && evaluations() < limit; ++generation) {
         const double best = population_.front().total;
         const std::vector<StepChoice> alternatives = space_.alternatives(population_.front().choices);
         const auto select = [&]() -> const Individual& {
             const std::size_t rival = below(population_.size());
             return population_[std::min(rival, below(population_.size()))];
         };
-        std::vector<Choices> brood;
-        while (brood.size() < brood_size) {
-            const Individual& mother = select();
-            brood.push_back(crossed(mother, select(), 4));
-            mutate(brood.back(), alternatives);
+        std::vector<Choices> offspring;
+        while (offspring.size() < offspring_count) {
+            const Individual& first_parent = select();
+            offspring.push_back(crossed(first_parent, select(), 4));
+            mutate(offspring.back(), alternatives);
         }
-        std::vector<Individual> children = evaluate(brood);
-        for (std::size_t i = 0; i < brood_size; ++i) brood[i] = crossed(population_.front(), children[i], 4);
-        admit(std::move(children));
-        admit(evaluate(brood));
-        barren = population_.front().total < best ? 0 : barren + 1;
+        std::vector<Individual> children = evaluate(offspring);
+        for (std::size_t i = 0; i < offspring_count; ++i) offspring[i] = crossed(population_.front(), children[i], 4);
+        add_to_population(std::move(children));
+        add_to_population(evaluate(offspring));
+        stalled = population_.front().total < best ? 0 : stalled + 1;
     }
     return population_;
 }

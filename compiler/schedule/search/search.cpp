@@ -11,31 +11,30 @@ namespace {
 
 using schedule::Choices;
 
-/// A rung must gain this share in the objective.
-constexpr double least_rung_gain = 0.002;
-/// The host's time is priced only roughly, so each hardware layer counts for more than its price.
-constexpr double doubt_per_layer = 200;
-/// By how much prices may misjudge two schedules for the same cores, and two greedy ones for different cores.
-constexpr double doubt_among_finalists = 1.1;
-constexpr double doubt_among_cores = 1.25;
-/// Prices leave out the host's cold caches, which weigh on a short inference.
-constexpr double doubtful_cycles = 20'000;
-constexpr std::uint64_t lowest_rung = 1024;
-constexpr std::uint64_t rungs_per_budget = 12;
+/// A larger size of SRAM must gain this share in the objective.
+constexpr double least_sram_gain = 0.002;
 
-/// Four rungs to each doubling.
-std::uint64_t rung_after(std::uint64_t bytes) { return bytes + std::bit_floor(bytes) / 4; }
+/// Costs may err by these factors between two schedules for the same cores, and two greedy ones for different cores.
+constexpr double cost_margin = 1.1;
+constexpr double cost_margin_across_cores = 1.25;
+/// Costs leave out the host's cold caches, which weigh on a short inference.
+constexpr double margin_cycles = 20'000;
+constexpr std::uint64_t smallest_sram = 1024;
+constexpr std::uint64_t sram_budget_divisor = 12;
+
+/// There are four sizes to each doubling.
+std::uint64_t next_sram_size(std::uint64_t bytes) { return bytes + std::bit_floor(bytes) / 4; }
 
 /// Cuts into strips each chain whose tensors are too large for the SRAM to hold them beside their neighbours.
-Choices with_strips(schedule::Space& space, Choices choices, std::uint8_t turns) {
+Choices with_strips(schedule::Space& space, Choices choices, std::uint8_t strip_order) {
     for (schedule::StepChoice& choice : choices.steps) {
         choice.strips = 1;
-        choice.turns = turns;
+        choice.strip_order = strip_order;
     }
     const std::vector<schedule::StepChoice> alternatives = space.alternatives(choices);
     const schedule::Draft draft = space.draft(choices);
     for (const schedule::Step& step : draft.plan.steps) {
-        const schedule::BufferId output = schedule::buffer_of(step.output.at);
+        const schedule::BufferId output = step.output.at.buffer;
         if (alternatives[step.id].strips == 1 || draft.sram.offsets[output]) continue;
         const std::uint64_t strips = 3 * draft.plan.buffers[output].bytes / choices.sram_bytes + 1;
         if (strips <= step.output.size.height / 4) {
@@ -47,8 +46,8 @@ Choices with_strips(schedule::Space& space, Choices choices, std::uint8_t turns)
 
 bool all_in_sram(const schedule::Draft& draft) {
     const auto stays = [&](const schedule::Piece& piece) {
-        if (piece.step.host) return true;
-        const schedule::BufferId output = schedule::buffer_of(piece.step.output.at);
+        if (piece.step.host()) return true;
+        const schedule::BufferId output = piece.step.output.at.buffer;
         const bool spills =
             draft.plan.buffers[output].use == schedule::Buffer::Use::activation && !draft.sram.offsets[output];
         return !spills && (piece.weights_in_sram || piece.tiling.weight_bytes == 0);
@@ -61,19 +60,19 @@ bool is_never_slower(const Cycles& ours, const Cycles& theirs) {
     return std::equal(ours.begin(), ours.end(), theirs.begin(), std::less_equal());
 }
 
-struct Finalist {
+struct Candidate {
     Choices choices{};
     Cost cost{};
 
-    bool may_beat(const Finalist& other, double doubt) const {
-        return cost.mean_cycles() <= other.cost.mean_cycles() * doubt + doubtful_cycles;
+    bool may_beat(const Candidate& other, double margin) const {
+        return cost.mean_cycles() <= other.cost.mean_cycles() * margin + margin_cycles;
     }
 };
 
-/// The best schedule so far with some memories, and the ways to better it.
-class Climb {
+/// Keeps the best schedule so far with some memories, and tries to improve it.
+class LocalSearch {
 public:
-    Climb(schedule::Space& space, const Options& options, MemoryPair memories, const Finalist& start)
+    LocalSearch(schedule::Space& space, const Options& options, MemoryPair memories, const Candidate& start)
         : space_(space),
           options_(options),
           memories_(memories),
@@ -81,29 +80,29 @@ public:
           best_(evolution_.evaluate({start.choices}).front()),
           best_cost_(start.cost) {}
 
-    Finalist best() const { return {best_.choices, best_cost_}; }
+    Candidate best() const { return {best_.choices, best_cost_}; }
     std::uint64_t evaluations() const { return evolution_.evaluations(); }
 
     void evolve() { consider(evolution_.run({best_}, options_.budget), 0); }
 
-    /// False if a higher rung has nothing to add.
-    bool try_sram(std::uint64_t rung) {
+    /// Returns false if a larger size has nothing to add.
+    bool try_sram(std::uint64_t sram_size) {
         Choices same = best_.choices;
-        same.sram_bytes = rung;
+        same.sram_bytes = sram_size;
         Choices unstripped = same;
         for (schedule::StepChoice& choice : unstripped.steps) choice.strips = 1;
-        std::vector<Individual> founders =
+        std::vector<Individual> seeds =
             evolution_.evaluate({same, unstripped, with_strips(space_, same, 0), with_strips(space_, same, 1)});
-        const bool promising = std::any_of(founders.begin(), founders.end(), [&](const Individual& founder) {
-            return founder.total < best_.total * (1 - least_rung_gain);
+        const bool promising = std::any_of(seeds.begin(), seeds.end(), [&](const Individual& seed) {
+            return seed.total < best_.total * (1 - least_sram_gain);
         });
         if (promising) {
-            std::vector<Individual> candidates{evolution_.run(founders, options_.budget / rungs_per_budget).front()};
-            for (const Individual& founder : founders) {
-                const auto is_listed = [&](const Individual& other) { return other.total == founder.total; };
-                if (std::none_of(candidates.begin(), candidates.end(), is_listed)) candidates.push_back(founder);
+            std::vector<Individual> candidates{evolution_.run(seeds, options_.budget / sram_budget_divisor).front()};
+            for (const Individual& seed : seeds) {
+                const auto is_listed = [&](const Individual& other) { return other.total == seed.total; };
+                if (std::none_of(candidates.begin(), candidates.end(), is_listed)) candidates.push_back(seed);
             }
-            consider(candidates, least_rung_gain);
+            consider(candidates, least_sram_gain);
         }
         return !all_in_sram(space_.draft(unstripped));
     }
@@ -111,15 +110,15 @@ public:
 private:
     bool improves(const Cost& cost, double least_gain) const {
         const Objective objective = options_.objective;
-        return value_of(cost, objective) < value_of(best_cost_, objective) * (1 - least_gain) &&
+        return cost.value(objective) < best_cost_.value(objective) * (1 - least_gain) &&
                (objective != Objective::cycles || is_never_slower(cost.cycles, best_cost_.cycles));
     }
 
-    /// Prices the candidates whole, and takes the first that improves on the best so far.
+    /// Evaluates the candidates whole, and takes the first that improves on the best so far.
     void consider(const std::vector<Individual>& candidates, double least_gain) {
         for (const Individual& candidate : candidates) {
             if (candidate.total >= best_.total * (1 - least_gain)) continue;
-            const Cost cost = price(build_schedule(space_, candidate.choices), memories_);
+            const Cost cost = cost_of(build_schedule(space_, candidate.choices), memories_);
             if (!improves(cost, least_gain)) continue;
             best_ = candidate;
             best_cost_ = cost;
@@ -135,83 +134,82 @@ private:
     Cost best_cost_;
 };
 
-/// No climb depends on a later one, or on the size of the SRAM beyond its rung. So the finalists for a smaller target
+/// No local search depends on a later one, or on more SRAM than it tries. So the candidates for a smaller target
 /// or budget are all among those for a larger.
-class Contest {
+class ScheduleSearch {
 public:
-    Contest(schedule::Space& space, const Options& options)
+    ScheduleSearch(schedule::Space& space, const Options& options)
         : space_(space),
           options_(options),
-          memories_(schedule::serves_every_memory(space.target().cores, space.target().sram_bytes)
-                        ? schedule::priced_memories
-                        : own_memory) {}
+          memories_(serves_every_memory(space.target().cores, space.target().sram_bytes) ? typical_memories
+                                                                                         : own_memory) {}
 
     Result run() {
         if (options_.budget == 0 && memories_ != own_memory) return {space_.greedy()};
-        const Finalist greedy = priced(space_.greedy(), memories_);
+        const Candidate greedy = evaluated(space_.greedy(), memories_);
         search_from(greedy);
         // Small layers can keep one host too busy for more cores to help, and large ones a DRAM.
         for (Choices fewer = greedy.choices; fewer.cores > 1;) {
             fewer.cores = std::bit_floor(fewer.cores - 1);
-            const Finalist start = priced(fewer, memories_);
-            if (start.may_beat(greedy, doubt_among_cores)) search_from(start);
+            const Candidate start = evaluated(fewer, memories_);
+            if (start.may_beat(greedy, cost_margin_across_cores)) search_from(start);
         }
-        return {winner(), evaluations_};
+        return {best_candidate(), evaluations_};
     }
 
 private:
-    Finalist priced(const Choices& choices, MemoryPair memories) {
-        return {choices, price(build_schedule(space_, choices), memories)};
+    Candidate evaluated(const Choices& choices, MemoryPair memories) {
+        return {choices, cost_of(build_schedule(space_, choices), memories)};
     }
 
-    void enter(const Finalist& finalist) {
-        const auto same = [&](const Finalist& other) { return other.choices == finalist.choices; };
-        if (std::none_of(finalists_.begin(), finalists_.end(), same)) finalists_.push_back(finalist);
+    void add_candidate(const Candidate& candidate) {
+        const auto same = [&](const Candidate& other) { return other.choices == candidate.choices; };
+        if (std::none_of(candidates_.begin(), candidates_.end(), same)) candidates_.push_back(candidate);
     }
 
-    void search_from(Finalist best) {
+    void search_from(Candidate best) {
         const std::set<std::uint64_t> budgets{0, std::min(options_.usual_budget, options_.budget), options_.budget};
         for (const std::uint64_t budget : budgets) {
             const Options options{.objective = options_.objective, .budget = budget, .threads = options_.threads};
             if (budget > 0) best = evolved(best, options);
-            enter(best);
-            climb_ladder(best, options);
+            add_candidate(best);
+            try_sram_sizes(best, options);
         }
     }
 
-    Finalist evolved(const Finalist& start, const Options& options) {
-        const MemoryPair both = schedule::priced_memories;
-        Climb climb(space_, options, both, memories_ == both ? start : priced(start.choices, both));
-        climb.evolve();
-        evaluations_ += climb.evaluations();
-        return memories_ == both ? climb.best() : priced(climb.best().choices, memories_);
+    Candidate evolved(const Candidate& start, const Options& options) {
+        const MemoryPair both = typical_memories;
+        LocalSearch local(space_, options, both, memories_ == both ? start : evaluated(start.choices, both));
+        local.evolve();
+        evaluations_ += local.evaluations();
+        return memories_ == both ? local.best() : evaluated(local.best().choices, memories_);
     }
 
-    void climb_ladder(const Finalist& start, const Options& options) {
-        if (space_.target().sram_bytes < lowest_rung) return;
-        Climb climb(space_, options, memories_, start);
+    void try_sram_sizes(const Candidate& start, const Options& options) {
+        if (space_.target().sram_bytes < smallest_sram) return;
+        LocalSearch local(space_, options, memories_, start);
         bool gains_more = true;
-        for (std::uint64_t rung = lowest_rung; gains_more && rung <= space_.target().sram_bytes;
-             rung = rung_after(rung)) {
-            gains_more = climb.try_sram(rung);
-            enter(climb.best());
+        for (std::uint64_t sram_size = smallest_sram; gains_more && sram_size <= space_.target().sram_bytes;
+             sram_size = next_sram_size(sram_size)) {
+            gains_more = local.try_sram(sram_size);
+            add_candidate(local.best());
         }
-        evaluations_ += climb.evaluations();
+        evaluations_ += local.evaluations();
     }
 
-    Choices winner() const {
-        const auto value = [&](const Finalist& each) { return value_of(each.cost, options_.objective); };
-        const Finalist& cheapest = *std::ranges::min_element(finalists_, {}, value);
-        if (!options_.judge || options_.objective != Objective::cycles) return cheapest.choices;
+    Choices best_candidate() const {
+        const auto value = [&](const Candidate& each) { return each.cost.value(options_.objective); };
+        const Candidate& cheapest = *std::ranges::min_element(candidates_, {}, value);
+        if (!options_.run_trials || options_.objective != Objective::cycles) return cheapest.choices;
         std::vector<Choices> close;
-        for (const Finalist& each : finalists_) {
-            const auto is_far_ahead = [&](const Finalist& other) {
-                return other.choices.cores == each.choices.cores && !each.may_beat(other, doubt_among_finalists);
+        for (const Candidate& each : candidates_) {
+            const auto is_far_ahead = [&](const Candidate& other) {
+                return other.choices.cores == each.choices.cores && !each.may_beat(other, cost_margin);
             };
-            if (std::ranges::none_of(finalists_, is_far_ahead)) close.push_back(each.choices);
+            if (std::ranges::none_of(candidates_, is_far_ahead)) close.push_back(each.choices);
         }
         if (close.size() == 1) return close.front();
-        const std::vector<std::vector<std::uint64_t>> cycles = options_.judge(close);
+        const std::vector<std::vector<std::uint64_t>> cycles = options_.run_trials(close);
         if (cycles.empty()) return cheapest.choices;
         std::size_t fastest = 0;
         for (std::size_t i = 1; i < close.size(); ++i) {
@@ -222,19 +220,13 @@ private:
 
     schedule::Space& space_;
     const Options& options_;
-    MemoryPair memories_;  ///< of the finalists' costs
-    std::vector<Finalist> finalists_;
+    MemoryPair memories_;  ///< The candidates' costs assume these.
+    std::vector<Candidate> candidates_;
     std::uint64_t evaluations_ = 0;
 };
 
 }  // namespace
 
-double value_of(const Cost& cost, Objective objective) {
-    if (objective == Objective::dram_bytes) return cost.dram_bytes + cost.mean_cycles() / 1024;
-    return cost.mean_cycles() + cost.dram_bytes * schedule::cycles_per_dram_byte +
-           cost.broken_lines * schedule::cycles_per_broken_line + cost.layers * doubt_per_layer;
-}
-
-Result find_schedule(schedule::Space& space, const Options& options) { return Contest(space, options).run(); }
+Result find_schedule(schedule::Space& space, const Options& options) { return ScheduleSearch(space, options).run(); }
 
 }  // namespace dlavp::compiler::search

@@ -47,9 +47,35 @@ TEST_CASE("a pattern looks at the operand that it names, and not at retired node
     const NodeId b = letters.add('b');
     const NodeId root = letters.add('f', {a, b});
     CHECK(Letters::pattern("(f (b))").search(letters.graph, root).empty());
-    CHECK(Letters::pattern("(g|f _ (c|b))").search(letters.graph, root).at(0).inner == b);
+    CHECK(Letters::pattern("(g|f _ (c|b))").search(letters.graph, root).at(0) == Match{root, a, b});
     letters.graph.retire(b);
     CHECK(Letters::pattern("(f _ (b))").search(letters.graph, root).empty());
+}
+
+TEST_CASE("a variable is one class wherever it appears, and a deep pattern sees a change at its foot") {
+    Letters letters;
+    EGraph& graph = letters.graph;
+    const NodeId a = letters.add('a');
+    const NodeId b = letters.add('b');
+    const NodeId c = letters.add('c');
+    letters.add('f', {letters.add('g', {letters.add('h', {b})}), a});
+    const Pattern pattern = Letters::pattern("(f (g (h (?foot:k ?x))) ?x)");
+    std::vector<NodeId> feet;
+    Saturation saturation(graph,
+                          {{pattern, [&](const Match& m) { feet.push_back(m[pattern.part_named("?foot").value()]); }}});
+    saturation.run();
+    const NodeId foot = letters.add('k', {c});
+    graph.merge(b, foot);
+    saturation.run();
+    CHECK(feet.empty());
+    graph.merge(a, c);
+    saturation.run();
+    CHECK(feet == std::vector{foot});
+}
+
+TEST_CASE("a malformed pattern is refused") {
+    for (const char* text : {"", "(f", "(f g)", "(f ?x))", "(f  ?x)"})
+        CHECK_THROWS_AS(Letters::pattern(text), std::logic_error);
 }
 
 TEST_CASE("saturation reaches users of a class that grew, and says which limit stopped it") {
@@ -57,8 +83,7 @@ TEST_CASE("saturation reaches users of a class that grew, and says which limit s
     EGraph& graph = letters.graph;
     const NodeId a = letters.add('a');
     const NodeId root = letters.add('f', {a});
-    const Rewrite cancel{Letters::pattern("(f (g))"),
-                         [&](const Match& m) { graph.merge(m.root, graph.operand(m.inner, 0)); }};
+    const Rewrite cancel{Letters::pattern("(f (g ?x))"), [&](const Match& m) { graph.merge(m[0], m[2]); }};
     Saturation saturation(graph, {cancel});
     CHECK(saturation.run() == Stop::saturated);
     const NodeId b = letters.add('b');
@@ -67,7 +92,7 @@ TEST_CASE("saturation reaches users of a class that grew, and says which limit s
     CHECK(graph.find(b) == root);
 
     const Rewrite endless{Letters::pattern("(h)"), [&](const Match& m) {
-                              graph.merge(m.root, letters.add('h', {letters.add('s', {graph.operand(m.root, 0)})}));
+                              graph.merge(m[0], letters.add('h', {letters.add('s', {graph.operand(m[0], 0)})}));
                           }};
     const auto stop_under = [&](char leaf, const Limits& limits) {
         letters.add('h', {letters.add(leaf)});

@@ -65,8 +65,8 @@ private:
             return result;
         }
         net::Network network{.channel_atom = terms_.target().channel_atom(),
-                             .tensors = {{.size = size, .grid = term.get<Layer>()->grid}}};
-        net::Layer layer{.operation = term.get<Layer>()->operation};
+                             .tensors = {{.size = size, .grid = term.get<LayerTerm>()->grid}}};
+        net::Layer layer{.operation = term.get<LayerTerm>()->operation};
         for (const ClassId operand : terms_.operands(id)) {
             layer.inputs.push_back(static_cast<net::TensorId>(network.tensors.size()));
             network.tensors.push_back({.size = terms_.size(operand)});

@@ -124,7 +124,7 @@ public:
 
     std::uint8_t* direct(arch::Location at, std::uint64_t bytes, bool /*for_writing*/) override {
         Bytes& region = regions_.at(at.address >> 32);
-        return &region.at(schedule::offset_of(at) + bytes - 1) - (bytes - 1);
+        return &region.at(static_cast<std::uint32_t>(at.address) + bytes - 1) - (bytes - 1);
     }
     void read(arch::Location at, std::span<std::uint8_t> bytes) override {
         std::memcpy(bytes.data(), direct(at, bytes.size(), false), bytes.size());

@@ -11,7 +11,6 @@ namespace dlavp::compiler::testing {
 namespace {
 
 using schedule::Schedule;
-using schedule::Target;
 
 Schedule greedy_schedule(const Target& target, const program::Program& program) {
     schedule::Space space(target, program);
@@ -77,7 +76,8 @@ TensorId add_random_layer(ProgramBuilder& builder, const Target& target, TensorI
             const std::uint32_t first = builder.between(0, extent - 1);
             return schedule::Span{first, builder.between(1, extent - first)};
         };
-        const std::uint32_t skipped = size.channels > target.lanes() ? target.lanes() * builder.between(0, 1) : 0;
+        const std::uint32_t skipped =
+            size.channels > target.channel_atom() ? target.channel_atom() * builder.between(0, 1) : 0;
         const TensorId slice =
             builder.slice(from, {{skipped, size.channels - skipped}, some(size.height), some(size.width)});
         return builder.sum(slice, slice);
@@ -91,9 +91,10 @@ void note_features(const Schedule& schedule, std::set<std::string>& features) {
         for (const schedule::Task& task : stage) {
             for (const schedule::Tile& tile : task.tiles) {
                 const schedule::Step& step = tile.step;
-                if (step.compressed) features.insert(step.conv()->pruning ? "pruned" : "compressed groups");
+                if (step.conv() && step.conv()->compressed)
+                    features.insert(step.convolution()->pruning ? "pruned" : "compressed groups");
                 if (!step.result) features.insert(step.conv() ? "space to depth" : "rolling");
-                if (step.team != 0) features.insert(stage[0].core == 0 ? "team" : "pipeline");
+                if (step.parallel_group != 0) features.insert(stage[0].core == 0 ? "group" : "pipeline");
             }
         }
     }
@@ -128,7 +129,7 @@ TEST_CASE("any choices give a sound schedule with the same bytes") { require_ran
 
 TEST_CASE("any choices give a sound schedule with the same bytes, many times over", "[slow]") {
     CHECK(require_random_schedules_right(10, 300) ==
-          std::set<std::string>{"compressed groups", "pipeline", "pruned", "rolling", "space to depth", "team"});
+          std::set<std::string>{"compressed groups", "pipeline", "pruned", "rolling", "space to depth", "group"});
 }
 
 TEST_CASE("tensors beyond the size registers and the pooling buffer are tiled", "[slow]") {
@@ -204,8 +205,8 @@ TEST_CASE("a rolling buffer holds one strip, and no line is computed twice") {
     const TensorId first = builder.convolution(builder.input({16, 32, 32}), same_3x3(32));
     const program::Program program = builder.finish(builder.convolution(first, same_3x3(32)));
     schedule::Space space({.config = arch::nv_large, .sram_bytes = 8192}, program);
-    const auto in_strips = [&](std::uint8_t turns) {
-        return build_schedule(space, {{{.strips = 4, .turns = turns}, {}}, 8192});
+    const auto in_strips = [&](std::uint8_t strip_order) {
+        return build_schedule(space, {{{.strips = 4, .strip_order = strip_order}, {}}, 8192});
     };
     CHECK(lines_computed(in_strips(0), first) == 32 + 3 * 2);
     const Schedule rolling = in_strips(1);
@@ -232,7 +233,7 @@ TEST_CASE("nv_full stores a depthwise layer's weights without the zeros of foldi
     CHECK(weights.mask_bytes == 32 * 32 * 25 / 8);
 }
 
-TEST_CASE("independent branches take turns, so that neither waits") {
+TEST_CASE("independent branches take strip_order, so that neither waits") {
     ProgramBuilder builder;
     const TensorId input = builder.input({8, 8, 8});
     const TensorId left = builder.convolution(builder.convolution(input, same_3x3(8)), same_3x3(8));
@@ -281,6 +282,7 @@ TEST_CASE("the checker finds each kind of fault") {
     }
     SECTION("live buffers that overlap") {
         schedule.buffers[third].offset = schedule.buffers[first].offset;
+        tiles[2].job.sdp.output.at = tiles[3].job.conv.input.at = schedule.locate({third});
         expected = "'t4' reads bytes that another buffer has taken";
     }
     SECTION("a missing layer") {

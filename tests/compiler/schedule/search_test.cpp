@@ -13,7 +13,7 @@ using schedule::Choices;
 using schedule::Space;
 
 double cycles_of(Space& space, const Choices& choices) {
-    return search::price(build_schedule(space, choices)).mean_cycles();
+    return search::cost_of(build_schedule(space, choices)).mean_cycles();
 }
 
 program::Program residual_network(std::uint32_t side, std::uint32_t channels) {
@@ -69,10 +69,10 @@ TEST_CASE("more SRAM never costs more, and ends by holding all but the ports", "
     search::Cost before;
     for (const std::uint64_t kibibytes : {0, 16, 48, 100, 140, 200, 1024}) {
         Space space({.config = arch::nv_large, .sram_bytes = kibibytes * 1024}, program);
-        const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes, .budget = 100});
+        const auto found = search::find_schedule(space, {.objective = Objective::dram_bytes, .budget = 100});
         const schedule::Schedule schedule = build_schedule(space, found.choices);
         CHECK(find_fault(schedule).value_or("sound") == "sound");
-        const search::Cost cost = search::price(schedule);
+        const search::Cost cost = search::cost_of(schedule);
         if (kibibytes > 0) CHECK(cost.dram_bytes <= before.dram_bytes);
         before = cost;
     }
@@ -85,8 +85,8 @@ TEST_CASE("strips let a small SRAM hold a tensor that is larger") {
     const TensorId wide = builder.convolution(builder.input({48, 48, 32}), {.kernels = 256});
     const program::Program program = builder.finish(builder.convolution(wide, {.kernels = 32}));
     Space space({.config = arch::nv_large, .sram_bytes = 256 * 1024}, program);
-    const auto found = search::find_schedule(space, {.objective = search::Objective::dram_bytes});
-    CHECK(search::price(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 128);
+    const auto found = search::find_schedule(space, {.objective = Objective::dram_bytes});
+    CHECK(search::cost_of(build_schedule(space, found.choices)).dram_bytes < 48 * 48 * 128);
 }
 
 TEST_CASE("more SRAM never gives more cycles beside a fast memory", "[slow]") {
@@ -98,28 +98,28 @@ TEST_CASE("more SRAM never gives more cycles beside a fast memory", "[slow]") {
                      .memories = {.main_latency = 32, .main_bytes_per_cycle = 0}},
                     program);
         const Choices choices = search::find_schedule(space, {.budget = 100}).choices;
-        const double cycles = search::price(build_schedule(space, choices), search::own_memory).mean_cycles();
+        const double cycles = search::cost_of(build_schedule(space, choices), search::own_memory).mean_cycles();
         CHECK(cycles <= before);
         before = cycles;
     }
 }
 
-TEST_CASE("whatever the judge finds, more SRAM, cores or search never make it worse", "[slow]") {
+TEST_CASE("whatever the trials find, more SRAM, cores or search never make it worse", "[slow]") {
     const program::Program program = residual_network(12, 32);
     const auto cycles = [&](std::uint64_t kibibytes, std::uint32_t cores, std::uint64_t budget) {
         Space space({.config = arch::nv_large, .cores = cores, .sram_bytes = kibibytes * 1024}, program);
-        // A platform that differs from the prices by up to a tenth, at random.
+        // A platform that differs from the costs by up to a tenth, at random.
         const auto on_platform = [&](const Choices& choices) {
-            const auto priced = static_cast<std::uint64_t>(cycles_of(space, choices));
-            return priced + schedule::Hash().add(priced).value() % (priced / 10);
+            const auto modelled = static_cast<std::uint64_t>(cycles_of(space, choices));
+            return modelled + schedule::Hash().add(modelled).value() % (modelled / 10);
         };
-        const auto judge = [&](std::span<const Choices> finalists) {
+        const auto run_trials = [&](std::span<const Choices> candidates) {
             std::vector<std::vector<std::uint64_t>> found;
-            for (const Choices& choices : finalists) found.push_back({on_platform(choices)});
+            for (const Choices& choices : candidates) found.push_back({on_platform(choices)});
             return found;
         };
         return on_platform(
-            search::find_schedule(space, {.budget = budget, .usual_budget = 24, .judge = judge}).choices);
+            search::find_schedule(space, {.budget = budget, .usual_budget = 24, .run_trials = run_trials}).choices);
     };
     std::uint64_t before = UINT64_MAX;
     for (const std::uint64_t kibibytes : {0, 5, 10, 20, 100}) {
@@ -132,13 +132,13 @@ TEST_CASE("whatever the judge finds, more SRAM, cores or search never make it wo
     }
 }
 
-TEST_CASE("the greedy schedule stays if any platform finds it faster, and prices decide if none can tell") {
+TEST_CASE("the greedy schedule stays if any platform finds it faster, and costs decide if none can tell") {
     using Verdict = std::vector<std::vector<std::uint64_t>>;
     const program::Program program = residual_network(24, 64);
     Space space({arch::nv_large}, program);
     const auto stays_greedy = [&](const Verdict& verdict) {
-        const auto judge = [&](std::span<const Choices>) { return verdict; };
-        return search::find_schedule(space, {.budget = 150, .judge = judge}).choices == space.greedy();
+        const auto run_trials = [&](std::span<const Choices>) { return verdict; };
+        return search::find_schedule(space, {.budget = 150, .run_trials = run_trials}).choices == space.greedy();
     };
     CHECK(stays_greedy({{100, 200}, {50, 201}}));
     CHECK_FALSE(stays_greedy({{100, 200}, {99, 200}}));

@@ -30,8 +30,8 @@ Indices einsum_indices(const std::string& term, std::size_t unnamed) {
 }
 
 /// Notes the operand's extents, and leaves out its axes of extent 1, which broadcast.
-Labelled einsum_operand(Site& site, std::size_t slot, const Indices& indices, std::vector<std::int64_t>& extents) {
-    Labelled operand{.value = site.input(slot), .shape = site.shape(slot)};
+Labelled einsum_operand(OnnxNode& node, std::size_t slot, const Indices& indices, std::vector<std::int64_t>& extents) {
+    Labelled operand{.value = node.input(slot), .shape = node.shape(slot)};
     if (indices.size() != operand.shape.size()) {
         reject("the equation names {} axes of input {}, which has {}", indices.size(), slot, operand.shape.size());
     }
@@ -46,16 +46,16 @@ Labelled einsum_operand(Site& site, std::size_t slot, const Indices& indices, st
     return operand;
 }
 
-void translate_einsum(Site& site) {
-    const onnx_file::Attribute* attribute = site.attribute("equation");
+void translate_einsum(OnnxNode& node) {
+    const onnx_file::Attribute* attribute = node.attribute("equation");
     if (attribute == nullptr) reject("the attribute 'equation' is missing");
     std::string equation = attribute->text;
     std::erase(equation, ' ');
     const std::size_t arrow = equation.find("->");
     const std::string left = equation.substr(0, arrow);
     const std::vector<std::string> terms = split(left, ',');
-    if (terms.empty() || terms.size() != site.input_count() || terms.size() > most_einsum_operands) {
-        reject("the equation has {} terms for {} inputs; the limit is {}", terms.size(), site.input_count(),
+    if (terms.empty() || terms.size() != node.input_count() || terms.size() > most_einsum_operands) {
+        reject("the equation has {} terms for {} inputs; the limit is {}", terms.size(), node.input_count(),
                most_einsum_operands);
     }
 
@@ -63,9 +63,9 @@ void translate_einsum(Site& site) {
     std::vector<Labelled> operands;
     std::size_t most_unnamed = 0;
     for (std::size_t slot = 0; slot < terms.size(); ++slot) {
-        const std::size_t rank = site.shape(slot).size();
+        const std::size_t rank = node.shape(slot).size();
         const std::size_t unnamed = rank - std::min(rank, einsum_indices(terms[slot], 0).size());
-        operands.push_back(einsum_operand(site, slot, einsum_indices(terms[slot], unnamed), extents));
+        operands.push_back(einsum_operand(node, slot, einsum_indices(terms[slot], unnamed), extents));
         most_unnamed = std::max(most_unnamed, unnamed);
     }
 
@@ -79,9 +79,9 @@ void translate_einsum(Site& site) {
     if (std::set(result.begin(), result.end()).size() < result.size()) reject("the equation's result repeats an index");
     Contractor contractor(extents,
                           [&](Opcode opcode, const std::vector<ValueId>& inputs, const Attributes& attributes) {
-                              return site.build.emit(opcode, inputs, attributes);
+                              return node.build.emit(opcode, inputs, attributes);
                           });
-    site.give(contractor.contract(operands, result).value);
+    node.give(contractor.contract(operands, result).value);
 }
 
 }  // namespace

@@ -13,113 +13,113 @@ struct Parameter {
 };
 
 Translator unary(Opcode opcode, Parameter alpha = {}, Parameter beta = {}) {
-    return {[=](Site& site) {
-        const Attributes attributes{.alpha = site.number(alpha.name, alpha.fallback),
-                                    .beta = site.number(beta.name, beta.fallback)};
-        site.give(site.build.emit(opcode, {site.input(0)}, attributes));
+    return {[=](OnnxNode& node) {
+        const Attributes attributes{.alpha = node.number(alpha.name, alpha.fallback),
+                                    .beta = node.number(beta.name, beta.fallback)};
+        node.give(node.build.emit(opcode, {node.input(0)}, attributes));
     }};
 }
 
-std::vector<ValueId> two_operands(Site& site) {
-    if (site.input_count() != 2) reject("it needs 2 inputs, but has {}", site.input_count());
-    if (site.attribute("axis") != nullptr) reject("broadcasting by 'axis' ended with opset 6; export with a newer one");
-    return site.all_inputs();
+std::vector<ValueId> two_operands(OnnxNode& node) {
+    if (node.input_count() != 2) reject("it needs 2 inputs, but has {}", node.input_count());
+    if (node.attribute("axis") != nullptr) reject("broadcasting by 'axis' ended with opset 6; export with a newer one");
+    return node.all_inputs();
 }
 
-void give_arithmetic(Site& site, Opcode opcode) {
-    const ValueId result = site.build.emit(opcode, two_operands(site));
-    const bool cuts = site.symbol(0).type != Type::real && (opcode == Opcode::div || opcode == Opcode::pow);
-    site.give(cuts ? site.build.emit(Opcode::truncate, {result}) : result);
+void give_arithmetic(OnnxNode& node, Opcode opcode) {
+    const ValueId result = node.build.emit(opcode, two_operands(node));
+    const bool cuts = node.symbol(0).type != Type::real && (opcode == Opcode::div || opcode == Opcode::pow);
+    node.give(cuts ? node.build.emit(Opcode::truncate, {result}) : result);
 }
 
 Translator arithmetic(Opcode opcode) {
-    return {[=](Site& site) { give_arithmetic(site, opcode); }};
+    return {[=](OnnxNode& node) { give_arithmetic(node, opcode); }};
 }
 
-void translate_pow(Site& site) {
-    const std::vector<ValueId> operands = two_operands(site);
-    const Tensor* exponent = site.build.known(operands[1]);
+void translate_pow(OnnxNode& node) {
+    const std::vector<ValueId> operands = two_operands(node);
+    const Tensor* exponent = node.build.known(operands[1]);
     const bool squares =
-        exponent != nullptr && exponent->values == std::vector{2.0F} && std::ssize(exponent->shape) <= site.rank();
-    if (!squares) return give_arithmetic(site, Opcode::pow);
-    site.give(site.build.emit(Opcode::mul, {operands[0], operands[0]}));
+        exponent != nullptr && exponent->values == std::vector{2.0F} && std::ssize(exponent->shape) <= node.rank();
+    if (!squares) return give_arithmetic(node, Opcode::pow);
+    node.give(node.build.emit(Opcode::mul, {operands[0], operands[0]}));
 }
 
-void translate_swish(Site& site) {
-    const ValueId x = site.input(0);
-    const ValueId gate = site.build.emit(Opcode::sigmoid, {site.build.scale(x, site.number("alpha", 1))});
-    site.give(site.build.emit(Opcode::mul, {x, gate}));
+void translate_swish(OnnxNode& node) {
+    const ValueId x = node.input(0);
+    const ValueId gate = node.build.emit(Opcode::sigmoid, {node.build.scale(x, node.number("alpha", 1))});
+    node.give(node.build.emit(Opcode::mul, {x, gate}));
 }
 
 Translator comparison(Opcode opcode, bool swapped = false) {
-    return {[=](Site& site) {
-        std::vector<ValueId> operands = two_operands(site);
+    return {[=](OnnxNode& node) {
+        std::vector<ValueId> operands = two_operands(node);
         if (swapped) std::swap(operands[0], operands[1]);
-        site.give(site.build.emit(opcode, operands), Type::boolean);
+        node.give(node.build.emit(opcode, operands), Type::boolean);
     }};
 }
 
-ValueId combine_all(Site& site, Opcode opcode) {
-    ValueId result = site.input(0);
-    for (std::size_t i = 1; i < site.input_count(); ++i) result = site.build.emit(opcode, {result, site.input(i)});
+ValueId combine_all(OnnxNode& node, Opcode opcode) {
+    ValueId result = node.input(0);
+    for (std::size_t i = 1; i < node.input_count(); ++i) result = node.build.emit(opcode, {result, node.input(i)});
     return result;
 }
 
 Translator variadic(Opcode opcode) {
-    return {[=](Site& site) { site.give(combine_all(site, opcode)); }};
+    return {[=](OnnxNode& node) { node.give(combine_all(node, opcode)); }};
 }
 
-void translate_clip(Site& site) {
-    const auto is_fixed = [&](std::size_t i) { return !site.has_input(i) || site.build.known(site.symbol(i).value); };
-    ValueId x = site.input(0);
+void translate_clip(OnnxNode& node) {
+    const auto is_fixed = [&](std::size_t i) { return !node.has_input(i) || node.build.known(node.symbol(i).value); };
+    ValueId x = node.input(0);
     if (is_fixed(1) && is_fixed(2)) {
         // Exporters write the largest float for "no limit".
         const auto limit = [](float bound) { return std::abs(bound) > 3e38F ? bound * INFINITY : bound; };
-        return site.give(site.build.emit(Opcode::clip, {x},
-                                         {.alpha = limit(site.known_number(1, site.number("min", -INFINITY))),
-                                          .beta = limit(site.known_number(2, site.number("max", INFINITY)))}));
+        return node.give(node.build.emit(Opcode::clip, {x},
+                                         {.alpha = limit(node.known_number(1, node.number("min", -INFINITY))),
+                                          .beta = limit(node.known_number(2, node.number("max", INFINITY)))}));
     }
-    if (site.has_input(1)) x = site.build.emit(Opcode::max, {x, site.input(1)});
-    if (site.has_input(2)) x = site.build.emit(Opcode::min, {x, site.input(2)});
-    site.give(x);
+    if (node.has_input(1)) x = node.build.emit(Opcode::max, {x, node.input(1)});
+    if (node.has_input(2)) x = node.build.emit(Opcode::min, {x, node.input(2)});
+    node.give(x);
 }
 
-void give_cast(Site& site, Type type) {
-    const Type from = site.symbol(0).type;
+void give_cast(OnnxNode& node, Type type) {
+    const Type from = node.symbol(0).type;
     if (type == Type::unsupported) reject("only numbers and truth values are supported");
-    if (type == from) return site.give(site.symbol(0));
-    GraphBuilder& build = site.build;
-    ValueId x = site.input(0);
+    if (type == from) return node.give(node.symbol(0));
+    GraphBuilder& build = node.build;
+    ValueId x = node.input(0);
     if (type == Type::boolean) {
         x = build.emit(Opcode::logical_not, {build.emit(Opcode::logical_not, {x})});
     } else if (from == Type::real) {
         x = build.emit(Opcode::truncate, {x});
     }
-    site.give(x, type);
+    node.give(x, type);
 }
 
-void translate_is_inf(Site& site) {
-    ValueId x = site.input(0);
-    const bool positive = site.flag("detect_positive", true);
-    const bool negative = site.flag("detect_negative", true);
-    if (positive && negative) x = site.build.emit(Opcode::abs, {x});
+void translate_is_inf(OnnxNode& node) {
+    ValueId x = node.input(0);
+    const bool positive = node.flag("detect_positive", true);
+    const bool negative = node.flag("detect_negative", true);
+    if (positive && negative) x = node.build.emit(Opcode::abs, {x});
     const float sought = positive ? INFINITY : (negative ? -INFINITY : NAN);
-    site.give(site.build.emit(Opcode::equal, {x, site.build.scalar(sought)}), Type::boolean);
+    node.give(node.build.emit(Opcode::equal, {x, node.build.scalar(sought)}), Type::boolean);
 }
 
-void translate_gelu(Site& site) {
-    const Opcode opcode = site.choice("approximate", {"none", "tanh"}) == 0 ? Opcode::gelu : Opcode::gelu_tanh;
-    site.give(site.build.emit(opcode, {site.input(0)}));
+void translate_gelu(OnnxNode& node) {
+    const Opcode opcode = node.choice("approximate", {"none", "tanh"}) == 0 ? Opcode::gelu : Opcode::gelu_tanh;
+    node.give(node.build.emit(opcode, {node.input(0)}));
 }
 
-void translate_prelu(Site& site) {
+void translate_prelu(OnnxNode& node) {
     // Caffe's converters give a plain vector of slopes, meaning the channel axis.
-    const Shape shape = site.shape();
-    const Shape slopes = site.shape(1);
+    const Shape shape = node.shape();
+    const Shape slopes = node.shape(1);
     const bool per_channel = shape.size() > 2 && slopes.size() == 1 && slopes[0] == shape[1] &&
-                             (slopes[0] != shape.back() || site.opset() < 7);
-    const ValueId slope = per_channel ? site.build.along_axis(site.input(1), 1, site.rank()) : site.input(1);
-    site.give(site.build.emit(Opcode::prelu, {site.input(0), slope}));
+                             (slopes[0] != shape.back() || node.opset() < 7);
+    const ValueId slope = per_channel ? node.build.along_axis(node.input(1), 1, node.rank()) : node.input(1);
+    node.give(node.build.emit(Opcode::prelu, {node.input(0), slope}));
 }
 
 Translators function_translators() {
@@ -174,21 +174,22 @@ Translators elementwise_translators() {
     Translators table{
         {"Add", arithmetic(Opcode::add)},
         {"And", arithmetic(Opcode::logical_and)},
-        {"Cast", {[](Site& site) { give_cast(site, onnx_file::type_of(site.integer("to"))); }}},
-        {"CastLike", {[](Site& site) { give_cast(site, site.symbol(1).type); }}},
+        {"Cast", {[](OnnxNode& node) { give_cast(node, onnx_file::type_of(node.integer("to"))); }}},
+        {"CastLike", {[](OnnxNode& node) { give_cast(node, node.symbol(1).type); }}},
         {"Div", arithmetic(Opcode::div)},
         {"Equal", comparison(Opcode::equal)},
         {"Greater", comparison(Opcode::less, true)},
         {"GreaterOrEqual", comparison(Opcode::less_or_equal, true)},
         {"IsInf", {translate_is_inf}},
-        {"IsNaN", {[](Site& site) { site.give(site.build.emit(Opcode::is_nan, {site.input(0)}), Type::boolean); }}},
+        {"IsNaN", {[](OnnxNode& node) { node.give(node.build.emit(Opcode::is_nan, {node.input(0)}), Type::boolean); }}},
         {"Less", comparison(Opcode::less)},
         {"LessOrEqual", comparison(Opcode::less_or_equal)},
         {"Max", variadic(Opcode::max)},
-        {"Mean",
-         {[](Site& site) { site.give(site.build.scale(combine_all(site, Opcode::add), 1.0F / site.input_count())); }}},
+        {"Mean", {[](OnnxNode& node) {
+             node.give(node.build.scale(combine_all(node, Opcode::add), 1.0F / node.input_count()));
+         }}},
         {"Min", variadic(Opcode::min)},
-        {"Mod", {[](Site& site) { give_arithmetic(site, site.flag("fmod") ? Opcode::fmod : Opcode::mod); }}},
+        {"Mod", {[](OnnxNode& node) { give_arithmetic(node, node.flag("fmod") ? Opcode::fmod : Opcode::mod); }}},
         {"Mul", arithmetic(Opcode::mul)},
         {"Or", arithmetic(Opcode::logical_or)},
         {"PRelu", {translate_prelu}},
@@ -196,7 +197,7 @@ Translators elementwise_translators() {
         {"Sub", arithmetic(Opcode::sub)},
         {"Sum", variadic(Opcode::add)},
         {"Where",
-         {[](Site& site) { site.give(site.build.emit(Opcode::where, site.all_inputs()), site.symbol(1).type); }}},
+         {[](OnnxNode& node) { node.give(node.build.emit(Opcode::where, node.all_inputs()), node.symbol(1).type); }}},
         {"Xor", arithmetic(Opcode::logical_xor)},
     };
     table.merge(function_translators());

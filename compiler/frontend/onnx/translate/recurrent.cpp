@@ -28,12 +28,12 @@ struct GateFunction {
 };
 
 /// The functions of all directions in turn.
-std::vector<GateFunction> gate_functions(const Site& site, const std::string& usual, std::int64_t directions) {
-    const onnx_file::Attribute* given = site.attribute("activations");
+std::vector<GateFunction> gate_functions(const OnnxNode& node, const std::string& usual, std::int64_t directions) {
+    const onnx_file::Attribute* given = node.attribute("activations");
     std::istringstream names(given != nullptr ? given->text : (directions == 2 ? usual + " " + usual : usual));
     std::map<std::string, std::size_t> used;
     const auto parameter = [&](const std::string& name, float fallback) {
-        const onnx_file::Attribute* list = site.attribute(name);
+        const onnx_file::Attribute* list = node.attribute(name);
         return list != nullptr && used[name] < list->floats.size() ? list->floats[used[name]++] : fallback;
     };
     const std::map<std::string, Opcode> plain{{"Relu", Opcode::relu},
@@ -60,12 +60,13 @@ std::vector<GateFunction> gate_functions(const Site& site, const std::string& us
 /// One direction of a layer. Its states are batch x width.
 class Recurrence {
 public:
-    Recurrence(Site& site, ValueId x, std::int64_t direction, std::int64_t gates, std::vector<GateFunction> functions)
-        : site_(site),
-          build_(site.build),
+    Recurrence(OnnxNode& node, ValueId x, std::int64_t direction, std::int64_t gates,
+               std::vector<GateFunction> functions)
+        : site_(node),
+          build_(node.build),
           direction_(direction),
           batch_(build_.shape(x)[1]),
-          width_(site.shape(state_weights)[2]),
+          width_(node.shape(state_weights)[2]),
           functions_(std::move(functions)),
           h_(first_state(first_h)),
           c_(first_state(first_c)) {
@@ -154,7 +155,7 @@ private:
         h_ = add(mul(build_.emit(Opcode::sub, {h_, fresh}), kept), fresh);
     }
 
-    Site& site_;
+    OnnxNode& site_;
     GraphBuilder& build_;
     std::int64_t direction_ = 0;
     std::int64_t batch_ = 0;
@@ -170,9 +171,9 @@ private:
 };
 
 /// `x` is steps x batch x features.
-void check_recurrent_shapes(const Site& site, const Shape& x, std::int64_t directions, std::int64_t gates) {
-    const std::int64_t width = site.shape(state_weights)[2];
-    const Shape state = site.flag("layout") ? Shape{x[1], directions, width} : Shape{directions, x[1], width};
+void check_recurrent_shapes(const OnnxNode& node, const Shape& x, std::int64_t directions, std::int64_t gates) {
+    const std::int64_t width = node.shape(state_weights)[2];
+    const Shape state = node.flag("layout") ? Shape{x[1], directions, width} : Shape{directions, x[1], width};
     const std::pair<RecurrentInput, Shape> expected[] = {{input_weights, {directions, gates * width, x[2]}},
                                                          {state_weights, {directions, gates * width, width}},
                                                          {biases, {directions, 2 * gates * width}},
@@ -180,12 +181,12 @@ void check_recurrent_shapes(const Site& site, const Shape& x, std::int64_t direc
                                                          {first_c, state},
                                                          {peepholes, {directions, 3 * width}}};
     for (const auto& [input, shape] : expected) {
-        if (!site.has_input(input) || site.shape(input) == shape) continue;
+        if (!node.has_input(input) || node.shape(input) == shape) continue;
         reject("input {} must have the shape {}, not {}", std::size_t{input}, dlavp::to_string(shape),
-               dlavp::to_string(site.shape(input)));
+               dlavp::to_string(node.shape(input)));
     }
     if (x[0] < 1 || x[0] > most_steps) reject("it is unrolled, so it needs 1 to {} steps, not {}", most_steps, x[0]);
-    for (const std::int64_t length : site.has_input(lengths) ? site.known_integers(lengths) : Integers{}) {
+    for (const std::int64_t length : node.has_input(lengths) ? node.known_integers(lengths) : Integers{}) {
         if (length != x[0]) reject("every sequence must have the full length {}, not {}; pad them", x[0], length);
     }
 }
@@ -198,20 +199,20 @@ ValueId stacked(GraphBuilder& build, std::vector<ValueId> parts, int axis) {
     return parts.size() == 1 ? parts[0] : build.emit(Opcode::concat, parts, {.axis = axis});
 }
 
-void unroll(Site& site, std::int64_t gates, const std::string& usual_functions) {
-    GraphBuilder& build = site.build;
-    if (site.rank(sequence) != 3 || site.rank(state_weights) != 3) reject("its data and weights need 3 axes");
-    const bool batch_first = site.flag("layout");
-    const ValueId x = batch_first ? build.transpose(site.input(sequence), {1, 0, 2}) : site.input(sequence);
-    const int way = site.choice("direction", {"forward", "reverse", "bidirectional"});
+void unroll(OnnxNode& node, std::int64_t gates, const std::string& usual_functions) {
+    GraphBuilder& build = node.build;
+    if (node.rank(sequence) != 3 || node.rank(state_weights) != 3) reject("its data and weights need 3 axes");
+    const bool batch_first = node.flag("layout");
+    const ValueId x = batch_first ? build.transpose(node.input(sequence), {1, 0, 2}) : node.input(sequence);
+    const int way = node.choice("direction", {"forward", "reverse", "bidirectional"});
     const std::int64_t directions = way == 2 ? 2 : 1;
-    check_recurrent_shapes(site, build.shape(x), directions, gates);
-    const std::vector<GateFunction> functions = gate_functions(site, usual_functions, directions);
+    check_recurrent_shapes(node, build.shape(x), directions, gates);
+    const std::vector<GateFunction> functions = gate_functions(node, usual_functions, directions);
     const std::int64_t functions_each = 1 + std::ranges::count(usual_functions, ' ');
     const std::int64_t steps = build.shape(x)[0];
     std::vector<ValueId> results[3];
     for (std::int64_t direction = 0; direction < directions; ++direction) {
-        Recurrence cell(site, x, direction, gates, {functions.begin() + direction * functions_each, functions.end()});
+        Recurrence cell(node, x, direction, gates, {functions.begin() + direction * functions_each, functions.end()});
         std::vector<ValueId> states(steps);
         for (std::int64_t step = 0; step < steps; ++step) {
             const std::int64_t time = way == 1 || direction == 1 ? steps - 1 - step : step;
@@ -224,17 +225,17 @@ void unroll(Site& site, std::int64_t gates, const std::string& usual_functions) 
     }
     // Directions are joined beside the features, where the next layer wants them.
     const ValueId all = stacked(build, results[0], 2);
-    site.give(build.transpose(all, batch_first ? Integers{1, 0, 2, 3} : Integers{0, 2, 1, 3}));
-    for (const std::size_t output : {1, 2}) site.give(stacked(build, results[output], batch_first ? 1 : 0), {}, output);
+    node.give(build.transpose(all, batch_first ? Integers{1, 0, 2, 3} : Integers{0, 2, 1, 3}));
+    for (const std::size_t output : {1, 2}) node.give(stacked(build, results[output], batch_first ? 1 : 0), {}, output);
 }
 
 }  // namespace
 
 Translators recurrent_translators() {
     return {
-        {"GRU", {[](Site& site) { unroll(site, 3, "Sigmoid Tanh"); }}},
-        {"LSTM", {[](Site& site) { unroll(site, 4, "Sigmoid Tanh Tanh"); }}},
-        {"RNN", {[](Site& site) { unroll(site, 1, "Tanh"); }}},
+        {"GRU", {[](OnnxNode& node) { unroll(node, 3, "Sigmoid Tanh"); }}},
+        {"LSTM", {[](OnnxNode& node) { unroll(node, 4, "Sigmoid Tanh Tanh"); }}},
+        {"RNN", {[](OnnxNode& node) { unroll(node, 1, "Tanh"); }}},
     };
 }
 

@@ -5,17 +5,17 @@ namespace dlavp::compiler {
 namespace {
 
 /// Gives a reduction that kept its axes.
-void give_reduced(Site& site, ValueId value, std::uint32_t axes, onnx_file::Type type) {
-    site.give(site.flag("keepdims", true) ? value : site.build.reshape(value, without_axes(site.shape(), axes)), type);
+void give_reduced(OnnxNode& node, ValueId value, std::uint32_t axes, onnx_file::Type type) {
+    node.give(node.flag("keepdims", true) ? value : node.build.reshape(value, without_axes(node.shape(), axes)), type);
 }
 
 /// `before` is applied to each element and `after` to the result. `mul` squares.
 Translator reduction(Opcode opcode, Opcode before = Opcode::identity, Opcode after = Opcode::identity) {
-    return {[=](Site& site) {
-        GraphBuilder& build = site.build;
-        std::uint32_t axes = axis_mask(site.attribute_or_input("axes", 1), site.rank());
-        if (axes == 0 && !site.flag("noop_with_empty_axes")) axes = axes_from(0, site.rank());
-        ValueId x = site.input(0);
+    return {[=](OnnxNode& node) {
+        GraphBuilder& build = node.build;
+        std::uint32_t axes = axis_mask(node.attribute_or_input("axes", 1), node.rank());
+        if (axes == 0 && !node.flag("noop_with_empty_axes")) axes = axes_from(0, node.rank());
+        ValueId x = node.input(0);
         // Taking the largest element out keeps the exponentials finite.
         const ValueId peak = before == Opcode::exp ? build.emit(Opcode::reduce_max, {x}, {.axes = axes}) : x;
         if (before == Opcode::exp) x = build.emit(Opcode::sub, {x, peak});
@@ -23,145 +23,145 @@ Translator reduction(Opcode opcode, Opcode before = Opcode::identity, Opcode aft
         if (axes != 0) x = build.emit(opcode, {x}, {.axes = axes});
         if (after != Opcode::identity) x = build.emit(after, {x});
         if (before == Opcode::exp) x = build.emit(Opcode::add, {x, peak});
-        const bool cuts = site.symbol(0).type != onnx_file::Type::real &&
+        const bool cuts = node.symbol(0).type != onnx_file::Type::real &&
                           (opcode == Opcode::reduce_mean || after != Opcode::identity);
-        give_reduced(site, cuts ? build.emit(Opcode::truncate, {x}) : x, axes, site.symbol(0).type);
+        give_reduced(node, cuts ? build.emit(Opcode::truncate, {x}) : x, axes, node.symbol(0).type);
     }};
 }
 
 Translator index_search(Opcode opcode) {
-    return {[=](Site& site) {
-        const int axis = site.axis(0);
+    return {[=](OnnxNode& node) {
+        const int axis = node.axis(0);
         const ValueId index =
-            site.build.emit(opcode, {site.input(0)}, {.axis = axis, .reverse = site.flag("select_last_index")});
-        site.build.graph().values[index].integral = true;
-        give_reduced(site, index, 1U << axis, onnx_file::Type::integer);
+            node.build.emit(opcode, {node.input(0)}, {.axis = axis, .reverse = node.flag("select_last_index")});
+        node.build.graph().values[index].integral = true;
+        give_reduced(node, index, 1U << axis, onnx_file::Type::integer);
     }};
 }
 
-void translate_cumsum(Site& site) {
-    site.give(site.build.emit(Opcode::cumsum, {site.input(0)},
-                              {.axis = checked_axis(site.known_integer(1), site.rank()),
-                               .reverse = site.flag("reverse"),
-                               .exclusive = site.flag("exclusive")}));
+void translate_cumsum(OnnxNode& node) {
+    node.give(node.build.emit(Opcode::cumsum, {node.input(0)},
+                              {.axis = checked_axis(node.known_integer(1), node.rank()),
+                               .reverse = node.flag("reverse"),
+                               .exclusive = node.flag("exclusive")}));
 }
 
 Translator softmax_like(Opcode opcode) {
-    return {[=](Site& site) { site.give(translate_softmax(site, opcode, site.input(0), site.opset())); }};
+    return {[=](OnnxNode& node) { node.give(translate_softmax(node, opcode, node.input(0), node.opset())); }};
 }
 
-ValueId standardised(Site& site, ValueId x, std::uint32_t axes) {
-    return site.build.emit(Opcode::standardise, {x}, {.alpha = site.number("epsilon", 1e-5F), .axes = axes});
+ValueId standardised(OnnxNode& node, ValueId x, std::uint32_t axes) {
+    return node.build.emit(Opcode::standardise, {x}, {.alpha = node.number("epsilon", 1e-5F), .axes = axes});
 }
 
 /// Multiplies by input 1 and adds input 2, both along axis 1.
-ValueId scaled_by_channel(Site& site, ValueId x) {
-    GraphBuilder& build = site.build;
+ValueId scaled_by_channel(OnnxNode& node, ValueId x) {
+    GraphBuilder& build = node.build;
     const int rank = static_cast<int>(build.shape(x).size());
-    const ValueId scaled = build.emit(Opcode::mul, {x, build.along_axis(site.input(1), 1, rank)});
-    return build.emit(Opcode::add, {scaled, build.along_axis(site.input(2), 1, rank)});
+    const ValueId scaled = build.emit(Opcode::mul, {x, build.along_axis(node.input(1), 1, rank)});
+    return build.emit(Opcode::add, {scaled, build.along_axis(node.input(2), 1, rank)});
 }
 
-void translate_batch_norm(Site& site) {
-    GraphBuilder& build = site.build;
-    if (!site.flag("training_mode")) {
-        return site.give(build.emit(Opcode::batch_norm, site.all_inputs(), {.alpha = site.number("epsilon", 1e-5F)}));
+void translate_batch_norm(OnnxNode& node) {
+    GraphBuilder& build = node.build;
+    if (!node.flag("training_mode")) {
+        return node.give(build.emit(Opcode::batch_norm, node.all_inputs(), {.alpha = node.number("epsilon", 1e-5F)}));
     }
-    const ValueId x = site.input(0);
-    const std::uint32_t axes = axes_from(0, site.rank()) & ~2U;
-    site.give(scaled_by_channel(site, standardised(site, x, axes)));
+    const ValueId x = node.input(0);
+    const std::uint32_t axes = axes_from(0, node.rank()) & ~2U;
+    node.give(scaled_by_channel(node, standardised(node, x, axes)));
     const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
     const ValueId centred = build.emit(Opcode::sub, {x, mean});
     const ValueId variance =
         build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
-    const float momentum = site.number("momentum", 0.9F);
+    const float momentum = node.number("momentum", 0.9F);
     for (const std::size_t output : {1, 2}) {
-        const ValueId fresh = build.scale(build.reshape(output == 1 ? mean : variance, site.shape(3)), 1 - momentum);
-        site.give(build.emit(Opcode::add, {build.scale(site.input(output + 2), momentum), fresh}), {}, output);
+        const ValueId fresh = build.scale(build.reshape(output == 1 ? mean : variance, node.shape(3)), 1 - momentum);
+        node.give(build.emit(Opcode::add, {build.scale(node.input(output + 2), momentum), fresh}), {}, output);
     }
 }
 
-void translate_instance_norm(Site& site) {
-    site.give(scaled_by_channel(site, standardised(site, site.input(0), axes_from(2, site.rank()))));
+void translate_instance_norm(OnnxNode& node) {
+    node.give(scaled_by_channel(node, standardised(node, node.input(0), axes_from(2, node.rank()))));
 }
 
-void translate_group_norm(Site& site) {
-    const Shape shape = site.shape();
-    const std::int64_t groups = site.integer("num_groups");
+void translate_group_norm(OnnxNode& node) {
+    const Shape shape = node.shape();
+    const std::int64_t groups = node.integer("num_groups");
     if (shape.size() < 2 || groups < 1 || shape[1] % groups != 0) reject("the groups do not divide the channels");
     const ValueId grouped =
-        site.build.reshape(site.input(0), {shape[0], groups, to_extents(shape).count(1, site.rank()) / groups});
-    const ValueId result = standardised(site, grouped, 1U << 2);
+        node.build.reshape(node.input(0), {shape[0], groups, to_extents(shape).count(1, node.rank()) / groups});
+    const ValueId result = standardised(node, grouped, 1U << 2);
     // Before opset 21 there is a scale for each group, not for each channel.
-    if (element_count(site.shape(1)) == groups)
-        return site.give(site.build.reshape(scaled_by_channel(site, result), shape));
-    site.give(scaled_by_channel(site, site.build.reshape(result, shape)));
+    if (element_count(node.shape(1)) == groups)
+        return node.give(node.build.reshape(scaled_by_channel(node, result), shape));
+    node.give(scaled_by_channel(node, node.build.reshape(result, shape)));
 }
 
-void translate_layer_norm(Site& site) {
-    GraphBuilder& build = site.build;
-    const ValueId x = site.input(0);
-    const std::uint32_t axes = axes_from(site.axis(-1), site.rank());
-    const ValueId scaled = build.emit(Opcode::mul, {standardised(site, x, axes), site.input(1)});
-    site.give(site.has_input(2) ? build.emit(Opcode::add, {scaled, site.input(2)}) : scaled);
-    if (site.output_count() == 1) return;
+void translate_layer_norm(OnnxNode& node) {
+    GraphBuilder& build = node.build;
+    const ValueId x = node.input(0);
+    const std::uint32_t axes = axes_from(node.axis(-1), node.rank());
+    const ValueId scaled = build.emit(Opcode::mul, {standardised(node, x, axes), node.input(1)});
+    node.give(node.has_input(2) ? build.emit(Opcode::add, {scaled, node.input(2)}) : scaled);
+    if (node.output_count() == 1) return;
     const ValueId mean = build.emit(Opcode::reduce_mean, {x}, {.axes = axes});
     const ValueId centred = build.emit(Opcode::sub, {x, mean});
     const ValueId variance =
         build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {centred, centred})}, {.axes = axes});
-    const ValueId guarded = build.emit(Opcode::add, {variance, build.scalar(site.number("epsilon", 1e-5F))});
-    site.give(mean, {}, 1);
-    site.give(build.emit(Opcode::reciprocal, {build.emit(Opcode::sqrt, {guarded})}), {}, 2);
+    const ValueId guarded = build.emit(Opcode::add, {variance, build.scalar(node.number("epsilon", 1e-5F))});
+    node.give(mean, {}, 1);
+    node.give(build.emit(Opcode::reciprocal, {build.emit(Opcode::sqrt, {guarded})}), {}, 2);
 }
 
-void translate_rms_norm(Site& site) {
-    GraphBuilder& build = site.build;
-    const ValueId x = site.input(0);
+void translate_rms_norm(OnnxNode& node) {
+    GraphBuilder& build = node.build;
+    const ValueId x = node.input(0);
     const ValueId power = build.emit(Opcode::reduce_mean, {build.emit(Opcode::mul, {x, x})},
-                                     {.axes = axes_from(site.axis(-1), site.rank())});
-    const ValueId guarded = build.emit(Opcode::add, {power, build.scalar(site.number("epsilon", 1e-5F))});
+                                     {.axes = axes_from(node.axis(-1), node.rank())});
+    const ValueId guarded = build.emit(Opcode::add, {power, build.scalar(node.number("epsilon", 1e-5F))});
     const ValueId unit = build.emit(Opcode::div, {x, build.emit(Opcode::sqrt, {guarded})});
-    site.give(build.emit(Opcode::mul, {unit, site.input(1)}));
+    node.give(build.emit(Opcode::mul, {unit, node.input(1)}));
 }
 
-void translate_mean_variance_norm(Site& site) {
+void translate_mean_variance_norm(OnnxNode& node) {
     // Before opset 9 two flags stood in place of the axes.
-    const Integers usual = site.flag("across_channels") ? Integers{0, 1, 2, 3} : Integers{0, 2, 3};
-    const std::uint32_t axes = axis_mask(site.integers("axes", usual), site.rank());
-    const ValueId x = site.input(0);
-    if (site.flag("normalize_variance", true)) {
-        return site.give(site.build.emit(Opcode::standardise, {x}, {.alpha = 1e-18F, .axes = axes}));
+    const Integers usual = node.flag("across_channels") ? Integers{0, 1, 2, 3} : Integers{0, 2, 3};
+    const std::uint32_t axes = axis_mask(node.integers("axes", usual), node.rank());
+    const ValueId x = node.input(0);
+    if (node.flag("normalize_variance", true)) {
+        return node.give(node.build.emit(Opcode::standardise, {x}, {.alpha = 1e-18F, .axes = axes}));
     }
-    site.give(site.build.emit(Opcode::sub, {x, site.build.emit(Opcode::reduce_mean, {x}, {.axes = axes})}));
+    node.give(node.build.emit(Opcode::sub, {x, node.build.emit(Opcode::reduce_mean, {x}, {.axes = axes})}));
 }
 
-void translate_lp_norm(Site& site) {
-    GraphBuilder& build = site.build;
-    const std::int64_t power = site.integer("p", 2);
+void translate_lp_norm(OnnxNode& node) {
+    GraphBuilder& build = node.build;
+    const std::int64_t power = node.integer("p", 2);
     if (power != 1 && power != 2) reject("p must be 1 or 2, not {}", power);
-    const ValueId x = site.input(0);
+    const ValueId x = node.input(0);
     const ValueId terms = power == 1 ? build.emit(Opcode::abs, {x}) : build.emit(Opcode::mul, {x, x});
-    ValueId norm = build.emit(Opcode::reduce_sum, {terms}, {.axes = 1U << site.axis(-1)});
+    ValueId norm = build.emit(Opcode::reduce_sum, {terms}, {.axes = 1U << node.axis(-1)});
     if (power == 2) norm = build.emit(Opcode::sqrt, {norm});
-    site.give(build.emit(Opcode::div, {x, build.emit(Opcode::max, {norm, build.scalar(1e-30F)})}));
+    node.give(build.emit(Opcode::div, {x, build.emit(Opcode::max, {norm, build.scalar(1e-30F)})}));
 }
 
-void translate_lrn(Site& site) {
-    site.give(site.build.emit(Opcode::lrn, {site.input(0)},
-                              {.alpha = site.number("alpha", 1e-4F),
-                               .beta = site.number("beta", 0.75F),
-                               .gamma = site.number("bias", 1),
-                               .count = static_cast<std::int32_t>(site.integer("size"))}));
+void translate_lrn(OnnxNode& node) {
+    node.give(node.build.emit(Opcode::lrn, {node.input(0)},
+                              {.alpha = node.number("alpha", 1e-4F),
+                               .beta = node.number("beta", 0.75F),
+                               .gamma = node.number("bias", 1),
+                               .count = static_cast<std::int32_t>(node.integer("size"))}));
 }
 
 }  // namespace
 
 /// `arg_max` stands for Hardmax.
-ValueId translate_softmax(Site& site, Opcode opcode, ValueId x, std::int64_t opset) {
-    GraphBuilder& build = site.build;
+ValueId translate_softmax(OnnxNode& node, Opcode opcode, ValueId x, std::int64_t opset) {
+    GraphBuilder& build = node.build;
     const Shape shape = build.shape(x);
     const operators::Extents extents = to_extents(shape);
-    int axis = checked_axis(site.integer("axis", opset < 13 && extents.rank > 1 ? 1 : -1), extents.rank);
+    int axis = checked_axis(node.integer("axis", opset < 13 && extents.rank > 1 ? 1 : -1), extents.rank);
     // Before opset 13 it covers all axes from that one on.
     if (opset < 13 && extents.count(axis + 1, extents.rank) != 1) {
         x = build.reshape(x, {extents.count(0, axis), extents.count(axis, extents.rank)});

@@ -4,13 +4,13 @@
 #include <map>
 #include <string>
 
-#include "dlavp/compiler/frontend/onnx/site.h"
+#include "dlavp/compiler/frontend/onnx/onnx_node.h"
 
 namespace dlavp::compiler {
 
 /// Spells one ONNX operator in the graph's operations.
 struct Translator {
-    std::function<void(Site&)> translate{};
+    std::function<void(OnnxNode&)> translate{};
     /// It only moves or picks elements of its first input, so it works on codes and real numbers alike.
     bool keeps_codes = false;
 };
@@ -31,12 +31,12 @@ Translators einsum_translators();
 Translators recurrent_translators();
 Translators legacy_translators();
 
-// The float operators that the quantised ones wrap. They take their attributes from the site.
-ValueId translate_convolution(Site& site, ValueId x, ValueId weights, std::optional<ValueId> bias);
-ValueId translate_pool(Site& site, Opcode opcode, ValueId x);
-ValueId translate_global_pool(Site& site, Opcode opcode, ValueId x);
-ValueId translate_matmul(Site& site, ValueId a, ValueId b);
-ValueId translate_gemm(Site& site, ValueId a, ValueId b, std::optional<ValueId> c);
-ValueId translate_softmax(Site& site, Opcode opcode, ValueId x, std::int64_t opset);
+// The float operators that the quantised ones wrap. They take their attributes from the node.
+ValueId translate_convolution(OnnxNode& node, ValueId x, ValueId weights, std::optional<ValueId> bias);
+ValueId translate_pool(OnnxNode& node, Opcode opcode, ValueId x);
+ValueId translate_global_pool(OnnxNode& node, Opcode opcode, ValueId x);
+ValueId translate_matmul(OnnxNode& node, ValueId a, ValueId b);
+ValueId translate_gemm(OnnxNode& node, ValueId a, ValueId b, std::optional<ValueId> c);
+ValueId translate_softmax(OnnxNode& node, Opcode opcode, ValueId x, std::int64_t opset);
 
 }  // namespace dlavp::compiler

@@ -1,4 +1,4 @@
-#include "dlavp/compiler/match/survey.h"
+#include "dlavp/compiler/match/uses.h"
 
 #include <algorithm>
 #include <set>
@@ -20,7 +20,8 @@ std::vector<std::set<std::size_t>> find_readers(const Graph& graph) {
     return readers;
 }
 
-/// Whether every path from a value runs through element-wise operators into one of them, with nothing else joining.
+/// Says whether every path from a value runs through element-wise operators into one of them, with nothing else
+/// joining.
 bool readers_rejoin(const Graph& graph, const std::vector<std::set<std::size_t>>& readers, ValueId value) {
     if (readers[value].size() > longest_function) return false;
     std::set<ValueId> inside{value};
@@ -42,7 +43,7 @@ bool readers_rejoin(const Graph& graph, const std::vector<std::set<std::size_t>>
     return false;
 }
 
-/// Whether the readers are slices that, between them, take no more than the value has.
+/// Says whether the readers are slices that, between them, take no more than the value has.
 bool readers_share_out(const Graph& graph, const std::set<std::size_t>& readers, ValueId value) {
     std::int64_t taken = 0;
     for (const std::size_t index : readers) {
@@ -96,8 +97,8 @@ std::optional<Layout> layout_before(const Node& node, const Shape& input, const 
     return std::nullopt;
 }
 
-void propagate_layouts(const Graph& graph, const Node& node, std::vector<Prospect>& prospects) {
-    const Prospect result = prospects[node.output];
+void propagate_layouts(const Graph& graph, const Node& node, std::vector<ValueUses>& all_uses) {
+    const ValueUses result = all_uses[node.output];
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
         const Value& input = graph.values[node.inputs[slot]];
         if (input.constant || element_count(input.shape) == 0) continue;
@@ -107,11 +108,11 @@ void propagate_layouts(const Graph& graph, const Node& node, std::vector<Prospec
         if (!layout && result.layout) {
             layout = layout_before(node, input.shape, graph.values[node.output].shape, *result.layout);
         }
-        Prospect& prospect = prospects[node.inputs[slot]];
-        prospect.layout_may_change = prospect.layout_may_change || may_change;
-        if (!layout || (prospect.layout_is_needed && !is_needed)) continue;
-        prospect.layout = layout;
-        prospect.layout_is_needed = is_needed;
+        ValueUses& uses = all_uses[node.inputs[slot]];
+        uses.layout_may_change = uses.layout_may_change || may_change;
+        if (!layout || (uses.layout_is_needed && !is_needed)) continue;
+        uses.layout = layout;
+        uses.layout_is_needed = is_needed;
     }
 }
 
@@ -122,18 +123,18 @@ bool is_elementwise(Opcode opcode) {
     return family == Family::unary || family == Family::binary || family == Family::select;
 }
 
-std::vector<Prospect> survey(const Graph& graph, bool rewrite) {
-    std::vector<Prospect> prospects(graph.values.size());
+std::vector<ValueUses> analyse_uses(const Graph& graph, bool rewrite) {
+    std::vector<ValueUses> all_uses(graph.values.size());
     const std::vector<std::set<std::size_t>> readers = find_readers(graph);
     for (ValueId value = 0; value < graph.values.size(); ++value) {
-        prospects[value].readers = classify_readers(graph, readers, value, rewrite);
+        all_uses[value].readers = classify_readers(graph, readers, value, rewrite);
     }
     for (const Port& output : graph.outputs) {
-        prospects[output.value].layout = default_layout(graph.values[output.value].shape);
+        all_uses[output.value].layout = default_layout(graph.values[output.value].shape);
     }
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
-        propagate_layouts(graph, *node, prospects);
-    return prospects;
+        propagate_layouts(graph, *node, all_uses);
+    return all_uses;
 }
 
 }  // namespace dlavp::compiler::matching

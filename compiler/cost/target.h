@@ -4,23 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "dlavp/compiler/schedule/memories.h"
+#include "dlavp/compiler/cost/objective.h"
 #include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/models/nvdla/timing/estimate.h"
 
-namespace dlavp::compiler::schedule {
+namespace dlavp::compiler {
 
-/// Schedules are priced with two memories, and not with the target's own, so that one loadable serves every study of
+/// Schedules are evaluated with two memories, and not with the target's own, so that one loadable serves every study of
 /// memory and host: one that keeps up with the port, and one like LPDDR4. Its own decides what SRAM and cores are
 /// worth.
 enum class Memory : std::uint8_t { fast, slow, own };
-inline constexpr std::array priced_memories{Memory::fast, Memory::slow};
-
-/// Added for each byte of DRAM traffic, so that of two schedules that are about as fast the thriftier wins.
-inline constexpr double cycles_per_dram_byte = 1.0 / 256;
-/// And for each line that is not adjacent to the one before. A DRAM serves long runs better, which the simple memories
-/// do not show.
-inline constexpr double cycles_per_broken_line = 0.5;
+inline constexpr std::array typical_memories{Memory::fast, Memory::slow};
 
 /// The system that a program is scheduled for.
 struct Target {
@@ -31,12 +25,12 @@ struct Target {
     Memories memories{};
 
     /// What each of some cores that work at the same time sees of memory and host.
-    timing::SimplePlatform surroundings(Memory memory, std::size_t busy_cores = 1) const;
+    timing::SimplePlatform simple_platform(Memory memory, std::size_t busy_cores = 1) const;
     /// At a barrier the host hears of the last layers, and then starts one core after another.
     timing::Cycles barrier_cycles(std::size_t busy_cores) const;
     /// Channels in a memory atom.
-    std::uint32_t lanes() const { return arch::atom_channels(config, precision); }
+    std::uint32_t channel_atom() const { return arch::atom_channels(config, precision); }
     std::uint32_t group_kernels() const { return arch::kernels_per_group(config, precision); }
 };
 
-}  // namespace dlavp::compiler::schedule
+}  // namespace dlavp::compiler

@@ -1,4 +1,4 @@
-#include "dlavp/compiler/frontend/onnx/site.h"
+#include "dlavp/compiler/frontend/onnx/onnx_node.h"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 
 namespace dlavp::compiler {
 
-Site::Site(GraphBuilder& builder, const onnx_file::Operation& operation, std::vector<std::optional<Symbol>> inputs,
-           bool keeps_codes)
+OnnxNode::OnnxNode(GraphBuilder& builder, const onnx_file::Operation& operation,
+                   std::vector<std::optional<Symbol>> inputs, bool keeps_codes)
     : build(builder),
       operation_(operation),
       inputs_(std::move(inputs)),
@@ -21,27 +21,27 @@ Site::Site(GraphBuilder& builder, const onnx_file::Operation& operation, std::ve
     }
 }
 
-const Symbol& Site::symbol(std::size_t index) const {
+const Symbol& OnnxNode::symbol(std::size_t index) const {
     if (!has_input(index)) reject("input {} is missing", index);
     return *inputs_[index];
 }
 
-ValueId Site::input(std::size_t index) {
+ValueId OnnxNode::input(std::size_t index) {
     return kept_grid_ && symbol(index).coded == kept_grid_ ? symbol(index).value : build.stored_numbers(symbol(index));
 }
 
-std::optional<ValueId> Site::optional_input(std::size_t index) {
+std::optional<ValueId> OnnxNode::optional_input(std::size_t index) {
     if (!has_input(index)) return {};
     return input(index);
 }
 
-std::vector<ValueId> Site::all_inputs() {
+std::vector<ValueId> OnnxNode::all_inputs() {
     std::vector<ValueId> values{input(0)};
     for (std::size_t index = 1; index < inputs_.size(); ++index) values.push_back(input(index));
     return values;
 }
 
-const std::vector<float>& Site::known_floats(std::size_t index) const {
+const std::vector<float>& OnnxNode::known_floats(std::size_t index) const {
     const Tensor* tensor = build.known(symbol(index).value);
     if (tensor == nullptr) {
         reject("input '{}' must be known at compile time, but depends on the model's inputs", operation_.inputs[index]);
@@ -49,41 +49,41 @@ const std::vector<float>& Site::known_floats(std::size_t index) const {
     return tensor->values;
 }
 
-Integers Site::known_integers(std::size_t index) const {
+Integers OnnxNode::known_integers(std::size_t index) const {
     Integers numbers;
     for (const float number : known_floats(index)) numbers.push_back(operators::maths::to_integer(number));
     return numbers;
 }
 
-float Site::known_number(std::size_t index, std::optional<float> fallback) const {
+float OnnxNode::known_number(std::size_t index, std::optional<float> fallback) const {
     if (fallback && (!has_input(index) || known_floats(index).empty())) return *fallback;
     if (known_floats(index).size() != 1) reject("input '{}' must be a single number", operation_.inputs[index]);
     return known_floats(index)[0];
 }
 
-std::int64_t Site::known_integer(std::size_t index, std::optional<float> fallback) const {
+std::int64_t OnnxNode::known_integer(std::size_t index, std::optional<float> fallback) const {
     return operators::maths::to_integer(known_number(index, fallback));
 }
 
-const onnx_file::Attribute* Site::attribute(const std::string& name) const {
+const onnx_file::Attribute* OnnxNode::attribute(const std::string& name) const {
     const auto found = operation_.attributes.find(name);
     return found == operation_.attributes.end() ? nullptr : &found->second;
 }
 
-std::int64_t Site::integer(const std::string& name, std::optional<std::int64_t> fallback) const {
+std::int64_t OnnxNode::integer(const std::string& name, std::optional<std::int64_t> fallback) const {
     if (fallback && attribute(name) == nullptr) return *fallback;
     const Integers numbers = integers(name);
     if (numbers.size() != 1) reject("attribute '{}' must be given, as one integer", name);
     return numbers[0];
 }
 
-float Site::number(const std::string& name, float fallback) const {
+float OnnxNode::number(const std::string& name, float fallback) const {
     if (attribute(name) == nullptr) return fallback;
     if (attribute(name)->floats.size() != 1) reject("attribute '{}' must be one float", name);
     return attribute(name)->floats[0];
 }
 
-Integers Site::integers(const std::string& name, const Integers& fallback) const {
+Integers OnnxNode::integers(const std::string& name, const Integers& fallback) const {
     if (attribute(name) == nullptr) return fallback;
     if (!attribute(name)->floats.empty() || !attribute(name)->text.empty())
         reject("attribute '{}' must hold integers", name);
@@ -92,11 +92,11 @@ Integers Site::integers(const std::string& name, const Integers& fallback) const
     return numbers.empty() ? fallback : numbers;
 }
 
-Integers Site::attribute_or_input(const std::string& name, std::size_t index) const {
+Integers OnnxNode::attribute_or_input(const std::string& name, std::size_t index) const {
     return has_input(index) ? known_integers(index) : integers(name);
 }
 
-int Site::choice(const std::string& name, std::initializer_list<std::string_view> options) const {
+int OnnxNode::choice(const std::string& name, std::initializer_list<std::string_view> options) const {
     if (attribute(name) == nullptr || attribute(name)->text.empty()) return 0;
     const auto* found = std::find(options.begin(), options.end(), attribute(name)->text);
     if (found == options.end()) {
@@ -106,17 +106,19 @@ int Site::choice(const std::string& name, std::initializer_list<std::string_view
     return static_cast<int>(found - options.begin());
 }
 
-int Site::axis(std::optional<std::int64_t> fallback) const { return checked_axis(integer("axis", fallback), rank()); }
+int OnnxNode::axis(std::optional<std::int64_t> fallback) const {
+    return checked_axis(integer("axis", fallback), rank());
+}
 
-bool Site::wants_output(std::size_t index) const {
+bool OnnxNode::wants_output(std::size_t index) const {
     return index < results_.size() && !operation_.outputs[index].empty();
 }
 
-void Site::give(ValueId value, std::optional<onnx_file::Type> type, std::size_t index) {
+void OnnxNode::give(ValueId value, std::optional<onnx_file::Type> type, std::size_t index) {
     give({.value = value, .type = type ? *type : symbol(0).type, .coded = type ? std::nullopt : kept_grid_}, index);
 }
 
-void Site::give(const Symbol& symbol, std::size_t index) {
+void OnnxNode::give(const Symbol& symbol, std::size_t index) {
     if (!wants_output(index)) return;
     results_[index] = symbol;
     build.note_result(symbol.value);

@@ -1,4 +1,4 @@
-#include "dlavp/compiler/driver/modes/trial.h"
+#include "dlavp/compiler/driver/modes/comparison.h"
 
 #include <algorithm>
 #include <functional>
@@ -36,14 +36,14 @@ net::Network excerpt(const net::Network& network, const std::vector<net::Layer>&
 
 }  // namespace
 
-const std::optional<search::Cost>& Trials::price(const std::vector<net::Layer>& layers) {
+const std::optional<search::Cost>& LayerComparison::cost_of(const std::vector<net::Layer>& layers) {
     const net::Network part = excerpt(network_, layers);
-    const auto [entry, is_new] = prices_.try_emplace(net::to_string(part));
+    const auto [entry, is_new] = costs_.try_emplace(net::to_string(part));
     if (!is_new) return entry->second;
     try {
         const Quantised quantised = quantise(part, target_.config, {.precision = target_.precision});
         schedule::Space space(target_, quantised.program);
-        entry->second = search::price(build_schedule(space, space.greedy()));
+        entry->second = search::cost_of(build_schedule(space, space.greedy()));
     } catch (const InputError&) {
         // If the layers stay as they are, the whole network is refused later, under their names.
         entry->second.reset();
@@ -51,9 +51,9 @@ const std::optional<search::Cost>& Trials::price(const std::vector<net::Layer>& 
     return entry->second;
 }
 
-bool Trials::beats(const std::vector<net::Layer>& candidate, const std::vector<net::Layer>& present) {
-    const std::optional<search::Cost>& ours = price(candidate);
-    const std::optional<search::Cost>& theirs = price(present);
+bool LayerComparison::is_faster(const std::vector<net::Layer>& candidate, const std::vector<net::Layer>& present) {
+    const std::optional<search::Cost>& ours = cost_of(candidate);
+    const std::optional<search::Cost>& theirs = cost_of(present);
     return ours && theirs && ours->mean_cycles() < theirs->mean_cycles() &&
            std::ranges::equal(ours->cycles, theirs->cycles, std::less_equal());
 }

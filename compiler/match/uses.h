@@ -14,7 +14,7 @@ inline constexpr std::size_t longest_function = 32;
 bool is_elementwise(Opcode opcode);
 
 /// What the rest of the graph will do with a value. Rules see the graph grow node by node, so they cannot look ahead.
-struct Prospect {
+struct ValueUses {
     /// Readers that rejoin in one function of the value count as one, if rewriting may find that function.
     Readers readers = Readers::one;
     /// The layout that the nearest convolution, pool or product needs, or else one that suits an output.
@@ -25,6 +25,6 @@ struct Prospect {
 };
 
 /// One for each of the graph's values.
-std::vector<Prospect> survey(const Graph& graph, bool rewrite);
+std::vector<ValueUses> analyse_uses(const Graph& graph, bool rewrite);
 
 }  // namespace dlavp::compiler::matching

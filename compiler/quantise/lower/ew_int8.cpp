@@ -32,10 +32,10 @@ double combine_in_tail(const LayerContext& context, const Combination& with, dou
 }
 
 /// Returns the unit of the result, which is 1/1024 of the step that it needs.
-double scale_in_tail(const LayerContext& context, const net::Tail& tail, double unit, program::Stage& stage) {
-    const double step = tail.activation.table ? step_over(context.seen().table_input) : context.output().scale;
-    std::vector<double> factors(tail.scale.begin(), tail.scale.end());
-    std::vector<double> addends(tail.bias.begin(), tail.bias.end());
+double scale_in_tail(const LayerContext& context, const net::EwStage& ew, double unit, program::Stage& stage) {
+    const double step = ew.activation.table ? step_over(context.seen().table_input) : context.output().scale;
+    std::vector<double> factors(ew.scale.begin(), ew.scale.end());
+    std::vector<double> addends(ew.bias.begin(), ew.bias.end());
     factors.resize(context.channels(), 1);
     addends.resize(context.channels(), 0);
     // Unless a factor, or an addend with its converter, would then be too large.
@@ -53,17 +53,17 @@ double scale_in_tail(const LayerContext& context, const net::Tail& tail, double 
 
 }  // namespace
 
-void lower_tail_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer) {
-    const net::Tail& tail = *sdp.tail;
-    if (tail.combine != net::Combine::none) {
-        unit = combine_in_tail(context, tail_combination(context, sdp), unit, layer.ew);
-    } else if (!tail.scale.empty() || !tail.bias.empty()) {
-        unit = scale_in_tail(context, tail, unit, layer.ew);
-    } else if (const std::vector<float>& slopes = tail.activation.slopes; !slopes.empty()) {
+void lower_ew_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer) {
+    const net::EwStage& ew = *sdp.ew;
+    if (ew.combine != net::Combine::none) {
+        unit = combine_in_tail(context, ew_combination(context, sdp), unit, layer.ew);
+    } else if (!ew.scale.empty() || !ew.bias.empty()) {
+        unit = scale_in_tail(context, ew, unit, layer.ew);
+    } else if (const std::vector<float>& slopes = ew.activation.slopes; !slopes.empty()) {
         set_multiplier(layer.ew, factor_operands({slopes.begin(), slopes.end()}, slopes.size() > 1));
         layer.ew.setup.prelu = true;
     }
-    if (tail.activation.table) return set_integer_table(layer, context, *tail.activation.table, unit);
+    if (ew.activation.table) return set_integer_table(layer, context, *ew.activation.table, unit);
     layer.converter = output_converter(unit / context.output().scale_of(0), context.output().zero_point);
 }
 

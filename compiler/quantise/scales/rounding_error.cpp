@@ -1,4 +1,4 @@
-#include "dlavp/compiler/quantise/scales/rehearsal.h"
+#include "dlavp/compiler/quantise/scales/rounding_error.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace dlavp::compiler {
 namespace {
 
-constexpr std::size_t most_rehearsed_samples = 2;
+constexpr std::size_t most_checked_samples = 2;
 constexpr double tolerated_error = 0.2;
 
 using TensorValues = std::map<net::TensorId, std::vector<float>>;
@@ -41,7 +41,7 @@ void round_to_encoding(Tensor& tensor, const Encoding& encoding) {
 
 void warn_of_rounding(const net::Network& network, const QuantiseOptions& options,
                       const std::vector<Encoding>& encodings, std::vector<std::string>& warnings) {
-    const std::size_t count = std::min(options.sample_count, most_rehearsed_samples);
+    const std::size_t count = std::min(options.sample_count, most_checked_samples);
     const TensorValues delivered = delivered_tensors(network);
     // Each sample is run exactly, and then rounded.
     std::vector<TensorValues> runs(2 * count, delivered);

@@ -16,11 +16,11 @@ using Integers = std::vector<std::int64_t>;
 
 /// One ONNX node while it is translated: checked access to its inputs and attributes, and room for its results.
 /// Integers are clamped to +-2^30, so that no arithmetic on a few of them overflows.
-class Site {
+class OnnxNode {
 public:
     /// With `keeps_codes`, quantised data pass through as real numbers and the results stay on their grid.
-    Site(GraphBuilder& builder, const onnx_file::Operation& operation, std::vector<std::optional<Symbol>> inputs,
-         bool keeps_codes);
+    OnnxNode(GraphBuilder& builder, const onnx_file::Operation& operation, std::vector<std::optional<Symbol>> inputs,
+             bool keeps_codes);
 
     GraphBuilder& build;
 
@@ -49,7 +49,7 @@ public:
     bool flag(const std::string& name, bool fallback = false) const { return integer(name, fallback) != 0; }
     float number(const std::string& name, float fallback) const;
     Integers integers(const std::string& name, const Integers& fallback = {}) const;
-    /// A list that older opsets give as an attribute and newer ones as an input. Empty if there is neither.
+    /// A list that older opsets give as an attribute and newer ones as an input. It is empty if there is neither.
     Integers attribute_or_input(const std::string& name, std::size_t index) const;
     /// Which of the `options` a text attribute is; the first is the default.
     int choice(const std::string& name, std::initializer_list<std::string_view> options) const;

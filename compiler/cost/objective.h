@@ -2,14 +2,17 @@
 
 #include <cstdint>
 
-namespace dlavp::compiler::schedule {
+namespace dlavp::compiler {
 
-/// A platform's memories, as far as prices know them. Latencies count the core's cycles. The defaults are like LPDDR4.
+/// What a schedule is searched for.
+enum class Objective { cycles, dram_bytes };
+
+/// A platform's memories, as far as costs know them. Latencies count the core's cycles. The defaults are like LPDDR4.
 struct Memories {
     std::uint32_t sram_latency = 8;
-    std::uint32_t sram_width = 0;  ///< bytes a cycle; 0 for that of a core's port
+    std::uint32_t sram_width = 0;  ///< This is in bytes a cycle; 0 means that of a core's port.
     std::uint32_t main_latency = 70;
-    double main_bytes_per_cycle = 11.5;  ///< 0 for a fixed latency, with the bandwidth of one core's port
+    double main_bytes_per_cycle = 11.5;  ///< 0 means a fixed latency, with the bandwidth of one core's port.
 };
 
 /// Of the fast one of the two memories that stand for all others.
@@ -20,4 +23,4 @@ constexpr bool serves_every_memory(std::uint32_t cores, std::uint64_t sram_bytes
     return cores == 1 && sram_bytes == 0;
 }
 
-}  // namespace dlavp::compiler::schedule
+}  // namespace dlavp::compiler

@@ -1,8 +1,8 @@
-#include "dlavp/compiler/schedule/target.h"
+#include "dlavp/compiler/cost/target.h"
 
 #include <algorithm>
 
-namespace dlavp::compiler::schedule {
+namespace dlavp::compiler {
 namespace {
 
 // Our firmware, on a host with the core's clock. The register values of each layer miss its cache, and in a DRAM they
@@ -14,7 +14,7 @@ constexpr timing::Cycles dram_queueing = 45;
 
 }  // namespace
 
-timing::SimplePlatform Target::surroundings(Memory memory, std::size_t busy_cores) const {
+timing::SimplePlatform Target::simple_platform(Memory memory, std::size_t busy_cores) const {
     Memories seen = memory == Memory::own ? memories : Memories{};
     if (memory == Memory::fast) seen = {.main_latency = fast_latency, .main_bytes_per_cycle = 0};
     const auto cores = static_cast<double>(busy_cores);
@@ -35,4 +35,4 @@ timing::Cycles Target::barrier_cycles(std::size_t busy_cores) const {
     return static_cast<timing::Cycles>(busy_cores) * typical_interrupt_response;
 }
 
-}  // namespace dlavp::compiler::schedule
+}  // namespace dlavp::compiler

@@ -1,0 +1,1 @@
+dlavp_library(cost USES program timing)

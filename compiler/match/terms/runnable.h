@@ -1,0 +1,14 @@
+#pragma once
+
+#include "dlavp/compiler/ir/program/limits.h"
+#include "dlavp/compiler/match/terms/terms.h"
+
+namespace dlavp::compiler::matching {
+
+program::ConvolutionShape convolution_shape(const net::Convolution& convolution, const arch::Size& input,
+                                            const arch::Size& output);
+
+/// Says whether a layer is within the hardware's limits, and keeps enough precision.
+bool can_run(const Terms& terms, NodeId layer);
+
+}  // namespace dlavp::compiler::matching
