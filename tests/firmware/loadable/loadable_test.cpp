@@ -56,9 +56,9 @@ TEST_CASE("a task too long for 16-bit indices goes on in a second stage", "[slow
 }
 
 TEST_CASE("a convolution's SDP is held back only for its own operands") {
-    Layer convolution;
+    HardwareLayer convolution;
     convolution.after = {0};
-    std::vector<Layer> layers{adding_layer(example_cube(0), example_cube(2), 1), convolution};
+    std::vector<HardwareLayer> layers{adding_layer(example_cube(0), example_cube(2), 1), convolution};
     const auto consumer = [&](Engine engine) {
         return link_operations(arch::nv_small, layers, 0)[0].consumers[static_cast<std::size_t>(engine)];
     };
