@@ -270,9 +270,9 @@ void read_rubik(const Records& records, arch::Rubik& rubik) {
         rubik.contract_stride_1 = refinement.contract_strides[1];
         return;
     }
-    const uint32_t surfaces = arch::surface_count(arch::nv_full, rubik.precision, rubik.output.size.channels);
-    rubik.contract_stride_0 = surfaces * rubik.input.surface_stride;
-    rubik.contract_stride_1 = rubik.stride.y * rubik.output.line_stride;
+    const arch::Pair strides = usual_contract_strides(rubik);
+    rubik.contract_stride_0 = strides.x;
+    rubik.contract_stride_1 = strides.y;
 }
 
 void read_bdma(const Records& records, arch::Bdma& bdma) {

@@ -150,4 +150,10 @@ constexpr uint32_t usual_reciprocal(arch::Precision precision, uint32_t size) {
     return precision == arch::Precision::fp16 ? floats[size - 1] : 65536 / size;
 }
 
+/// The two strides that it gives RUBIK to contract.
+constexpr arch::Pair usual_contract_strides(const arch::Rubik& rubik) {
+    const uint32_t surfaces = arch::surface_count(arch::nv_full, rubik.precision, rubik.output.size.channels);
+    return {surfaces * rubik.input.surface_stride, rubik.stride.y * rubik.output.line_stride};
+}
+
 }  // namespace dlavp::loadable

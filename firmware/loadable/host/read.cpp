@@ -69,6 +69,7 @@ private:
     }
 
     ByteSpan content(std::uint32_t memory, std::uint64_t offset) const override {
+        if (offset != 0) loadable_.descriptors_at_offsets = true;
         const auto& fills = loadable_.fills;
         const auto after = std::ranges::partition_point(
             fills, [&](const Fill& f) { return f.region < memory || (f.region == memory && f.offset <= offset); });

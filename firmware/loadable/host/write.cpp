@@ -1,6 +1,7 @@
 #include "dlavp/firmware/loadable/host/write.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <stdexcept>
 
@@ -79,21 +80,12 @@ public:
 
     Bytes write() {
         for (const Region& region : program_.regions) add_region(region);
-        descriptors_.memory = add_entry(entries_.memories, {.blob = "descriptors"}, "memory entries");
-        // NVIDIA's firmware counts down in these records, and its runtime reloads memory with this name before a run.
-        dependencies_.memory = add_entry(entries_.memories, {.blob = "dep_graph"}, "memory entries");
         for (const Stage& stage : program_.stages) add_stage(stage);
         for (std::size_t i = 0; i < program_.inputs.size(); ++i) add_tensor(program_.inputs[i], i);
         for (std::size_t i = 0; i < program_.outputs.size(); ++i) add_tensor(program_.outputs[i], i);
         // A program without work still gives the runtime something to submit.
         if (entries_.submissions.empty()) entries_.submissions.push_back({add_layers({}, 0, 0)});
 
-        for (Pool* pool : {&descriptors_, &dependencies_}) {
-            Entries::Memory& memory = entries_.memories[pool->memory];
-            pool->bytes.resize(std::max<std::size_t>(pool->bytes.size(), sizeof(std::uint32_t)));
-            memory.size = pool->bytes.size();
-            entries_.blobs.push_back({memory.blob, pool->bytes, Interface::accelerator, wire::descriptor_version});
-        }
         const Bytes target = target_of(program_);
         const Bytes manifest = write_manifest(program_, [this](arch::Location at) { return relocate(at); });
         const Version version{0, wire::extension_version, 0};
@@ -103,12 +95,6 @@ public:
     }
 
 private:
-    /// A memory entry that holds records of all tasks.
-    struct Pool {
-        std::uint16_t memory = 0;
-        Bytes bytes{};
-    };
-
     void add_region(const Region& region) {
         if (region.at.address % region_alignment != 0 || region.content.size() > region.size) {
             throw std::logic_error("a region is misaligned, or smaller than its content");
@@ -174,12 +160,16 @@ private:
         return static_cast<std::int64_t>(to.address - from.address);
     }
 
+    /// Each array has a memory entry to itself, because NVIDIA's kernel driver reads it from the entry's start.
     template <typename Record>
-    std::int16_t store(Pool& pool, const std::vector<Record>& records) {
+    std::int16_t store(const char* what, const std::vector<Record>& records) {
         if (records.empty()) return wire::none;
-        const std::size_t offset = pool.bytes.size();
-        append_records(pool.bytes, std::span{records});
-        return slot(pool.memory, offset, pool.bytes.size() - offset);
+        Bytes& bytes = arrays_.emplace_back();
+        append_records(bytes, std::span{records});
+        const Entries::Memory memory{.size = bytes.size(),
+                                     .blob = fmt::format("task-{}-{}", entries_.tasks.size(), what)};
+        entries_.blobs.push_back({memory.blob, bytes, Interface::accelerator, wire::descriptor_version});
+        return slot(add_entry(entries_.memories, memory, "memory entries"), 0, bytes.size());
     }
 
     /// Keeps slot 0 for the task's first record, which can only be written last.
@@ -191,7 +181,7 @@ private:
     }
 
     std::uint16_t end_task(const Bytes& head) {
-        store(descriptors_, head);
+        store("head", head);
         task_.addresses.front() = task_.addresses.back();
         task_.addresses.pop_back();
         return add_entry(entries_.tasks, std::move(task_), "tasks");
@@ -214,10 +204,11 @@ private:
             std::int16_t& head = network.first_operation[static_cast<std::size_t>(record.engine)];
             if (head == wire::none) head = record.index;
         }
-        network.operations_slot = store(descriptors_, operations);
-        network.surfaces_slot = store(descriptors_, surfaces);
-        network.dependencies_slot = store(dependencies_, records);
-        network.luts_slot = store(descriptors_, luts_);
+        network.operations_slot = store("operations", operations);
+        network.surfaces_slot = store("surfaces", surfaces);
+        // NVIDIA's firmware counts down in these records, and its runtime reloads memory with this name before a run.
+        network.dependencies_slot = store("dep_graph", records);
+        network.luts_slot = store("luts", luts_);
         network.luts = static_cast<std::uint16_t>(luts_.size());
         network.addresses = static_cast<std::uint16_t>(task_.addresses.size());
         return end_task(bytes_from(network));
@@ -303,8 +294,7 @@ private:
 
     const Program& program_;
     Entries entries_;
-    Pool descriptors_;
-    Pool dependencies_;
+    std::deque<Bytes> arrays_;  ///< The blobs point into these.
     std::map<std::pair<arch::Ram, std::uint64_t>, std::uint16_t> starts_;
     std::map<std::pair<std::uint16_t, std::uint64_t>, std::uint16_t> addresses_;
 

@@ -4,6 +4,7 @@
 
 #include "dlavp/firmware/loadable/half.h"
 #include "dlavp/firmware/loadable/host/dependencies.h"
+#include "dlavp/firmware/loadable/host/nvidia_driver.h"
 #include "dlavp/firmware/loadable/host/write.h"
 #include "dlavp/platform/inspect/inspect.h"
 #include "dlavp/support/error.h"
@@ -43,6 +44,55 @@ TEST_CASE("what NVIDIA's descriptors cannot say survives, and inspect says so") 
     CHECK(loadable.program.stages == program.stages);
     CHECK_THAT(platform::describe_loadable(loadable), Contains("Not for NVIDIA's driver: add 1 uses our extensions"));
     CHECK_THAT(platform::describe_loadable(written(counting_program(1))), !Contains("Not for"));
+}
+
+TEST_CASE("each array of each task starts a memory entry, as NVIDIA's driver needs") {
+    Program program = counting_program(2);
+    program.stages.push_back(program.stages[0]);
+    const Bytes file = write(program);
+    const Container container({file.data(), static_cast<std::uint32_t>(file.size())});
+    for (std::uint32_t i = 0; i < container.addresses.size(); ++i) {
+        CHECK(container.addresses[i].get<std::uint64_t>(AddressField::offset) == 0);
+    }
+    CHECK(container.memories.size() == program.regions.size() + 2 * 4);
+    CHECK(obstacle_for_nvidia(written(program)).empty());
+
+    Loadable released = read(read_file(source_path("tests/platform/cli/stored/0.1.0/small.nvdla")), "small", {});
+    CHECK(released.descriptors_at_offsets);
+    released.program = program;
+    released.input_buffers = released.output_buffers = {};
+    CHECK_THAT(obstacle_for_nvidia(released), Contains("at offsets"));
+}
+
+TEST_CASE("what NVIDIA's driver refuses is named, from the first value that it refuses") {
+    const auto obstacle = [](arch::Pipeline pipeline, const auto& change, const arch::Config& config = arch::nv_full) {
+        arch::Job job;
+        job.pipeline = pipeline;
+        job.pdp.method = arch::PoolMethod::max;
+        job.bdma.count = 1;
+        job.bdma.transfers[0] = {{{}, 32, 32 << 13}, {{}, 32, 32 << 13}};
+        change(job);
+        const char* text = obstacle_for_nvidia(config, job);
+        return std::string(text != nullptr ? text : "");
+    };
+    using arch::Job;
+    using enum arch::Pipeline;
+    CHECK(obstacle(pdp, [](Job& j) { j.pdp.stride = {8, 8}, j.pdp.strips = 64, j.pdp.pad_values[0] = 1; }).empty());
+    CHECK_THAT(obstacle(pdp, [](Job& j) { j.pdp.stride.y = 9; }), Contains("stride above 8"));
+    CHECK_THAT(obstacle(pdp, [](Job& j) { j.pdp.strips = 65; }), Contains("64 strips"));
+    CHECK_THAT(obstacle(pdp, [](Job& j) { j.pdp.precision = arch::Precision::fp16, j.pdp.pad_values[6] = 1; }),
+               Contains("fp16"));
+    CHECK(obstacle(bdma, [](Job& j) { j.bdma.transfers[0].lines = 8192; }).empty());
+    CHECK_THAT(obstacle(bdma, [](Job& j) { j.bdma.transfers[0].surfaces = 8193; }), Contains("8,192"));
+    CHECK_THAT(obstacle(bdma, [](Job& j) { j.bdma.transfers[0].line_bytes = 64; }), Contains("shorter"));
+    CHECK_THAT(obstacle(
+                   bdma, [](Job&) {}, arch::with_full_features(arch::nv_large, true)),
+               Contains("only on nv_full"));
+    CHECK_THAT(obstacle(rubik, [](Job& j) { j.rubik.contract_stride_1 = 32; }), Contains("extensions"));
+
+    Program program = counting_program(1);
+    program.regions[1].use = Region::Use::scratch;
+    CHECK_THAT(obstacle_for_nvidia(written(program)), Contains("entry of its own"));
 }
 
 TEST_CASE("a task too long for 16-bit indices goes on in a second stage", "[slow]") {

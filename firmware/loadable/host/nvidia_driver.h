@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "dlavp/firmware/loadable/host/read.h"
+
+// What NVIDIA's runtime and kernel driver refuse, or would program otherwise than ours do.
+namespace dlavp::loadable {
+
+/// What is said of a layer that their driver cannot run, after its name; or null.
+const char* obstacle_for_nvidia(const arch::Config& config, const arch::Job& job);
+
+/// The first reason why their software cannot run one of our files, or an empty text.
+std::string obstacle_for_nvidia(const Loadable& loadable);
+
+}  // namespace dlavp::loadable
