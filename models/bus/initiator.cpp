@@ -89,6 +89,10 @@ void Initiator::send_waiting() {
     if (sending_) return;
     sending_ = true;
     while (unaccepted_ == nullptr && !waiting_.empty()) {
+        if (now() < accepted_at_) {
+            accepted_.notify(delay_until(accepted_at_));
+            break;
+        }
         Transaction& transaction = *waiting_.front();
         waiting_.pop_front();
         send(transaction);
@@ -101,9 +105,12 @@ void Initiator::send(Transaction& transaction) {
     sc_core::sc_time delay = delay_until(transaction.chunk.start);
     if (socket.size() == 0) return finish(transaction, delay);
     unaccepted_ = &transaction;
+    const sc_core::sc_time offered = delay;
     const tlm::tlm_sync_enum status = socket->nb_transport_fw(transaction, phase, delay);
     if (status == tlm::TLM_ACCEPTED) return;
     unaccepted_ = nullptr;
+    // A response implies the end of its request, except from a target that has booked the chunk's beats.
+    if (delay > offered && !transaction.extension.answered) accepted_at_ = now() + from_sc_time(delay);
     if (status == tlm::TLM_UPDATED && phase == tlm::END_REQ) return;
     if (status == tlm::TLM_UPDATED) {
         phase = tlm::END_RESP;
@@ -115,12 +122,14 @@ void Initiator::send(Transaction& transaction) {
 
 tlm::tlm_sync_enum Initiator::nb_transport_bw(Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
     if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-    if (&payload == unaccepted_) {
+    auto& transaction = static_cast<Transaction&>(payload);
+    if (&transaction == unaccepted_) {
         unaccepted_ = nullptr;
-        if (!waiting_.empty()) accepted_.notify(phase == tlm::END_REQ ? delay : sc_core::SC_ZERO_TIME);
+        if (!transaction.extension.answered) accepted_at_ = now() + from_sc_time(delay);
+        if (!waiting_.empty()) accepted_.notify(delay_until(accepted_at_));
     }
     if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
-    finish(static_cast<Transaction&>(payload), delay);
+    finish(transaction, delay);
     return tlm::TLM_COMPLETED;
 }
 

@@ -22,6 +22,11 @@ struct Interconnect::Request {
     bus::Time time = 0;        ///< When it may be sent, when it was, or when it is answered.
 
     std::size_t direction() const { return chunk.write ? 1 : 0; }
+    /// Whether its target has booked its beats, and so takes further requests before it responds.
+    bool is_booked() const {
+        const auto* extension = payload->get_extension<bus::ChunkExtension>();
+        return extension != nullptr && extension->answered;
+    }
 };
 
 /// Where an initiator is bound.
@@ -38,11 +43,16 @@ struct Interconnect::Entrance final : sc_core::sc_module, tlm::tlm_fw_transport_
         }
         return nullptr;
     }
+    /// A streaming transaction goes over the same few addresses again and again.
+    const Route* decode(const bus::Payload& payload) const {
+        return decode(payload.get_address(), std::min(payload.get_data_length(), payload.get_streaming_width()));
+    }
 
     tlm::tlm_sync_enum nb_transport_fw(bus::Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) override {
         if (phase == tlm::BEGIN_REQ) return owner.accept(*this, payload, phase, delay);
         if (phase != tlm::END_RESP) return tlm::TLM_ACCEPTED;
         responding = false;
+        next_response = bus::now() + bus::from_sc_time(delay);
         payload.release();
         owner.work_.notify(delay);
         return tlm::TLM_COMPLETED;
@@ -57,6 +67,7 @@ struct Interconnect::Entrance final : sc_core::sc_module, tlm::tlm_fw_transport_
     bus::TargetSocket socket{"socket"};
     std::deque<Request> responses{};
     bool responding = false;
+    bus::Time next_response = 0;  ///< When the last response ends.
     // For reads and for writes:
     std::array<bus::Calendar, 2> outstanding{};
     std::array<bus::Time, 2> round_trip{};
@@ -74,11 +85,14 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
 
     tlm::tlm_sync_enum nb_transport_bw(bus::Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) override {
         if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-        if (&payload == unaccepted) unaccepted = nullptr;
-        owner.work_.notify(phase == tlm::END_REQ ? delay : sc_core::SC_ZERO_TIME);
-        if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
         const auto request =
             std::find_if(sent.begin(), sent.end(), [&](const Request& known) { return known.payload == &payload; });
+        if (&payload == unaccepted) {
+            unaccepted = nullptr;
+            end_request(*request, delay);
+        }
+        owner.work_.notify(phase == tlm::END_REQ ? bus::delay_until(next_request) : sc_core::SC_ZERO_TIME);
+        if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
         owner.complete(*request, bus::now() + bus::from_sc_time(delay));
         request->entrance->responses.push_back(*request);
         sent.erase(request);
@@ -95,9 +109,16 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
         }
     }
 
+    /// The next request may arrive at the target when this one ends there.
+    void end_request(const Request& request, const sc_core::sc_time& delay) {
+        if (request.is_booked()) return;
+        const bus::Time end = bus::now() + bus::from_sc_time(delay);
+        next_request = end - std::min(end, owner.spec_.clock.time(owner.spec_.latency) / 2);
+    }
+
     /// A target with one initiator orders that one's requests itself.
     bus::Time next_grant(const Request& request) const {
-        return std::max(request.time, shared ? busy_until[request.direction()] : 0);
+        return std::max({request.time, next_request, shared ? busy_until[request.direction()] : 0});
     }
 
     Interconnect& owner;
@@ -108,6 +129,7 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
     std::size_t waiting_count = 0;
     std::deque<Request> sent{};
     const bus::Payload* unaccepted = nullptr;
+    bus::Time next_request = 0;
     const Entrance* first_user = nullptr;
     bool shared = false;
     // For reads and for writes:
@@ -117,7 +139,7 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
 
 void Interconnect::Entrance::b_transport(bus::Payload& payload, sc_core::sc_time& delay) {
     const std::uint64_t address = payload.get_address();
-    const Route* route = decode(address, payload.get_data_length());
+    const Route* route = decode(payload);
     if (route == nullptr) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     const InterconnectSpec& spec = owner.spec_;
     const std::uint64_t further_beats =
@@ -189,7 +211,7 @@ bus::Time Interconnect::longest_wait(std::size_t initiator) const {
 
 tlm::tlm_sync_enum Interconnect::accept(Entrance& entrance, bus::Payload& payload, tlm::tlm_phase& phase,
                                         sc_core::sc_time& delay) {
-    const Route* route = entrance.decode(payload.get_address(), payload.get_data_length());
+    const Route* route = entrance.decode(payload);
     if (route == nullptr || payload.get_data_length() == 0) {
         payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         return tlm::TLM_COMPLETED;
@@ -203,11 +225,16 @@ tlm::tlm_sync_enum Interconnect::accept(Entrance& entrance, bus::Payload& payloa
     const bus::Chunk chunk{payload.get_address(), payload.get_data_length(), payload.is_write(), start,
                            extension != nullptr ? extension->shape : bus::ChunkShape{}};
     Request request{&payload, &entrance, &exit, chunk, chunk.address - route->base, start};
-    const bool uncontested = !exit.shared || exit.next_grant(request) == bus::now();
+    const bool uncontested = (exit.shared ? exit.next_grant(request) : exit.next_request) <= bus::now();
     if (exit.waiting_count == 0 && exit.unaccepted == nullptr && uncontested) {
         if (send(request)) {
-            delay = bus::delay_until(request.time);
-            return tlm::TLM_COMPLETED;
+            // Completing early would hold the initiator's next request back until this response, unless it is booked.
+            if (request.is_booked() && !entrance.responding) {
+                delay = bus::delay_until(request.time);
+                return tlm::TLM_COMPLETED;
+            }
+            entrance.responses.push_back(request);
+            work_.notify(sc_core::SC_ZERO_TIME);
         }
     } else {
         exit.waiting[2 * entrance.number + request.direction()].push_back(request);
@@ -255,7 +282,9 @@ bool Interconnect::send(Request& request) {
 
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay = bus::delay_until(request.time + latency / 2);
+    const sc_core::sc_time offered = delay;
     const tlm::tlm_sync_enum status = exit.socket->nb_transport_fw(payload, phase, delay);
+    if (delay > offered) exit.end_request(request, delay);
     if (status == tlm::TLM_ACCEPTED || (status == tlm::TLM_UPDATED && phase == tlm::END_REQ)) {
         if (status == tlm::TLM_ACCEPTED) exit.unaccepted = &payload;
         exit.sent.push_back(request);
@@ -319,11 +348,14 @@ void Interconnect::grant(Exit& exit) {
 
 void Interconnect::respond(Entrance& entrance) {
     while (!entrance.responding && !entrance.responses.empty()) {
+        if (bus::now() < entrance.next_response) return work_.notify(bus::delay_until(entrance.next_response));
         const Request request = entrance.responses.front();
         entrance.responses.pop_front();
         tlm::tlm_phase phase = tlm::BEGIN_RESP;
         sc_core::sc_time delay = bus::delay_until(request.time);
+        const sc_core::sc_time offered = delay;
         entrance.responding = entrance.socket->nb_transport_bw(*request.payload, phase, delay) == tlm::TLM_ACCEPTED;
+        if (delay > offered) entrance.next_response = bus::now() + bus::from_sc_time(delay);
         if (!entrance.responding) request.payload->release();
     }
 }

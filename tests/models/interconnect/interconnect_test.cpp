@@ -1,5 +1,6 @@
 #include "dlavp/models/interconnect/interconnect.h"
 
+#include <tlm_utils/peq_with_get.h>
 #include <tlm_utils/simple_target_socket.h>
 
 #include <catch2/catch.hpp>
@@ -243,6 +244,82 @@ TEST_CASE("a foreign memory without DMI gets the right bytes, and timed writes l
     CHECK(found == std::vector{written, written});
     CHECK(rig.replies.size() == 10);
     CHECK(rig.bridge.direct({arch::Ram::dram, memory_base}, 8, false) == nullptr);
+}
+
+/// A memory that takes one request in 500 ns, and says so in one of the ways that the base protocol allows.
+struct SlowMemory : sc_core::sc_module {
+    enum class Style { end_request_returned, end_request_sent_back, response_returned, response_sent_back };
+
+    SlowMemory(const sc_core::sc_module_name& name, Style way) : sc_module(name), style(way) {
+        socket.register_nb_transport_fw(this, &SlowMemory::request);
+        bus::spawn_method(requests.get_event(), [this] { answer(); });
+    }
+
+    tlm::tlm_sync_enum request(bus::Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+        arrivals.push_back(bus::now() + bus::from_sc_time(delay));
+        payload.set_response_status(tlm::TLM_OK_RESPONSE);
+        if (style != Style::response_returned) requests.notify(payload, delay);
+        if (style == Style::end_request_sent_back || style == Style::response_sent_back) return tlm::TLM_ACCEPTED;
+        delay += bus::to_sc_time(interval);
+        phase = tlm::END_REQ;
+        return style == Style::response_returned ? tlm::TLM_COMPLETED : tlm::TLM_UPDATED;
+    }
+
+    void answer() {
+        while (bus::Payload* payload = requests.get_next_transaction()) {
+            for (tlm::tlm_phase phase : {tlm::END_REQ, tlm::BEGIN_RESP}) {
+                sc_core::sc_time delay = bus::to_sc_time(interval);
+                if (phase == tlm::BEGIN_RESP || style == Style::end_request_sent_back) {
+                    socket->nb_transport_bw(*payload, phase, delay);
+                }
+            }
+        }
+    }
+
+    static constexpr Time interval = 500 * nanosecond;
+    Style style;
+    tlm_utils::simple_target_socket<SlowMemory> socket{"socket"};
+    tlm_utils::peq_with_get<bus::Payload> requests{"requests"};
+    std::vector<Time> arrivals{};
+};
+
+/// Asks for 64 reads, one every 10 ns.
+struct EagerReader : sc_core::sc_module {
+    EagerReader(const sc_core::sc_module_name& name, std::uint64_t address) : sc_module(name) {
+        bus::spawn_thread([this, address] {
+            for (int read = 0; read < 64; ++read) {
+                port.time({address, 8, false, bus::now()}, 0);
+                wait(10, sc_core::SC_NS);
+            }
+        });
+    }
+
+    bus::Initiator port{"port", [this](const bus::Initiator::Response& response) { answered += response.ok ? 1 : 0; }};
+    int answered = 0;
+};
+
+TEST_CASE("a request waits for the end of the one before, however the target announces that") {
+    using enum SlowMemory::Style;
+    Rig rig({.latency = 20});
+    std::deque<SlowMemory> memories;
+    std::deque<EagerReader> readers;
+    std::vector<Route> routes;
+    for (const auto style : {end_request_returned, end_request_sent_back, response_returned, response_sent_back}) {
+        SlowMemory& direct = memories.emplace_back(sc_core::sc_gen_unique_name("direct"), style);
+        readers.emplace_back(sc_core::sc_gen_unique_name("reader"), 0).port.socket.bind(rig.checked(direct.socket));
+        routes.push_back(rig.route_to(memories.emplace_back(sc_core::sc_gen_unique_name("behind"), style).socket));
+    }
+    for (const Route& route : routes) {
+        rig.connect(readers.emplace_back(sc_core::sc_gen_unique_name("reader"), memory_base).port.socket, {route});
+    }
+    rig.run_for(40'000 * nanosecond);
+    for (const EagerReader& reader : readers) CHECK(reader.answered == 64);
+    for (const SlowMemory& memory : memories) {
+        CAPTURE(memory.name());
+        std::vector<Time> gaps(memory.arrivals.size());
+        std::adjacent_difference(memory.arrivals.begin(), memory.arrivals.end(), gaps.begin());
+        CHECK(std::count(gaps.begin() + 1, gaps.end(), SlowMemory::interval) == 63);
+    }
 }
 
 TEST_CASE("an address outside the map is a bus error") {
