@@ -115,7 +115,10 @@ void add_memory_keys(Keys& keys) {
         keys.push_back({std::string("platform.dram.") + field.name, form::integer, field.meaning,
                         [&](Scenario& s, const Entry& e) {
                             if (!s.system.dram.dram) e.refuse("the fixed model has only a latency; name a DRAM preset");
-                            (*s.system.dram.dram).*field.member = e.word(field.least, field.most);
+                            dram::DramSpec& dram = *s.system.dram.dram;
+                            const std::uint32_t value = e.word(field.least, field.most);
+                            if (field.member == &dram::DramSpec::data_rate) dram = at_data_rate(dram, value);
+                            dram.*field.member = value;
                         }});
     }
     keys.insert(keys.end(),
