@@ -32,7 +32,7 @@ function(dlavp_export target)
     endforeach()
 endfunction()
 
-foreach(model core dram interconnect cpu_host rtl)
+foreach(model core devices dram interconnect cpu_host rtl)
     dlavp_export(dlavp_${model})
 endforeach()
 

@@ -14,11 +14,11 @@
 #define DLAVP_CORE_SIZE 0x40000
 #define DLAVP_MAX_CORES 8
 
-/* The cores see both memories at the same addresses as the host. */
+/* The cores see both memories at the same addresses as the host. With 32-bit addresses, DRAM ends after 2 GiB. */
 #define DLAVP_SRAM_BASE 0x40000000
 #define DLAVP_SRAM_MAX_SIZE 0x40000000
 #define DLAVP_DRAM_BASE 0x80000000
-#define DLAVP_DRAM_MAX_SIZE 0x80000000
+#define DLAVP_DRAM_MAX_SIZE 0x400000000
 
 /* Timer. Counts cycles of the host's clock, and raises the machine timer interrupt while TIME >= COMPARE. */
 #define DLAVP_TIMER_TIME_LOW 0x0
@@ -30,7 +30,8 @@
  * clear them at their source. Bit n is core n. */
 #define DLAVP_INTERRUPT_PENDING 0x0 /* read only */
 #define DLAVP_INTERRUPT_ENABLE 0x4  /* zero at reset */
-#define DLAVP_INTERRUPT_LINK_BIT 8
+#define DLAVP_INTERRUPT_LINK_BIT 8  /* the lines above it are for a scenario's devices */
+#define DLAVP_INTERRUPT_LINES 32
 
 /* Console. */
 #define DLAVP_CONSOLE_DATA 0x0 /* write: prints the low byte */

@@ -15,7 +15,7 @@ struct RegisterEvent {
     const char* name = "";
     std::uint32_t value = 0;
     bool write = false;
-    std::optional<std::uint32_t> program_counter{};
+    std::optional<std::uint64_t> program_counter{};
 };
 
 /// The warnings and the latest register accesses of one chip's cores.

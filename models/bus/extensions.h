@@ -29,7 +29,22 @@ struct TimingOnlyExtension : ValueExtension<TimingOnlyExtension> {};
 
 /// The instruction that caused a transaction, for messages about it.
 struct ProgramCounterExtension : ValueExtension<ProgramCounterExtension> {
-    std::uint32_t program_counter = 0;
+    std::uint64_t program_counter = 0;
+};
+
+/// Goes with a processor's own accesses to registers.
+struct ProcessorExtension : ValueExtension<ProcessorExtension> {
+    Time time = 0;  ///< This is the processor's present, which is ahead of the kernel's.
+    Time period = 0;
+    Time last_poll = never;
+    bool core_local = false;  ///< The interconnect sets this for a device that sits beside the processor.
+    bool read_clock = false;  ///< A target sets this if its answer depends on the time.
+
+    /// A second poll in one instant waits a cycle. An ideal host that polls would otherwise keep time from passing.
+    void poll() {
+        if (time == last_poll) time += period;
+        last_poll = time;
+    }
 };
 
 /// Lends a payload an extension for the length of a scope. A payload frees any that it still has when it dies.

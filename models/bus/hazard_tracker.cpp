@@ -7,11 +7,15 @@
 namespace dlavp::bus {
 namespace {
 
-bool same_layer(const HazardTracker::Party& one, const HazardTracker::Party& other) {
-    return one.core == other.core && one.layer == other.layer;
+bool same_party(const HazardTracker::Party& one, const HazardTracker::Party& other) {
+    return one.core == other.core && one.layer == other.layer && one.device == other.device;
 }
 
 std::string describe_claim(const HazardTracker::Party& party, const Access& access) {
+    if (party.device != nullptr) {
+        return fmt::format("device '{}' {} {:#x}..{:#x}", party.device, access.write ? "writes" : "reads",
+                           access.range.address, access.range.end() - 1);
+    }
     return fmt::format("layer {} ({}) on core {} {} its {} at {:#x}..{:#x}", party.layer, party.engine, party.core,
                        access.write ? "writes" : "reads", access.role, access.range.address, access.range.end() - 1);
 }
@@ -20,7 +24,7 @@ std::string describe_claim(const HazardTracker::Party& party, const Access& acce
 
 void HazardTracker::claim(const Party& party, std::uint32_t stage, const Access& access) {
     for (const Claim& open : claims_) {
-        if (same_layer(open.party, party) || !(open.access.write || access.write)) continue;
+        if (same_party(open.party, party) || !(open.access.write || access.write)) continue;
         if (const auto address = shared_address(open.access.range, access.range)) {
             report(describe_claim(party, access), open, *address);
         }
@@ -30,14 +34,14 @@ void HazardTracker::claim(const Party& party, std::uint32_t stage, const Access&
 }
 
 void HazardTracker::release(const Party& party, std::uint32_t stage) {
-    const auto ends = [&](const Claim& open) { return same_layer(open.party, party) && open.stage == stage; };
+    const auto ends = [&](const Claim& open) { return same_party(open.party, party) && open.stage == stage; };
     if (std::erase_if(claims_, ends) == 0) return;
     claimed_ = written_ = {};
     for (const Claim& open : claims_) widen_bounds(open.access);
 }
 
 void HazardTracker::check_host(Space space, std::uint64_t address, std::uint32_t bytes, bool write,
-                               std::uint32_t program_counter) const {
+                               std::uint64_t program_counter) const {
     for (const Claim& open : claims_) {
         if (!(open.access.write || write)) continue;
         if (const auto shared = shared_address(open.access.range, {space, address, bytes})) {
@@ -56,10 +60,12 @@ void HazardTracker::widen_bounds(const Access& access) {
 }
 
 void HazardTracker::report(const std::string& newcomer, const Claim& holder, std::uint64_t address) const {
-    throw SimulationFault(
-        fmt::format("race on {} at {:#x}: {},\n  while {}.\n  Wait for the done interrupt of layer {} first.{}",
-                    holder.access.range.space == Space::sram ? "SRAM" : "DRAM", address, newcomer,
-                    describe_claim(holder.party, holder.access), holder.party.layer, context_ ? context_() : ""));
+    const std::string remedy = holder.party.device != nullptr
+                                   ? fmt::format("device '{}'", holder.party.device)
+                                   : fmt::format("the done interrupt of layer {}", holder.party.layer);
+    throw SimulationFault(fmt::format("race on {} at {:#x}: {},\n  while {}.\n  Wait for {} first.{}",
+                                      holder.access.range.space == Space::sram ? "SRAM" : "DRAM", address, newcomer,
+                                      describe_claim(holder.party, holder.access), remedy, context_ ? context_() : ""));
 }
 
 }  // namespace dlavp::bus

@@ -10,14 +10,16 @@
 namespace dlavp::bus {
 
 /// Finds races on memory. Values do not travel with the cores' timed transactions, so a race would not show in them.
-/// A hardware layer claims each of its ranges for as long as its DMA may touch it. Two claims, or a claim and a host
-/// access, race if they share a byte and either writes. One layer's own claims never do: it may work in place.
+/// A hardware layer claims each of its ranges for as long as its DMA may touch it, and a device claims each transfer
+/// while it lasts. Two claims, or a claim and a host access, race if they share a byte and either writes. One party's
+/// own claims never do, so that it may work in place.
 class HazardTracker {
 public:
     struct Party {
         std::uint32_t core = 0;
         std::uint64_t layer = 0;
         const char* engine = "";
+        const char* device = nullptr;  ///< A device's name stands in place of the members above.
     };
 
     /// What to add to the message of a race, such as the last register accesses.
@@ -35,7 +37,7 @@ public:
     }
     /// Throws SimulationFault if the access races with an open claim.
     void check_host(Space space, std::uint64_t address, std::uint32_t bytes, bool write,
-                    std::uint32_t program_counter) const;
+                    std::uint64_t program_counter) const;
 
 private:
     struct Claim {

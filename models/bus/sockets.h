@@ -9,6 +9,8 @@ namespace dlavp::bus {
 /// An initiator that is left unbound gets a bus error for every access.
 using InitiatorSocket = tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>;
 using TargetSocket = tlm::tlm_target_socket<>;
+/// Any initiator socket of the base protocol is one of these, the simple ones of tlm_utils included.
+using AnyInitiatorSocket = tlm::tlm_base_initiator_socket_b<>;
 using Payload = tlm::tlm_generic_payload;
 
 /// Prepares a payload for a plain access of `bytes` consecutive bytes.

@@ -1,21 +1,35 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
 namespace dlavp::cpu_host {
 
-class Hart;
-
-/// What a debugger may do to a stopped host. None of it takes time or has side effects on devices.
+/// What a debugger may do to a stopped RISC-V hart of any width. None of it takes time or has side effects on devices.
 class DebugTarget {
 public:
+    /// The program counter follows x0 to x31, as in GDB.
+    static constexpr unsigned pc_register = 32;
+
+    struct Access {
+        std::uint64_t address = 0;
+        unsigned bytes = 0;
+        bool write = false;
+    };
+
     virtual ~DebugTarget() = default;
 
-    virtual Hart& hart() = 0;
-    virtual bool peek(std::uint32_t address, std::span<std::uint8_t> bytes) = 0;
-    virtual bool poke(std::uint32_t address, std::span<const std::uint8_t> bytes) = 0;
+    virtual unsigned register_bytes() const = 0;
+    virtual std::uint64_t read_register(unsigned number) = 0;
+    virtual void write_register(unsigned number, std::uint64_t value) = 0;
+    virtual std::uint64_t read_csr(unsigned number) = 0;
+    virtual void write_csr(unsigned number, std::uint64_t value) = 0;
+    /// Returns what the next instruction will load or store.
+    virtual std::optional<Access> next_access() = 0;
+    virtual bool peek(std::uint64_t address, std::span<std::uint8_t> bytes) = 0;
+    virtual bool poke(std::uint64_t address, std::span<const std::uint8_t> bytes) = 0;
 };
 
 /// Simulated time stands still within these calls.

@@ -114,7 +114,7 @@ ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string&
 
 std::string ElfImage::Symbol::readable_name() const {
     if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+    const std::unique_ptr<char, void (*)(void*)> text(::abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                       std::free);
     return text ? text.get() : name;
 }

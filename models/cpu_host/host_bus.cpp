@@ -4,18 +4,13 @@
 #include <array>
 #include <cstring>
 
-#include "dlavp/models/bus/extensions.h"
+#include "dlavp/firmware/abi/memory_map.h"
 #include "dlavp/models/bus/kernel_time.h"
 
 namespace dlavp::cpu_host {
 
-HostBus::HostBus(const HostParameters& parameters, ControlListener& listener,
-                 std::function<std::uint32_t()> interrupt_lines)
-    : parameters_(parameters),
-      clock_(hart_, parameters.clock),
-      devices_(listener, {.read_clock = [this] { return read_clock(); },
-                          .interrupt_lines = std::move(interrupt_lines),
-                          .read_string = [this](std::uint32_t address) { return read_string(address); }}) {
+HostBus::HostBus(const HostParameters& parameters) : parameters_(parameters), clock_(hart_, parameters.clock) {
+    processor_.period = parameters.clock.period;
     if (parameters.ideal) clock_.set_cost(0);
     port_.regions_invalidated = [this] { hart_.close_windows(); };
 }
@@ -45,7 +40,6 @@ std::optional<std::uint16_t> HostBus::fetch(std::uint32_t address) {
 }
 
 Environment::Reached HostBus::access(DataAccess& access) {
-    if (Devices::holds(access.address)) return access_own_device(access) ? Reached::device : Reached::nothing;
     check_for_race(access);
     std::uint8_t* memory = port_.direct(access.address, access.bytes, access.write);
     if (memory == nullptr) return access_by_transport(access) ? Reached::device : Reached::nothing;
@@ -78,19 +72,6 @@ void HostBus::open_window(const DataAccess& access) {
     }
 }
 
-bool HostBus::access_own_device(DataAccess& access) {
-    hart_.stop();
-    if (access.write) ++changes_;
-    if (access.address == DLAVP_INTERRUPT_BASE + DLAVP_INTERRUPT_PENDING) charge_for_polling();
-    if (!Devices::is_control(access.address) || !access.write) return devices_.access(access);
-
-    synchronise();
-    last_marker_ = hart_.instructions();
-    const bool accepted = devices_.access(access);
-    if (!parameters_.ideal) clock_.set_cost(devices_.in_operator() ? 1 / parameters_.operator_speedup : 1);
-    return accepted;
-}
-
 bool HostBus::access_by_transport(DataAccess& access) {
     bus::ProgramCounterExtension origin;
     origin.program_counter = hart_.registers().pc;
@@ -98,13 +79,17 @@ bool HostBus::access_by_transport(DataAccess& access) {
                  access.bytes);
     const bus::Attached attached(payload_, origin);
 
-    const bus::Time start = clock_.now();
+    const bus::Time start = processor_.time = clock_.now();
+    processor_.core_local = processor_.read_clock = false;
+    const bus::Attached attached_processor(payload_, processor_);
     sc_core::sc_time delay = bus::delay_until(start);
     port_.socket->b_transport(payload_, delay);
     clock_.wait_until(bus::now() + bus::from_sc_time(delay));
-    hart_.charge(parameters_.clock.cycles(clock_.now() - start));
-    if (access.write) ++changes_;
-    charge_for_polling();
+    if (access.write || processor_.read_clock) ++changes_;
+    if (!processor_.core_local) {
+        hart_.charge(parameters_.clock.cycles(clock_.now() - start));
+        charge_for_polling();
+    }
     close_claimed_windows();
     hart_.stop();
     return payload_.is_response_ok();
@@ -143,37 +128,51 @@ std::uint64_t HostBus::read_clock() {
 }
 
 void HostBus::charge_for_polling() {
-    // An ideal host that polls would otherwise keep time from passing.
-    if (clock_.now() == last_poll_) clock_.wait(parameters_.clock.period);
-    last_poll_ = clock_.now();
+    processor_.time = clock_.now();
+    processor_.poll();
+    clock_.wait_until(processor_.time);
 }
 
-std::string HostBus::read_string(std::uint32_t address) {
-    constexpr std::size_t longest = 1000;
-    std::string text;
-    std::uint8_t byte = 0;
-    while (text.size() < longest && peek(address++, {&byte, 1}) && byte != 0) {
-        text += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '?';
-    }
-    return text;
+std::uint64_t HostBus::read_register(unsigned number) {
+    return number == pc_register ? hart_.registers().pc : hart_.registers().x.at(number);
 }
 
-bool HostBus::peek(std::uint32_t address, std::span<std::uint8_t> bytes) {
+void HostBus::write_register(unsigned number, std::uint64_t value) {
+    const auto word = static_cast<std::uint32_t>(value);
+    if (number == pc_register) hart_.registers().pc = word & ~1U;
+    if (number != pc_register && number != 0) hart_.registers().x.at(number) = word;
+}
+
+void HostBus::write_csr(unsigned number, std::uint64_t value) {
+    hart_.machine().write(number, static_cast<std::uint32_t>(value), {});
+}
+
+std::optional<DebugTarget::Access> HostBus::next_access() {
+    const std::optional<DataAccess> next = hart_.next_access();
+    return next ? std::optional(Access{next->address, next->bytes, next->write}) : std::nullopt;
+}
+
+bool HostBus::peek(std::uint64_t address, std::span<std::uint8_t> bytes) {
     if (address >= DLAVP_SRAM_BASE) return port_.read(address, bytes);
+    bus::Payload payload;
+    bus::ProcessorExtension processor;
+    processor.time = clock_.now();
+    const bus::Attached attached(payload, processor);
     // Registers come in whole words.
     for (std::uint8_t& byte : bytes) {
-        DataAccess word{address & ~3U, 4};
-        bus::Payload payload;
-        bus::prepare(payload, tlm::TLM_READ_COMMAND, word.address, &word.value, word.bytes);
-        if (Devices::holds(address) ? !devices_.access(word) : port_.socket->transport_dbg(payload) != 4) return false;
-        byte = static_cast<std::uint8_t>(word.value >> address++ % 4 * 8);
+        std::uint32_t word = 0;
+        bus::prepare(payload, tlm::TLM_READ_COMMAND, address - address % sizeof word, &word, sizeof word);
+        if (port_.socket->transport_dbg(payload) != sizeof word) return false;
+        byte = static_cast<std::uint8_t>(word >> address++ % sizeof word * 8);
     }
     return true;
 }
 
-bool HostBus::poke(std::uint32_t address, std::span<const std::uint8_t> bytes) {
+bool HostBus::poke(std::uint64_t address, std::span<const std::uint8_t> bytes) {
     hart_.blocks().flush();
-    return !Devices::holds(address) && port_.write(address, bytes);
+    if (address >= DLAVP_SRAM_BASE) return port_.write(address, bytes);
+    // A write to the control device would act in the debugger's stead, such as ending the run.
+    return address >= DLAVP_CONTROL_BASE + DLAVP_DEVICE_SIZE && port_.write(address, bytes);
 }
 
 }  // namespace dlavp::cpu_host

@@ -1,1 +1,1 @@
-dlavp_library(interconnect USES bus PRIVATE_USES abi)
+dlavp_library(interconnect USES bus)

@@ -15,8 +15,8 @@ namespace dlavp::interconnect {
 
 struct Interconnect::Request {
     bus::Payload* payload = nullptr;
-    Entrance* entrance = nullptr;
-    Exit* exit = nullptr;
+    InitiatorPort* initiator = nullptr;
+    TargetPort* target = nullptr;
     bus::Chunk chunk{};        ///< As its initiator sent it.
     std::uint64_t offset = 0;  ///< Into its target.
     bus::Time time = 0;        ///< When it may be sent, when it was, or when it is answered.
@@ -30,9 +30,9 @@ struct Interconnect::Request {
 };
 
 /// Where an initiator is bound.
-struct Interconnect::Entrance final : sc_core::sc_module, tlm::tlm_fw_transport_if<> {
-    Entrance(const sc_core::sc_module_name& name, Interconnect& interconnect, std::vector<Route> map)
-        : sc_module(name), owner(interconnect), number(interconnect.entrances_.size()), routes(std::move(map)) {
+struct Interconnect::InitiatorPort final : sc_core::sc_module, tlm::tlm_fw_transport_if<> {
+    InitiatorPort(const sc_core::sc_module_name& name, Interconnect& interconnect, std::vector<Route> map)
+        : sc_module(name), owner(interconnect), number(interconnect.initiators_.size()), routes(std::move(map)) {
         socket.bind(*this);
     }
 
@@ -74,11 +74,11 @@ struct Interconnect::Entrance final : sc_core::sc_module, tlm::tlm_fw_transport_
 };
 
 /// Where a target is bound.
-struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<> {
-    Exit(const sc_core::sc_module_name& name, Interconnect& interconnect)
+struct Interconnect::TargetPort final : sc_core::sc_module, tlm::tlm_bw_transport_if<> {
+    TargetPort(const sc_core::sc_module_name& name, Interconnect& interconnect)
         : sc_module(name),
           owner(interconnect),
-          number(interconnect.exits_.size()),
+          number(interconnect.targets_.size()),
           arbiter(interconnect.spec_.arbitration) {
         socket.bind(*this);
     }
@@ -94,17 +94,17 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
         owner.work_.notify(phase == tlm::END_REQ ? bus::delay_until(next_request) : sc_core::SC_ZERO_TIME);
         if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
         owner.complete(*request, bus::now() + bus::from_sc_time(delay));
-        request->entrance->responses.push_back(*request);
+        request->initiator->responses.push_back(*request);
         sent.erase(request);
         return tlm::TLM_COMPLETED;
     }
 
     void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override {
-        for (const auto& entrance : owner.entrances_) {
-            for (const Route& route : entrance->routes) {
+        for (const auto& initiator : owner.initiators_) {
+            for (const Route& route : initiator->routes) {
                 if (route.target != number || first >= route.size) continue;
-                entrance->socket->invalidate_direct_mem_ptr(route.base + first,
-                                                            route.base + std::min<std::uint64_t>(last, route.size - 1));
+                initiator->socket->invalidate_direct_mem_ptr(
+                    route.base + first, route.base + std::min<std::uint64_t>(last, route.size - 1));
             }
         }
     }
@@ -125,22 +125,28 @@ struct Interconnect::Exit final : sc_core::sc_module, tlm::tlm_bw_transport_if<>
     std::size_t number;
     bus::InitiatorSocket socket{"socket"};
     Arbiter arbiter;
-    std::vector<std::deque<Request>> waiting{};  ///< For each entrance, its reads and then its writes.
+    std::vector<std::deque<Request>> waiting{};  ///< For each initiator, its reads and then its writes.
     std::size_t waiting_count = 0;
     std::deque<Request> sent{};
     const bus::Payload* unaccepted = nullptr;
     bus::Time next_request = 0;
-    const Entrance* first_user = nullptr;
+    const InitiatorPort* first_user = nullptr;
     bool shared = false;
     // For reads and for writes:
     std::array<bus::Time, 2> busy_until{};
     std::array<bus::Calendar, 2> wires{};
 };
 
-void Interconnect::Entrance::b_transport(bus::Payload& payload, sc_core::sc_time& delay) {
+void Interconnect::InitiatorPort::b_transport(bus::Payload& payload, sc_core::sc_time& delay) {
     const std::uint64_t address = payload.get_address();
     const Route* route = decode(payload);
     if (route == nullptr) return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    payload.set_address(address - route->base);
+    bus::InitiatorSocket& target = owner.targets_[route->target]->socket;
+    if (route->core_local) {
+        if (auto* processor = payload.get_extension<bus::ProcessorExtension>()) processor->core_local = true;
+        return target->b_transport(payload, delay);
+    }
     const InterconnectSpec& spec = owner.spec_;
     const std::uint64_t further_beats =
         spec.width != 0 ? (std::max(payload.get_data_length(), 1U) - 1) / spec.width : 0;
@@ -149,12 +155,11 @@ void Interconnect::Entrance::b_transport(bus::Payload& payload, sc_core::sc_time
         if (time != 0) delay += bus::to_sc_time(time);
     };
     add(latency / 2);
-    payload.set_address(address - route->base);
-    owner.exits_[route->target]->socket->b_transport(payload, delay);
+    target->b_transport(payload, delay);
     add(latency - latency / 2 + spec.clock.time(further_beats));
 }
 
-bool Interconnect::Entrance::get_direct_mem_ptr(bus::Payload& payload, tlm::tlm_dmi& dmi) {
+bool Interconnect::InitiatorPort::get_direct_mem_ptr(bus::Payload& payload, tlm::tlm_dmi& dmi) {
     const std::uint64_t address = payload.get_address();
     const Route* route = decode(address, 1);
     if (route == nullptr) {
@@ -163,17 +168,17 @@ bool Interconnect::Entrance::get_direct_mem_ptr(bus::Payload& payload, tlm::tlm_
         return false;
     }
     payload.set_address(address - route->base);
-    const bool granted = owner.exits_[route->target]->socket->get_direct_mem_ptr(payload, dmi);
+    const bool granted = owner.targets_[route->target]->socket->get_direct_mem_ptr(payload, dmi);
     dmi.set_start_address(route->base + dmi.get_start_address());
     dmi.set_end_address(route->base + std::min<std::uint64_t>(dmi.get_end_address(), route->size - 1));
     return granted;
 }
 
-unsigned Interconnect::Entrance::transport_dbg(bus::Payload& payload) {
+unsigned Interconnect::InitiatorPort::transport_dbg(bus::Payload& payload) {
     const Route* route = decode(payload.get_address(), payload.get_data_length());
     if (route == nullptr) return 0;
     payload.set_address(payload.get_address() - route->base);
-    return owner.exits_[route->target]->socket->transport_dbg(payload);
+    return owner.targets_[route->target]->socket->transport_dbg(payload);
 }
 
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectSpec& spec)
@@ -183,63 +188,64 @@ Interconnect::Interconnect(const sc_core::sc_module_name& name, const Interconne
 
 Interconnect::~Interconnect() = default;
 
-std::size_t Interconnect::add_target(bus::TargetSocket& target) {
-    sc_assert(entrances_.empty());
-    exits_.push_back(std::make_unique<Exit>(sc_core::sc_gen_unique_name("exit"), *this));
-    exits_.back()->socket.bind(target);
-    return exits_.size() - 1;
+std::size_t Interconnect::add_target(bus::TargetSocket& socket) {
+    sc_assert(initiators_.empty());
+    targets_.push_back(std::make_unique<TargetPort>(sc_core::sc_gen_unique_name("target"), *this));
+    targets_.back()->socket.bind(socket);
+    return targets_.size() - 1;
 }
 
 bus::TargetSocket& Interconnect::add_initiator(std::vector<Route> routes, const Qos& qos) {
-    for (const auto& exit : exits_) {
-        exit->arbiter.add(qos);
-        exit->waiting.resize(exit->waiting.size() + 2);
+    for (const auto& target : targets_) {
+        target->arbiter.add(qos);
+        target->waiting.resize(target->waiting.size() + 2);
     }
-    entrances_.push_back(std::make_unique<Entrance>(sc_core::sc_gen_unique_name("entrance"), *this, std::move(routes)));
-    return entrances_.back()->socket;
+    initiators_.push_back(
+        std::make_unique<InitiatorPort>(sc_core::sc_gen_unique_name("initiator"), *this, std::move(routes)));
+    return initiators_.back()->socket;
 }
 
 bus::Time Interconnect::longest_wait(std::size_t initiator) const {
     bus::Time oldest = bus::now();
-    for (const auto& exit : exits_) {
+    for (const auto& target : targets_) {
         for (const std::size_t queue : {2 * initiator, 2 * initiator + 1}) {
-            if (!exit->waiting[queue].empty()) oldest = std::min(oldest, exit->waiting[queue].front().time);
+            if (!target->waiting[queue].empty()) oldest = std::min(oldest, target->waiting[queue].front().time);
         }
     }
     return bus::now() - oldest;
 }
 
-tlm::tlm_sync_enum Interconnect::accept(Entrance& entrance, bus::Payload& payload, tlm::tlm_phase& phase,
+tlm::tlm_sync_enum Interconnect::accept(InitiatorPort& initiator, bus::Payload& payload, tlm::tlm_phase& phase,
                                         sc_core::sc_time& delay) {
-    const Route* route = entrance.decode(payload);
+    const Route* route = initiator.decode(payload);
     if (route == nullptr || payload.get_data_length() == 0) {
         payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         return tlm::TLM_COMPLETED;
     }
-    Exit& exit = *exits_[route->target];
-    if (exit.first_user == nullptr) exit.first_user = &entrance;
-    exit.shared = exit.shared || exit.first_user != &entrance;
+    TargetPort& target = *targets_[route->target];
+    if (target.first_user == nullptr) target.first_user = &initiator;
+    target.shared = target.shared || target.first_user != &initiator;
 
     const auto* extension = payload.get_extension<bus::ChunkExtension>();
     const bus::Time start = bus::now() + bus::from_sc_time(delay);
     const bus::Chunk chunk{payload.get_address(), payload.get_data_length(), payload.is_write(), start,
                            extension != nullptr ? extension->shape : bus::ChunkShape{}};
-    Request request{&payload, &entrance, &exit, chunk, chunk.address - route->base, start};
-    const bool uncontested = (exit.shared ? exit.next_grant(request) : exit.next_request) <= bus::now();
-    if (exit.waiting_count == 0 && exit.unaccepted == nullptr && uncontested) {
+    Request request{&payload, &initiator, &target, chunk, chunk.address - route->base, start};
+    const bool uncontested = (target.shared ? target.next_grant(request) : target.next_request) <= bus::now();
+    if (target.waiting_count == 0 && target.unaccepted == nullptr && uncontested) {
         if (send(request)) {
             // Completing early would hold the initiator's next request back until this response, unless it is booked.
-            if (request.is_booked() && !entrance.responding) {
+            if (request.is_booked() && !initiator.responding) {
                 delay = bus::delay_until(request.time);
                 return tlm::TLM_COMPLETED;
             }
-            entrance.responses.push_back(request);
+            initiator.responses.push_back(request);
             work_.notify(sc_core::SC_ZERO_TIME);
         }
     } else {
-        exit.waiting[2 * entrance.number + request.direction()].push_back(request);
-        ++exit.waiting_count;
-        work_.notify(bus::delay_until(exit.next_grant(request)));
+        target.waiting[2 * initiator.number + request.direction()].push_back(request);
+        ++target.waiting_count;
+        work_.notify(bus::delay_until(target.next_grant(request)));
     }
     payload.acquire();
     phase = tlm::END_REQ;
@@ -259,23 +265,24 @@ void Interconnect::throttle(Request& request, bus::ChunkShape& shape) {
         const std::uint32_t beats = spec_.outstanding * std::max(shape.burst_beats, 1U);
         shape.window = shape.window != 0 ? std::min(shape.window, beats) : beats;
         // All of an initiator's chunks share its places, and each beat holds one for a round trip.
-        pass(request.entrance->outstanding[direction], chunk.beats() * request.entrance->round_trip[direction] / beats);
+        pass(request.initiator->outstanding[direction],
+             chunk.beats() * request.initiator->round_trip[direction] / beats);
     }
     if (spec_.width != 0) {
-        pass(request.exit->wires[direction], bus::divide_up(spec_.clock.time(chunk.bytes), spec_.width));
+        pass(request.target->wires[direction], bus::divide_up(spec_.clock.time(chunk.bytes), spec_.width));
     }
 }
 
 bool Interconnect::send(Request& request) {
-    Exit& exit = *request.exit;
+    TargetPort& target = *request.target;
     bus::Payload& payload = *request.payload;
     const bus::Time latency = spec_.clock.time(spec_.latency);
-    exit.arbiter.grant(request.entrance->number, request.chunk);
+    target.arbiter.grant(request.initiator->number, request.chunk);
 
     bus::ChunkShape shape = request.chunk.shape;
     throttle(request, shape);
     constexpr unsigned id_bits = 16;
-    shape.id += static_cast<std::uint32_t>(request.entrance->number + 1) << id_bits;
+    shape.id += static_cast<std::uint32_t>(request.initiator->number + 1) << id_bits;
     shape.turnaround += latency;
     if (auto* extension = payload.get_extension<bus::ChunkExtension>()) extension->shape = shape;
     payload.set_address(request.offset);
@@ -283,17 +290,17 @@ bool Interconnect::send(Request& request) {
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay = bus::delay_until(request.time + latency / 2);
     const sc_core::sc_time offered = delay;
-    const tlm::tlm_sync_enum status = exit.socket->nb_transport_fw(payload, phase, delay);
-    if (delay > offered) exit.end_request(request, delay);
+    const tlm::tlm_sync_enum status = target.socket->nb_transport_fw(payload, phase, delay);
+    if (delay > offered) target.end_request(request, delay);
     if (status == tlm::TLM_ACCEPTED || (status == tlm::TLM_UPDATED && phase == tlm::END_REQ)) {
-        if (status == tlm::TLM_ACCEPTED) exit.unaccepted = &payload;
-        exit.sent.push_back(request);
+        if (status == tlm::TLM_ACCEPTED) target.unaccepted = &payload;
+        target.sent.push_back(request);
         return false;
     }
     const bus::Time answered = bus::now() + bus::from_sc_time(delay);
     if (status == tlm::TLM_UPDATED) {
         phase = tlm::END_RESP;
-        exit.socket->nb_transport_fw(payload, phase, delay);
+        target.socket->nb_transport_fw(payload, phase, delay);
     }
     complete(request, answered);
     return true;
@@ -308,55 +315,55 @@ void Interconnect::complete(Request& request, bus::Time time) {
         extension->times.first_beat += way_back;
         extension->times.last_beat += way_back;
         const bus::Time on_wires = spec_.width != 0 ? spec_.clock.time(request.chunk.bytes) / spec_.width : 0;
-        bus::Time& own = request.exit->busy_until[request.direction()];
-        bus::Time& other = request.exit->busy_until[1 - request.direction()];
+        bus::Time& own = request.target->busy_until[request.direction()];
+        bus::Time& other = request.target->busy_until[1 - request.direction()];
         own = std::max(own, request.time + std::max(extension->times.occupancy, on_wires));
         if (!extension->times.duplex) other = std::max(other, request.time + extension->times.occupancy);
     }
-    request.entrance->round_trip[request.direction()] = time + way_back - request.time;
+    request.initiator->round_trip[request.direction()] = time + way_back - request.time;
     request.time = time + way_back;
 }
 
 void Interconnect::serve() {
-    for (const auto& exit : exits_) grant(*exit);
-    for (const auto& entrance : entrances_) respond(*entrance);
+    for (const auto& target : targets_) grant(*target);
+    for (const auto& initiator : initiators_) respond(*initiator);
 }
 
-void Interconnect::grant(Exit& exit) {
+void Interconnect::grant(TargetPort& target) {
     const bus::Time now = bus::now();
-    while (exit.waiting_count != 0 && exit.unaccepted == nullptr) {
+    while (target.waiting_count != 0 && target.unaccepted == nullptr) {
         std::optional<std::size_t> winner;
         bus::Time soonest = bus::never;
-        for (std::size_t number = 0; number < exit.waiting.size(); ++number) {
-            if (exit.waiting[number].empty()) continue;
-            const bus::Time ready = exit.next_grant(exit.waiting[number].front());
+        for (std::size_t number = 0; number < target.waiting.size(); ++number) {
+            if (target.waiting[number].empty()) continue;
+            const bus::Time ready = target.next_grant(target.waiting[number].front());
             soonest = std::min(soonest, ready);
             if (ready > now) continue;
             // One initiator's reads and writes go in the order of their arrival.
             const bool older = winner && *winner / 2 == number / 2 &&
-                               exit.waiting[number].front().time < exit.waiting[*winner].front().time;
-            if (!winner || older || exit.arbiter.prefers(number / 2, *winner / 2)) winner = number;
+                               target.waiting[number].front().time < target.waiting[*winner].front().time;
+            if (!winner || older || target.arbiter.prefers(number / 2, *winner / 2)) winner = number;
         }
         if (!winner) return work_.notify(bus::delay_until(soonest));
-        Request request = exit.waiting[*winner].front();
-        exit.waiting[*winner].pop_front();
-        --exit.waiting_count;
+        Request request = target.waiting[*winner].front();
+        target.waiting[*winner].pop_front();
+        --target.waiting_count;
         request.time = now;
-        if (send(request)) request.entrance->responses.push_back(request);
+        if (send(request)) request.initiator->responses.push_back(request);
     }
 }
 
-void Interconnect::respond(Entrance& entrance) {
-    while (!entrance.responding && !entrance.responses.empty()) {
-        if (bus::now() < entrance.next_response) return work_.notify(bus::delay_until(entrance.next_response));
-        const Request request = entrance.responses.front();
-        entrance.responses.pop_front();
+void Interconnect::respond(InitiatorPort& initiator) {
+    while (!initiator.responding && !initiator.responses.empty()) {
+        if (bus::now() < initiator.next_response) return work_.notify(bus::delay_until(initiator.next_response));
+        const Request request = initiator.responses.front();
+        initiator.responses.pop_front();
         tlm::tlm_phase phase = tlm::BEGIN_RESP;
         sc_core::sc_time delay = bus::delay_until(request.time);
         const sc_core::sc_time offered = delay;
-        entrance.responding = entrance.socket->nb_transport_bw(*request.payload, phase, delay) == tlm::TLM_ACCEPTED;
-        if (delay > offered) entrance.next_response = bus::now() + bus::from_sc_time(delay);
-        if (!entrance.responding) request.payload->release();
+        initiator.responding = initiator.socket->nb_transport_bw(*request.payload, phase, delay) == tlm::TLM_ACCEPTED;
+        if (delay > offered) initiator.next_response = bus::now() + bus::from_sc_time(delay);
+        if (!initiator.responding) request.payload->release();
     }
 }
 

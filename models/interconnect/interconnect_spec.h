@@ -17,31 +17,10 @@ struct InterconnectSpec {
     Arbitration arbitration = Arbitration::round_robin;
 };
 
-/// An initiator's standing with the arbiter.
+/// An initiator's quality of service, which the arbiter goes by.
 struct Qos {
     std::uint32_t priority = 0;  ///< The highest wins; equals take turns.
     std::uint32_t weight = 1;    ///< Shares of the bytes.
-};
-
-enum class TrafficPattern { sequential, strided, random };
-
-/// Traffic from the rest of the chip, such as a camera or a display.
-struct TrafficSpec {
-    std::uint64_t bytes_per_second = 1'000'000'000;
-    bool write = false;
-    TrafficPattern pattern = TrafficPattern::sequential;
-    std::uint32_t request_bytes = 1024;  ///< Consecutive bytes at each address.
-    std::uint32_t stride = 4096;         ///< From one request to the next, in the strided pattern.
-    std::uint32_t burst_bytes = 64;
-    std::uint32_t outstanding = 16;     ///< Most bursts in flight.
-    std::uint64_t footprint = 8 << 20;  ///< The addresses wrap after this many bytes.
-    std::uint32_t seed = 1;
-};
-
-/// A link between the host and a card, with this bandwidth in each direction.
-struct LinkSpec {
-    std::uint64_t bytes_per_second = 4'000'000'000;
-    bus::Time latency = 500 * bus::nanosecond;  ///< One way.
 };
 
 }  // namespace dlavp::interconnect

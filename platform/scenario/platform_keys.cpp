@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dlavp/firmware/abi/memory_map.h"
 #include "dlavp/models/nvdla/arch/config_rules.h"
 #include "dlavp/platform/scenario/keys.h"
 
@@ -122,18 +123,19 @@ void add_memory_keys(Keys& keys) {
                         }});
     }
     keys.insert(keys.end(),
-                {{"platform.dram.size", form::quantity, "costs only what is touched (2 GiB)",
-                  [](Scenario& s, const Entry& e) { s.system.dram.size = e.bytes(mebibyte, 2048 * mebibyte); }},
+                {{"platform.dram.size", form::quantity,
+                  "up to 16 GiB, of which the host reaches 2; costs only what is touched (2 GiB)",
+                  [](Scenario& s, const Entry& e) { s.system.dram.size = e.bytes(mebibyte, DLAVP_DRAM_MAX_SIZE); }},
                  {"platform.sram.size", form::quantity, "more than 0 needs a configuration with an SRAM port (0)",
-                  [](Scenario& s, const Entry& e) { s.system.sram.size = e.bytes(0, 1024 * mebibyte); }},
+                  [](Scenario& s, const Entry& e) { s.system.sram.size = e.bytes(0, DLAVP_SRAM_MAX_SIZE); }},
                  {"platform.sram.latency", form::integer, "in NVDLA cycles (8)",
                   [](Scenario& s, const Entry& e) { s.system.sram.latency = e.word(1, 100'000); }},
                  {"platform.sram.width", form::integer, "bytes a cycle each way (that of the core's port)",
                   [](Scenario& s, const Entry& e) { s.system.sram.width = e.word(0, 1024); }}});
 }
 
-interconnect::LinkSpec& link_of(Scenario& s) {
-    if (!s.system.link) s.system.link = interconnect::LinkSpec{};
+devices::LinkSpec& link_of(Scenario& s) {
+    if (!s.system.link) s.system.link = devices::LinkSpec{};
     return *s.system.link;
 }
 
@@ -180,7 +182,7 @@ void add_traffic_keys(Keys& keys) {
     add("direction", form::choice(directions), "of its transfers (read)",
         [=](GeneratorSpec& g, const Entry& e) { g.traffic.write = e.choice(directions) == 1; });
     add("pattern", form::choice(patterns), "of its addresses (sequential)", [=](GeneratorSpec& g, const Entry& e) {
-        g.traffic.pattern = static_cast<interconnect::TrafficPattern>(e.choice(patterns));
+        g.traffic.pattern = static_cast<devices::TrafficPattern>(e.choice(patterns));
     });
     add("request", form::quantity, "consecutive bytes at each address (1 KiB)",
         [](GeneratorSpec& g, const Entry& e) { g.traffic.request_bytes = e.bytes(1, mebibyte); });
@@ -191,13 +193,40 @@ void add_traffic_keys(Keys& keys) {
     add("outstanding", form::integer, "most bursts in flight (16)",
         [](GeneratorSpec& g, const Entry& e) { g.traffic.outstanding = e.word(1, 65536); });
     add("footprint", form::quantity, "its addresses wrap after this many bytes (8 MiB)",
-        [](GeneratorSpec& g, const Entry& e) { g.traffic.footprint = e.bytes(1, 2048 * mebibyte); });
+        [](GeneratorSpec& g, const Entry& e) { g.traffic.footprint = e.bytes(1, DLAVP_DRAM_MAX_SIZE); });
     add("seed", form::integer, "of the random pattern (1)",
         [](GeneratorSpec& g, const Entry& e) { g.traffic.seed = e.word(0, UINT32_MAX); });
     add("priority", form::integer, "with priority arbitration, the highest wins (0)",
         [](GeneratorSpec& g, const Entry& e) { g.qos.priority = e.word(0, 255); });
     add("weight", form::integer, "its share under weighted arbitration (1)",
         [](GeneratorSpec& g, const Entry& e) { g.qos.weight = e.word(1, 255); });
+}
+
+void add_device_keys(Keys& keys) {
+    const auto add = [&](const char* name, const Form& form, const char* meaning,
+                         void (*apply)(DeviceSpec&, const Entry&)) {
+        keys.push_back({std::string("platform.devices.#.") + name, form, meaning, [=](Scenario& s, const Entry& e) {
+                            if (s.system.devices.size() <= e.index) s.system.devices.resize(e.index + 1);
+                            apply(s.system.devices[e.index], e);
+                        }});
+    };
+    add("type", form::text, "a further device on the chip, by the name that it is registered under",
+        [](DeviceSpec& d, const Entry& e) { d.type = e.text(); });
+    add("library", form::text, "the shared library that has that type (none: it is built in)",
+        [](DeviceSpec& d, const Entry& e) { d.library = e.path(); });
+    add("name", form::text, "for messages and the result (its type)",
+        [](DeviceSpec& d, const Entry& e) { d.name = e.text(); });
+    add("base", form::integer, "the address of its registers",
+        [](DeviceSpec& d, const Entry& e) { d.base = e.integer(0, 1LL << 52); });
+    add("irq", form::integer, "its line of the interrupt controller, 9 to 31 (none)",
+        [](DeviceSpec& d, const Entry& e) { d.irq = e.word(0, UINT32_MAX); });
+    add("parameters.*", form::text, "values that the device asks for by name", [](DeviceSpec& d, const Entry& e) {
+        d.parameters.push_back({e.name, e.text()});
+    });
+    add("priority", form::integer, "with priority arbitration, the highest wins (0)",
+        [](DeviceSpec& d, const Entry& e) { d.qos.priority = e.word(0, 255); });
+    add("weight", form::integer, "its share under weighted arbitration (1)",
+        [](DeviceSpec& d, const Entry& e) { d.qos.weight = e.word(1, 255); });
 }
 
 }  // namespace
@@ -209,6 +238,7 @@ void add_platform_keys(Keys& keys) {
     add_memory_keys(keys);
     add_interconnect_keys(keys);
     add_traffic_keys(keys);
+    add_device_keys(keys);
     keys.push_back({"platform.technology", form::text, "a YAML file of figures that replace those for power and area",
                     [](Scenario& s, const Entry& e) { s.technology = e.path(); }});
 }

@@ -1,1 +1,1 @@
-dlavp_library(soc COLD USES arch abi cpu_host dram interconnect core rtl)
+dlavp_library(soc COLD USES arch abi cpu_host devices dram interconnect core rtl)

@@ -16,7 +16,7 @@ dlavp_boot boot_block(const SocSpec& spec) {
     boot.version = DLAVP_BOOT_VERSION;
     boot.cores = spec.cores;
     boot.has_link = spec.link.has_value();
-    boot.dram_bytes = static_cast<std::uint32_t>(spec.dram.size);
+    boot.dram_bytes = static_cast<std::uint32_t>(host_dram_bytes(spec));
     boot.sram_bytes = static_cast<std::uint32_t>(spec.sram.size);
     boot.config = abi::to_version_1(spec.config);
     boot.latest_version = DLAVP_BOOT_LATEST_VERSION;
@@ -31,7 +31,7 @@ std::uint32_t write_boot_block(Soc& system, const SocSpec& spec, const cpu_host:
     constexpr std::uint32_t alignment = 256;
     constexpr std::uint64_t room = arch::align_up(sizeof(dlavp_boot), alignment);
     const std::uint64_t address = arch::align_up(std::max<std::uint64_t>(firmware.end(), DLAVP_DRAM_BASE), alignment);
-    const std::uint64_t end = DLAVP_DRAM_BASE + spec.dram.size;
+    const std::uint64_t end = DLAVP_DRAM_BASE + host_dram_bytes(spec);
     if (address + room > end) {
         refuse(firmware.name, "it leaves no room for the boot block in {} of DRAM; raise platform.dram.size",
                size_text(spec.dram.size));

@@ -26,7 +26,7 @@ std::string list_registers(const arch::Config& config, arch::Unit unit, std::uin
                            cpu_host::DebugTarget& target) {
     std::string text;
     for (const NamedRegister& named : named_registers) {
-        const std::uint32_t address = DLAVP_CORE_BASE + core * DLAVP_CORE_SIZE + register_address(config, named.reg);
+        const std::uint64_t address = DLAVP_CORE_BASE + core * DLAVP_CORE_SIZE + register_address(config, named.reg);
         std::uint32_t value = 0;
         if (named.reg.unit == unit && target.peek(address, {reinterpret_cast<std::uint8_t*>(&value), sizeof value})) {
             text += fmt::format("{:#010x}  {:<32}{:#010x}\n", address, named.name, value);

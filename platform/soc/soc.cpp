@@ -7,14 +7,15 @@
 #include "dlavp/models/bus/faults.h"
 #include "dlavp/models/bus/kernel_time.h"
 #include "dlavp/models/cpu_host/debug/gdb_stub.h"
-#include "dlavp/models/cpu_host/host.h"
+#include "dlavp/models/cpu_host/processor.h"
+#include "dlavp/models/devices/traffic_generator.h"
 #include "dlavp/models/dram/dram_timing.h"
 #include "dlavp/models/dram/fixed_latency.h"
 #include "dlavp/models/dram/memory.h"
 #include "dlavp/models/interconnect/interconnect.h"
-#include "dlavp/models/interconnect/link.h"
-#include "dlavp/models/interconnect/traffic_generator.h"
 #include "dlavp/models/nvdla/core/core.h"
+#include "dlavp/platform/soc/device_map.h"
+#include "dlavp/platform/soc/device_slot.h"
 #include "dlavp/platform/soc/monitor.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -56,20 +57,28 @@ core::CoreSpec core_spec(const SocSpec& spec, std::uint32_t index) {
                         .mode = static_cast<core::Mode>(spec.mode),
                         .index = index,
                         .chunk_bytes = chunk_bytes_of(spec)};
-    core.runs_ahead = spec.cores == 1 && spec.traffic.empty() && !spec.link && spec.cosimulation.plugin.empty();
+    core.runs_ahead = spec.cores == 1 && spec.traffic.empty() && spec.devices.empty() && !spec.link &&
+                      spec.cosimulation.plugin.empty();
     rtl::Cosimulation cosimulation = spec.cosimulation;
     cosimulation.latency = spec.dram.latency;
     add_cosimulation(core, cosimulation);
     return core;
 }
 
+void refuse_if(const std::optional<SpecProblem>& problem) {
+    if (problem) throw InputError({.place = problem->key, .cause = problem->message, .key = problem->key});
+}
+
 }  // namespace
 
 struct Soc::Parts : sc_core::sc_module {
-    Parts(const sc_core::sc_module_name& name, const SocSpec& system, cpu_host::ControlListener& listener);
+    Parts(const sc_core::sc_module_name& name, const SocSpec& system, devices::ControlListener& listener);
 
     void add_cores();
+    void add_devices();
     void wire();
+    void connect_dma(std::size_t slot, bus::AnyInitiatorSocket* socket, const std::vector<Route>& routes,
+                     bus::HazardTracker* tracker);
     void add_generators(const Route& memory);
     bool busy() const;
     void check_for_starvation() const;
@@ -83,38 +92,59 @@ struct Soc::Parts : sc_core::sc_module {
     SocSpec spec;
     bus::EventLog events{};
     bus::HazardTracker hazards{};
-    cpu_host::Host host;
+    std::unique_ptr<cpu_host::Processor> host;
     interconnect::Interconnect fabric;
     dram::Memory host_dram;
     dram::Memory sram;
     std::optional<dram::Memory> card_dram{};
-    std::optional<interconnect::Link> link{};
+    devices::InterruptLines lines{"interrupt", DLAVP_INTERRUPT_LINES};
+    std::deque<sc_core::sc_signal<bool>> unused_lines{};
+    DeviceServices services;
     std::deque<core::Core> cores{};
-    std::deque<interconnect::TrafficGenerator> generators{};
-    sc_core::sc_vector<sc_core::sc_signal<bool>> lines{"interrupt", DLAVP_INTERRUPT_LINK_BIT + 1};
-    std::size_t own_initiators = 0;  ///< The interconnect's first ones, which are not generators.
+    std::deque<DeviceSlot> slots{};  ///< The standard devices come first, and then the scenario's.
+    std::size_t standard_slots = 0;
+    std::deque<devices::DmaPort> dma_ports{};
+    std::deque<devices::TrafficGenerator> generators{};
+    std::size_t own_initiators = 0;  ///< These are the interconnect's first ones, which are not generators.
     std::optional<cpu_host::GdbStub> debugger{};
 };
 
-Soc::Parts::Parts(const sc_core::sc_module_name& name, const SocSpec& system, cpu_host::ControlListener& listener)
+Soc::Parts::Parts(const sc_core::sc_module_name& name, const SocSpec& system, devices::ControlListener& listener)
     : sc_module(name),
       spec(system),
-      host("host", host_parameters(spec), listener),
+      host(cpu_host::make_processor("host", host_parameters(spec))),
       fabric("interconnect", spec.interconnect),
       host_dram("dram", spec.dram.size, make_dram_timing(spec)),
-      sram("sram", spec.sram.size, make_sram_timing(spec)) {
+      sram("sram", spec.sram.size, make_sram_timing(spec)),
+      services{spec, lines, host->run_control(), listener} {
     if (spec.link) {
         card_dram.emplace("card_dram", spec.dram.size, make_dram_timing(spec));
-        link.emplace("link", *spec.link);
-        link->interrupt.bind(lines[DLAVP_INTERRUPT_LINK_BIT]);
     } else {
-        host.report_to(hazards);
+        host->report_to(hazards);
     }
+    add_devices();
     add_cores();
     wire();
-    for (std::size_t line = 0; line < lines.size(); ++line) host.interrupts.bind(lines[line]);
-    hazards.set_context([this] { return "\n  the host is at " + host.position() + events.recent_registers(); });
-    host.watch({.busy = [this] { return busy(); }, .explain_silence = [this] { return explain_silence(); }});
+    hazards.set_context([this] { return "\n  the host is at " + host->position() + events.recent_registers(); });
+    host->watch({.busy = [this] { return busy(); }, .explain_silence = [this] { return explain_silence(); }});
+}
+
+void Soc::Parts::add_devices() {
+    for (const DeviceSpec& device : standard_devices(spec)) slots.emplace_back(device, "platform", services);
+    standard_slots = slots.size();
+    std::vector<std::uint64_t> register_bytes;
+    for (DeviceSpec device : spec.devices) {
+        const std::size_t index = register_bytes.size();
+        device.name = device_name(spec, index);
+        slots.emplace_back(device, fmt::format("platform.devices.{}", index), services);
+        register_bytes.push_back(slots.back().ports.register_bytes);
+    }
+    refuse_if(find_device_problem(spec, register_bytes));
+    for (DeviceSlot& slot : slots) {
+        for (const bus::InterruptSource* source : slot.ports.processor_interrupts) host->connect(*source);
+        if (slot.ports.interrupt == nullptr) continue;
+        slot.ports.interrupt->bind(slot.spec.irq ? lines[*slot.spec.irq] : unused_lines.emplace_back());
+    }
 }
 
 void Soc::Parts::add_cores() {
@@ -136,19 +166,40 @@ void Soc::Parts::wire() {
         host_routes.push_back({DLAVP_CORE_BASE + index * DLAVP_CORE_SIZE, DLAVP_CORE_SIZE,
                                fabric.add_target(cores[index].registers), round_trip_to_card});
     }
-    if (link) host_routes.push_back({DLAVP_LINK_BASE, DLAVP_DEVICE_SIZE, fabric.add_target(link->registers)});
+    for (const DeviceSlot& slot : slots) {
+        if (!slot.spec.base) continue;
+        host_routes.push_back({.base = *slot.spec.base,
+                               .size = slot.ports.register_bytes,
+                               .target = fabric.add_target(*slot.ports.registers),
+                               .core_local = slot.ports.core_local});
+    }
 
-    host.socket.bind(fabric.add_initiator(host_routes));
+    host->socket.bind(fabric.add_initiator(host_routes));
     for (core::Core& core : cores) {
         core.dbb.bind(fabric.add_initiator({to_dram}, spec.core_qos));
         core.sram.bind(fabric.add_initiator({to_sram}, spec.core_qos));
     }
-    if (link) {
-        link->host.bind(fabric.add_initiator({to_host_dram}));
-        link->card.bind(fabric.add_initiator({to_dram, to_sram}));
+    const std::vector<Route> card_side{to_dram, to_sram};
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+        // The hazard tracker knows the cores' memories alone.
+        connect_dma(index, slots[index].ports.dma, spec.link ? std::vector{to_host_dram} : card_side,
+                    spec.link ? nullptr : &hazards);
+        connect_dma(index, slots[index].ports.card_dma, card_side, &hazards);
     }
-    own_initiators = 1 + 2 * (cores.size() + (link ? 1 : 0));
+    own_initiators = fabric.initiators();
     if (spec.mode != Mode::functional) add_generators(to_dram);
+}
+
+/// The standard devices shape their own traffic, and the result has other fields for it.
+void Soc::Parts::connect_dma(std::size_t slot, bus::AnyInitiatorSocket* socket, const std::vector<Route>& routes,
+                             bus::HazardTracker* tracker) {
+    if (socket == nullptr) return;
+    bus::TargetSocket& initiator_port = fabric.add_initiator(routes, slots[slot].spec.qos);
+    if (slot < standard_slots) return initiator_port.bind(*socket);
+    devices::DmaPort& port =
+        dma_ports.emplace_back(sc_core::sc_gen_unique_name("dma"), spec.clock, slots[slot].recorder, tracker);
+    port.in.bind(*socket);
+    port.out.bind(initiator_port);
 }
 
 void Soc::Parts::add_generators(const Route& memory) {
@@ -164,9 +215,10 @@ void Soc::Parts::add_generators(const Route& memory) {
 }
 
 bool Soc::Parts::busy() const {
-    if (generators.empty()) return sc_core::sc_pending_activity();
+    // Generators never rest, and a user's device may have a clock.
+    if (generators.empty() && spec.devices.empty()) return sc_core::sc_pending_activity();
     check_for_starvation();
-    return (link && link->busy()) ||
+    return std::any_of(slots.begin(), slots.end(), [](const DeviceSlot& slot) { return slot.busy(); }) ||
            std::any_of(cores.begin(), cores.end(), [](const core::Core& core) { return core.busy(); });
 }
 
@@ -185,6 +237,10 @@ void Soc::Parts::check_for_starvation() const {
 std::string Soc::Parts::explain_silence() const {
     std::string text;
     for (const core::Core& core : cores) text += "\n  " + core.explain_silence();
+    for (std::size_t index = standard_slots; index < slots.size(); ++index) {
+        text += fmt::format("\n  device '{}' says that it is {}", slots[index].spec.name,
+                            slots[index].busy() ? "busy" : "not busy");
+    }
     return text + events.recent_registers();
 }
 
@@ -205,14 +261,15 @@ std::pair<dram::Storage*, std::uint64_t> Soc::Parts::locate(std::uint64_t addres
     return found;
 }
 
-Soc::Soc(const SocSpec& spec, cpu_host::ControlListener& listener) {
-    if (const auto problem = find_problem(spec)) refuse(problem->key, "{}", problem->message);
+Soc::Soc(const SocSpec& spec, devices::ControlListener& listener) {
+    refuse_if(find_problem(spec));
     parts_ = std::make_unique<Parts>("system", spec, listener);
 }
 
 Soc::~Soc() = default;
 
 std::span<std::uint8_t> Soc::memory(std::uint64_t address, std::uint64_t bytes, Side side) {
+    static_assert(dram::Storage::block_bytes >= DLAVP_DRAM_MAX_SIZE);
     const auto [storage, offset] = parts_->locate(address, bytes, side);
     return bytes == 0 ? std::span<std::uint8_t>{} : storage->block(offset).subspan(offset, bytes);
 }
@@ -239,11 +296,11 @@ void Soc::load(const cpu_host::ElfImage& firmware) {
     }
 }
 
-std::uint32_t Soc::run(const cpu_host::ElfImage& firmware, std::uint32_t argument,
+std::uint32_t Soc::run(const cpu_host::ElfImage& firmware, std::uint64_t argument,
                        const std::function<void()>& loaded) {
     load(firmware);
     if (loaded) loaded();
-    cpu_host::Host& host = parts_->host;
+    cpu_host::Processor& host = *parts_->host;
     host.boot(firmware, argument);
     if (const auto port = parts_->spec.host.gdb_port) {
         const auto monitor = [this](const std::string& command, cpu_host::DebugTarget& target) {
@@ -255,8 +312,12 @@ std::uint32_t Soc::run(const cpu_host::ElfImage& firmware, std::uint32_t argumen
     try {
         bus::simulate();
     } catch (const SimulationFault& fault) {
-        host.show_fault(fault.what());
+        if (parts_->debugger) parts_->debugger->faulted(host.debug_target(), fault.what());
         throw;
+    } catch (const sc_core::sc_report& report) {
+        if (parts_->spec.devices.empty()) throw;
+        throw SimulationFault(
+            fmt::format("SystemC stopped, presumably for one of platform.devices: {}", report.what()));
     }
     const std::optional<std::uint32_t> status = host.exit_status();
     if (!status) throw SimulationFault("deadlock: the host is held at " + host.position() + parts_->explain_silence());
@@ -272,9 +333,9 @@ void Soc::name_layers(const core::LayerNamer& namer) {
 }
 
 std::uint64_t Soc::cycle() const { return parts_->spec.clock.cycles(bus::now()); }
-std::uint64_t Soc::instructions() const { return parts_->host.instructions(); }
-const std::string& Soc::console() const { return parts_->host.console(); }
-std::vector<cpu_host::FunctionCost> Soc::profile() const { return parts_->host.profile(); }
+std::uint64_t Soc::instructions() const { return parts_->host->instructions(); }
+const std::string& Soc::console() const { return parts_->services.console; }
+std::vector<cpu_host::FunctionCost> Soc::profile() const { return parts_->host->profile(); }
 bus::EventLog& Soc::events() { return parts_->events; }
 dram::Statistics Soc::dram_statistics() const { return parts_->card_or_only_dram().statistics(); }
 dram::Statistics Soc::sram_statistics() const { return parts_->sram.statistics(); }
@@ -285,6 +346,14 @@ std::vector<std::uint64_t> Soc::traffic_bytes() const {
         bytes[index] = parts_->generators[index].bytes_moved();
     }
     return bytes;
+}
+
+std::vector<devices::DeviceActivity> Soc::device_activity() const {
+    std::vector<devices::DeviceActivity> activity;
+    for (std::size_t index = parts_->standard_slots; index < parts_->slots.size(); ++index) {
+        activity.push_back(parts_->slots[index].recorder.activity);
+    }
+    return activity;
 }
 
 }  // namespace dlavp::platform

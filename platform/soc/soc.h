@@ -7,9 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/models/cpu_host/control_listener.h"
 #include "dlavp/models/cpu_host/elf_image.h"
 #include "dlavp/models/cpu_host/profile.h"
+#include "dlavp/models/devices/control_listener.h"
+#include "dlavp/models/devices/device_activity.h"
 #include "dlavp/models/dram/memory_timing.h"
 #include "dlavp/models/nvdla/core/core_spec.h"
 #include "dlavp/platform/soc/soc_spec.h"
@@ -18,9 +19,14 @@ namespace dlavp::bus {
 class EventLog;
 }
 
+namespace dlavp::cpu_host {
+using devices::ControlListener;  // This goes once its users name devices::ControlListener.
+}
+
 namespace dlavp::platform {
 
-/// Host, cores, interconnect and memories, wired up as memory_map.h says. SystemC allows one in a process, run once.
+/// Host, cores, devices, interconnect and memories, wired up as memory_map.h says. SystemC allows one in a process, run
+/// once.
 class Soc {
 public:
     /// Which DRAM is meant where a link gives the cores their own. Without a link they are the same.
@@ -28,8 +34,8 @@ public:
 
     using LayerObserver = core::LayerObserver;
 
-    /// Throws InputError if find_problem(spec) finds one.
-    Soc(const SocSpec& spec, cpu_host::ControlListener& listener);
+    /// Throws InputError if find_problem(spec) finds one, or a device cannot be made.
+    Soc(const SocSpec& spec, devices::ControlListener& listener);
     ~Soc();
 
     /// The bytes of DRAM or SRAM at a bus address, to read or write in no simulated time. Throws SimulationFault if
@@ -43,7 +49,7 @@ public:
     /// Loads the firmware, starts it with `argument` in a0, and simulates until it exits. Returns its status. Throws
     /// SimulationFault for a trap, illegal programming, a deadlock or runaway firmware. `loaded` is called
     /// just before the start, and may change the firmware's data.
-    std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint32_t argument,
+    std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint64_t argument,
                       const std::function<void()>& loaded = {});
 
     /// Tells `observer` of each layer of each core, when its results are in memory.
@@ -64,6 +70,8 @@ public:
     dram::Statistics sram_statistics() const;
     /// Bytes that each traffic generator has moved.
     std::vector<std::uint64_t> traffic_bytes() const;
+    /// What each of `spec.devices` has moved.
+    std::vector<devices::DeviceActivity> device_activity() const;
 
 private:
     void load(const cpu_host::ElfImage& firmware);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dlavp/firmware/abi/memory_map.h"
+#include "dlavp/platform/soc/device_map.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -17,7 +18,7 @@ std::optional<SpecProblem> find_traffic_problem(const SocSpec& spec) {
                                                            spec.traffic.size(), most_generators)};
     }
     for (std::size_t index = 0; index < spec.traffic.size(); ++index) {
-        const interconnect::TrafficSpec& traffic = spec.traffic[index].traffic;
+        const devices::TrafficSpec& traffic = spec.traffic[index].traffic;
         const std::string key = fmt::format("platform.traffic.{}.footprint", index);
         if (traffic.footprint < traffic.request_bytes) {
             return SpecProblem{key, "it must hold at least one request of " + size_text(traffic.request_bytes)};
@@ -53,7 +54,7 @@ std::optional<SpecProblem> find_problem(const SocSpec& spec) {
         return SpecProblem{"platform.host.operator_speedup", "give a factor from 0.001 to 1000000"};
     }
     if (spec.dram.size > DLAVP_DRAM_MAX_SIZE) {
-        return SpecProblem{"platform.dram.size", "the host addresses at most " + size_text(DLAVP_DRAM_MAX_SIZE)};
+        return SpecProblem{"platform.dram.size", "the memory map has room for " + size_text(DLAVP_DRAM_MAX_SIZE)};
     }
     if (spec.sram.size > DLAVP_SRAM_MAX_SIZE) {
         return SpecProblem{"platform.sram.size", "the host addresses at most " + size_text(DLAVP_SRAM_MAX_SIZE)};
@@ -66,7 +67,12 @@ std::optional<SpecProblem> find_problem(const SocSpec& spec) {
         return SpecProblem{"platform.dram." + rule.substr(0, rule.find(' ')), rule};
     }
     if (auto problem = find_cosimulation_problem(spec)) return problem;
+    if (auto problem = find_device_problem(spec)) return problem;
     return find_traffic_problem(spec);
+}
+
+std::uint64_t host_dram_bytes(const SocSpec& spec) {
+    return std::min(spec.dram.size, (std::uint64_t{1} << 32) - DLAVP_DRAM_BASE);
 }
 
 std::string describe_memories(const SocSpec& spec) {
@@ -78,7 +84,7 @@ std::string describe_memories(const SocSpec& spec) {
 std::uint32_t chunk_bytes_of(const SocSpec& spec) {
     // The interconnect arbitrates between whole chunks, so they must be short where a memory is shared.
     constexpr std::uint32_t shared_chunk_bytes = 1024;
-    const bool shared = spec.cores > 1 || !spec.traffic.empty();
+    const bool shared = spec.cores > 1 || !spec.traffic.empty() || !spec.devices.empty();
     return spec.chunk_bytes == 0 && shared ? shared_chunk_bytes : spec.chunk_bytes;
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "dlavp/models/bus/clock.h"
+#include "dlavp/models/devices/link_spec.h"
+#include "dlavp/models/devices/traffic_spec.h"
 #include "dlavp/models/dram/dram_spec.h"
 #include "dlavp/models/interconnect/interconnect_spec.h"
 #include "dlavp/models/nvdla/arch/config.h"
@@ -31,7 +33,7 @@ struct MainMemorySpec {
     /// model: a name from dram::dram_presets(), whose dram::dram_fields are keys beside it. Empty for "fixed".
     std::optional<dram::DramSpec> dram{};
     std::uint32_t latency = 32;                   ///< latency: 1 to 100000 NVDLA cycles; "fixed" only
-    std::uint64_t size = std::uint64_t{2} << 30;  ///< size: 1 MiB to 2 GiB
+    std::uint64_t size = std::uint64_t{2} << 30;  ///< size: 1 MiB to 16 GiB
 };
 
 /// platform.sram
@@ -46,8 +48,24 @@ struct GeneratorSpec {
     std::string name{};  ///< name
     /// bandwidth, direction (read, write), pattern (sequential, strided, random), request, stride, burst, outstanding,
     /// footprint, seed. It uses the top of the cores' DRAM, and changes no data.
-    interconnect::TrafficSpec traffic{};
+    devices::TrafficSpec traffic{};
     interconnect::Qos qos{};  ///< priority: 0 to 255; weight: 1 to 255
+};
+
+struct DeviceParameter {
+    std::string name{};
+    std::string value{};  ///< The device says how to read it.
+};
+
+/// An entry of the list platform.devices, or a device that the chip always has.
+struct DeviceSpec {
+    std::string type{};                         ///< type
+    std::string library{};                      ///< library: a shared library; empty for a built-in type
+    std::optional<std::uint64_t> base{};        ///< base: of its registers
+    std::optional<std::uint32_t> irq{};         ///< irq: its line of the interrupt controller, 9 to 31
+    std::vector<DeviceParameter> parameters{};  ///< parameters
+    std::string name{};                         ///< name: for messages and the result; by default its type
+    interconnect::Qos qos{};                    ///< priority and weight, as for a generator
 };
 
 struct SocSpec {
@@ -64,10 +82,11 @@ struct SocSpec {
     /// platform.interconnect.chunk: most bytes in one transaction, up to 1 MiB. 0 leaves it to the timing model, and
     /// anything up to a burst gives single bursts.
     std::uint32_t chunk_bytes = 0;
-    std::vector<GeneratorSpec> traffic{};          ///< platform.traffic: at most 16
-    std::optional<interconnect::LinkSpec> link{};  ///< platform.link: bandwidth, latency (a time)
-    Mode mode = Mode::full;                        ///< mode
-    rtl::Cosimulation cosimulation{};              ///< platform.nvdla.rtl, and the section cosimulation
+    std::vector<GeneratorSpec> traffic{};     ///< platform.traffic: at most 16
+    std::optional<devices::LinkSpec> link{};  ///< platform.link: bandwidth, latency (a time)
+    Mode mode = Mode::full;                   ///< mode
+    rtl::Cosimulation cosimulation{};         ///< platform.nvdla.rtl, and the section cosimulation
+    std::vector<DeviceSpec> devices{};        ///< platform.devices
 };
 
 /// That of a scenario which names none.
@@ -84,6 +103,9 @@ std::optional<SpecProblem> find_problem(const SocSpec& spec);
 
 /// The longest chunk that the cores are to use, or 0 for the timing model's choice.
 std::uint32_t chunk_bytes_of(const SocSpec& spec);
+
+/// How much of the DRAM the host's addresses reach. Firmware, and all that it places, must lie there.
+std::uint64_t host_dram_bytes(const SocSpec& spec);
 
 /// Where DRAM and SRAM are, for messages.
 std::string describe_memories(const SocSpec& spec);

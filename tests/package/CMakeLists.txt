@@ -23,3 +23,11 @@ add_test(NAME "package: a project that fetches the models needs none of the prog
         -S "${PROJECT_SOURCE_DIR}/examples/own_platform" -B "${CMAKE_CURRENT_BINARY_DIR}/fetching"
         "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DSystemCLanguage_DIR=${SystemCLanguage_DIR}"
         -DDLAVP_GIT_URL=unused "-DFETCHCONTENT_SOURCE_DIR_DLAVP=${PROJECT_SOURCE_DIR}")
+
+add_test(NAME "package: a device of one's own runs, and a wrong entry for it is refused"
+    COMMAND "${CMAKE_COMMAND}" "-DPREFIX=${prefix}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DDLAVP=$<TARGET_FILE:dlavp>"
+        "-DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/own_device" "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/own_device"
+        "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+        -P "${CMAKE_CURRENT_SOURCE_DIR}/own_device.cmake")
+set_tests_properties("package: a device of one's own runs, and a wrong entry for it is refused"
+    PROPERTIES FIXTURES_REQUIRED package LABELS package)

@@ -5,7 +5,8 @@
 #include <cstring>
 #include <utility>
 
-#include "dlavp/models/cpu_host/hart/hart.h"
+#include "dlavp/models/cpu_host/hart/instruction.h"
+#include "dlavp/models/cpu_host/hart/machine_state.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
@@ -13,7 +14,7 @@ namespace dlavp::cpu_host {
 namespace {
 
 constexpr const char* gdb_error = "E01";
-constexpr std::uint32_t gdb_pc_number = 32;
+constexpr unsigned gdb_pc_number = DebugTarget::pc_register;
 
 struct GdbControlRegister {
     const char* name = "";
@@ -31,14 +32,14 @@ std::string to_hex(std::string_view bytes) {
 }
 
 /// Hexadecimal numbers separated by commas. Empty unless there are `count`.
-std::vector<std::uint32_t> hex_numbers(std::string_view text, std::size_t count) {
-    std::vector<std::uint32_t> numbers;
+std::vector<std::uint64_t> hex_numbers(std::string_view text, std::size_t count) {
+    std::vector<std::uint64_t> numbers;
     for (const std::string& part : split(text, ',')) {
         const char* end = part.data() + part.size();
         const auto result = std::from_chars(part.data(), end, numbers.emplace_back(), 16);
         if (result.ec != std::errc{} || result.ptr != end) return {};
     }
-    return numbers.size() == count ? numbers : std::vector<std::uint32_t>{};
+    return numbers.size() == count ? numbers : std::vector<std::uint64_t>{};
 }
 
 std::vector<std::uint8_t> from_hex(std::string_view text) {
@@ -51,39 +52,40 @@ std::vector<std::uint8_t> from_hex(std::string_view text) {
     return bytes;
 }
 
-std::string target_description() {
-    std::string xml = R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv32</architecture>)"
-                      R"(<feature name="org.gnu.gdb.riscv.cpu">)";
-    for (std::uint32_t x = 0; x < gdb_pc_number; ++x) xml += fmt::format(R"(<reg name="x{}" bitsize="32"/>)", x);
-    xml += R"(<reg name="pc" bitsize="32" type="code_ptr"/></feature><feature name="org.gnu.gdb.riscv.csr">)";
-    for (const auto& control : gdb_control_registers)
-        xml += fmt::format(R"(<reg name="{}" bitsize="32"/>)", control.name);
+std::string target_description(const DebugTarget& target) {
+    const unsigned bits = 8 * target.register_bytes();
+    std::string xml =
+        fmt::format(R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv{}</architecture>)"
+                    R"(<feature name="org.gnu.gdb.riscv.cpu">)",
+                    bits);
+    for (unsigned x = 0; x < gdb_pc_number; ++x) xml += fmt::format(R"(<reg name="x{}" bitsize="{}"/>)", x, bits);
+    xml += fmt::format(R"(<reg name="pc" bitsize="{}" type="code_ptr"/>)", bits);
+    xml += R"(</feature><feature name="org.gnu.gdb.riscv.csr">)";
+    for (const auto& control : gdb_control_registers) {
+        xml += fmt::format(R"(<reg name="{}" bitsize="{}"/>)", control.name, bits);
+    }
     return xml + "</feature></target>";
 }
 
-std::string read_gdb_register(Hart& hart, std::uint32_t number) {
-    std::uint32_t value = hart.registers().pc;
+std::string read_gdb_register(DebugTarget& target, std::uint64_t number) {
     if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
-    if (number < gdb_pc_number) value = hart.registers().x[number];
-    if (number > gdb_pc_number) {
-        value = hart.machine().read(gdb_control_registers[number - gdb_pc_number - 1].number, {}).value_or(0);
-    }
-    return to_hex({reinterpret_cast<const char*>(&value), sizeof value});
+    const std::uint64_t value = number <= gdb_pc_number
+                                    ? target.read_register(static_cast<unsigned>(number))
+                                    : target.read_csr(gdb_control_registers[number - gdb_pc_number - 1].number);
+    return to_hex({reinterpret_cast<const char*>(&value), target.register_bytes()});
 }
 
-std::string write_gdb_register(Hart& hart, std::string_view arguments) {
+std::string write_gdb_register(DebugTarget& target, std::string_view arguments) {
     const std::size_t equals = arguments.find('=');
     const auto numbers = hex_numbers(arguments.substr(0, equals), 1);
     const auto bytes = from_hex(arguments.substr(equals + 1));
-    std::uint32_t value = 0;
-    if (numbers.empty() || bytes.size() != sizeof value) return gdb_error;
-    std::memcpy(&value, bytes.data(), sizeof value);
-    const std::uint32_t number = numbers[0];
+    if (numbers.empty() || bytes.size() != target.register_bytes()) return gdb_error;
+    std::uint64_t value = 0;
+    std::memcpy(&value, bytes.data(), bytes.size());
+    const std::uint64_t number = numbers[0];
     if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
-    if (number != 0 && number < gdb_pc_number) hart.registers().x[number] = value;
-    if (number == gdb_pc_number) hart.registers().pc = value & ~1U;
-    if (number > gdb_pc_number)
-        hart.machine().write(gdb_control_registers[number - gdb_pc_number - 1].number, value, {});
+    number <= gdb_pc_number ? target.write_register(static_cast<unsigned>(number), value)
+                            : target.write_csr(gdb_control_registers[number - gdb_pc_number - 1].number, value);
     return "OK";
 }
 
@@ -109,7 +111,7 @@ void GdbStub::before_instruction(DebugTarget& target) {
     if (!std::exchange(started_, true)) {
         connection_.accept();
         converse(target);
-    } else if (breakpoints_.contains(target.hart().registers().pc)) {
+    } else if (breakpoints_.contains(target.read_register(gdb_pc_number))) {
         stop(target, "T05swbreak:;");
     } else if (stepping_) {
         stop(target, "S05");
@@ -121,7 +123,7 @@ void GdbStub::before_instruction(DebugTarget& target) {
 }
 
 std::optional<std::string> GdbStub::watchpoint_hit(DebugTarget& target) const {
-    const auto access = watchpoints_.empty() || !connection_.open() ? std::nullopt : target.hart().next_access();
+    const auto access = watchpoints_.empty() || !connection_.open() ? std::nullopt : target.next_access();
     if (!access) return std::nullopt;
     for (const Watchpoint& point : watchpoints_) {
         const bool overlaps =
@@ -135,11 +137,12 @@ std::optional<std::string> GdbStub::watchpoint_hit(DebugTarget& target) const {
 
 bool GdbStub::breakpoint_instruction(DebugTarget& target) {
     if (!connection_.open()) return false;
-    std::uint32_t& pc = target.hart().registers().pc;
-    const std::uint32_t at = pc;
+    const std::uint64_t pc = target.read_register(gdb_pc_number);
     stop(target, "S05");
     std::uint8_t bits = 0;
-    if (pc == at && target.peek(pc, {&bits, 1})) pc += instruction_bytes(bits);
+    if (target.read_register(gdb_pc_number) == pc && target.peek(pc, {&bits, 1})) {
+        target.write_register(gdb_pc_number, pc + instruction_bytes(bits));
+    }
     return true;
 }
 
@@ -183,16 +186,15 @@ std::string GdbStub::answer(DebugTarget& target, std::string_view packet) {
             return last_stop_;
         case 'g': {
             std::string all;
-            for (std::uint32_t number = 0; number <= gdb_pc_number; ++number)
-                all += read_gdb_register(target.hart(), number);
+            for (std::uint32_t number = 0; number <= gdb_pc_number; ++number) all += read_gdb_register(target, number);
             return all;
         }
         case 'p': {
             const auto numbers = hex_numbers(arguments, 1);
-            return numbers.empty() ? gdb_error : read_gdb_register(target.hart(), numbers[0]);
+            return numbers.empty() ? gdb_error : read_gdb_register(target, numbers[0]);
         }
         case 'P':
-            return write_gdb_register(target.hart(), arguments);
+            return write_gdb_register(target, arguments);
         case 'm':
             return read_gdb_memory(target, arguments);
         case 'M':
@@ -219,7 +221,7 @@ std::string GdbStub::answer_query(DebugTarget& target, std::string_view packet) 
     if (packet.starts_with("qAttached")) return "1";
     if (packet.starts_with(description)) {
         const auto numbers = hex_numbers(packet.substr(description.size()), 2);
-        const std::string xml = target_description();
+        const std::string xml = target_description(target);
         if (numbers.empty() || numbers[0] > xml.size()) return gdb_error;
         return (numbers[1] < xml.size() - numbers[0] ? "m" : "l") + xml.substr(numbers[0], numbers[1]);
     }

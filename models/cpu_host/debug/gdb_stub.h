@@ -31,9 +31,9 @@ public:
 
 private:
     struct Watchpoint {
-        std::uint32_t kind = 0;  ///< As in the Z packet: 2 for writes, 3 for reads, 4 for both.
-        std::uint32_t address = 0;
-        std::uint32_t bytes = 0;
+        std::uint64_t kind = 0;  ///< As in the Z packet: 2 for writes, 3 for reads, 4 for both.
+        std::uint64_t address = 0;
+        std::uint64_t bytes = 0;
 
         bool operator==(const Watchpoint&) const = default;
     };
@@ -54,7 +54,7 @@ private:
     bool ending_ = false;  ///< The run is over whatever GDB does.
     std::uint32_t instructions_ = 0;
     std::string last_stop_ = "S05";
-    std::multiset<std::uint32_t> breakpoints_;
+    std::multiset<std::uint64_t> breakpoints_;
     std::vector<Watchpoint> watchpoints_;
 };
 

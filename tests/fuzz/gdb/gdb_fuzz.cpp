@@ -6,46 +6,37 @@
 #include <numeric>
 
 #include "dlavp/models/cpu_host/debug/gdb_stub.h"
-#include "dlavp/models/cpu_host/hart/hart.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::cpu_host {
 namespace {
 
-/// A hart with a page of memory at address 0, whose instructions are `c.sw s0, 0(s0)` until the debugger writes others.
-class StoppedHost final : public DebugTarget, Environment {
+/// A hart with a page of memory at address 0, which is always about to store a word there.
+class StoppedHost final : public DebugTarget {
 public:
-    StoppedHost() {
-        for (std::size_t at = 1; at < memory_.size(); at += 2) memory_[at] = 0xc0;
-    }
+    unsigned register_bytes() const override { return 4; }
+    std::uint64_t read_register(unsigned number) override { return registers_.at(number); }
+    void write_register(unsigned number, std::uint64_t value) override { registers_.at(number) = value; }
+    std::uint64_t read_csr(unsigned number) override { return number; }
+    void write_csr(unsigned /*number*/, std::uint64_t /*value*/) override {}
+    std::optional<Access> next_access() override { return Access{0, 4, true}; }
 
-    Hart& hart() override { return hart_; }
-
-    bool peek(std::uint32_t address, std::span<std::uint8_t> bytes) override {
-        if (address + bytes.size() > memory_.size()) return false;
+    bool peek(std::uint64_t address, std::span<std::uint8_t> bytes) override {
+        if (address > memory_.size() || bytes.size() > memory_.size() - address) return false;
         std::copy_n(memory_.begin() + address, bytes.size(), bytes.begin());
         return true;
     }
 
-    bool poke(std::uint32_t address, std::span<const std::uint8_t> bytes) override {
-        if (address + bytes.size() > memory_.size()) return false;
+    bool poke(std::uint64_t address, std::span<const std::uint8_t> bytes) override {
+        if (address > memory_.size() || bytes.size() > memory_.size() - address) return false;
         std::copy(bytes.begin(), bytes.end(), memory_.begin() + address);
         return true;
     }
 
 private:
-    std::optional<std::uint16_t> fetch(std::uint32_t address) override {
-        std::array<std::uint8_t, 2> bytes{};
-        if (!peek(address, bytes)) return std::nullopt;
-        return bytes[0] | bytes[1] << 8;
-    }
-    Reached access(DataAccess&) override { return Reached::nothing; }
-    void missed(const Cache::Miss&) override {}
-    std::uint64_t read_clock() override { return 0; }
-
     std::array<std::uint8_t, 4096> memory_{};
-    Hart hart_{*this};
+    std::array<std::uint64_t, pc_register + 1> registers_{};
 };
 
 /// A fuzzer rarely finds a checksum, so each line becomes a sound packet unless it starts like one.

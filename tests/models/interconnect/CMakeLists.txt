@@ -1,1 +1,1 @@
-dlavp_test(interconnect USES interconnect dram core cpu_host)
+dlavp_test(interconnect USES interconnect devices dram core cpu_host)

@@ -11,15 +11,16 @@
 #include "dlavp/firmware/abi/memory_map.h"
 #include "dlavp/models/bus/faults.h"
 #include "dlavp/models/bus/kernel_time.h"
-#include "dlavp/models/cpu_host/host.h"
+#include "dlavp/models/cpu_host/processor.h"
+#include "dlavp/models/devices/link.h"
+#include "dlavp/models/devices/traffic_generator.h"
 #include "dlavp/models/dram/dram_timing.h"
 #include "dlavp/models/dram/fixed_latency.h"
 #include "dlavp/models/dram/memory.h"
-#include "dlavp/models/interconnect/link.h"
-#include "dlavp/models/interconnect/traffic_generator.h"
 #include "dlavp/models/nvdla/core/core.h"
 #include "dlavp/models/nvdla/core/dma_bridge.h"
 #include "dlavp/support/error.h"
+#include "dlavp/tests/models/devices/test_chip.h"
 #include "protocol_checker.h"
 
 namespace dlavp::interconnect {
@@ -27,6 +28,9 @@ namespace {
 
 using bus::nanosecond;
 using bus::Time;
+using devices::TrafficGenerator;
+using devices::TrafficPattern;
+using devices::TrafficSpec;
 
 constexpr std::uint64_t memory_base = DLAVP_DRAM_BASE;
 constexpr std::uint64_t memory_bytes = 16 << 20;
@@ -338,12 +342,12 @@ TEST_CASE("an address outside the map is a bus error") {
 
 TEST_CASE("the host, a core's registers and the link keep to the base protocol") {
     Rig rig({.width = 8, .latency = 3});
-    cpu_host::ControlListener listener;
-    cpu_host::Host host("host", {}, listener);
+    testing::TestChip chip;
+    const auto host = cpu_host::make_processor("host", {});
     bus::EventLog events;
     bus::HazardTracker hazards;
     core::Core nvdla("nvdla", {}, events, hazards);
-    Link link("link", {});
+    devices::Link link("link", chip);
     sc_core::sc_vector<sc_core::sc_signal<bool>> lines("lines", 2);
     nvdla.interrupt.bind(lines[0]);
     link.interrupt.bind(lines[1]);
@@ -351,7 +355,7 @@ TEST_CASE("the host, a core's registers and the link keep to the base protocol")
     const Route far = rig.add_fixed_memory();
     const Route registers = rig.route_to(nvdla.registers, DLAVP_CORE_BASE, DLAVP_CORE_SIZE);
     const Route copier = rig.route_to(link.registers, DLAVP_LINK_BASE, DLAVP_DEVICE_SIZE);
-    rig.connect(host.socket, {near, registers, copier});
+    rig.connect(host->socket, {near, registers, copier});
     rig.connect(nvdla.dbb, {far});
     rig.connect(link.host, {near});
     rig.connect(link.card, {far});
@@ -364,7 +368,7 @@ TEST_CASE("the host, a core's registers and the link keep to the base protocol")
                                                 0x10500073,  // copy 8 KiB to the card, and sleep
                                                 0x0000006f};
     rig.memories[0].storage().write(0, {reinterpret_cast<const std::uint8_t*>(program.data()), sizeof program});
-    host.boot({.entry = memory_base}, 0);
+    host->boot({.entry = memory_base}, 0);
     rig.run_for(20'000 * nanosecond);
     std::array<std::uint32_t, 10> copy{};
     rig.memories[1].storage().read(0, {reinterpret_cast<std::uint8_t*>(copy.data()), sizeof copy});

@@ -14,7 +14,7 @@ void run_tool(const std::string& command);
 
 /// A system that runs a few lines of assembly. These may use memory_map.h, and the macros `poke ADDRESS, VALUE`,
 /// `mark` (records the cycle) and `exit REGISTER`.
-class Bench : private cpu_host::ControlListener {
+class Bench : private devices::ControlListener {
 public:
     explicit Bench(const std::string& assembly);
 

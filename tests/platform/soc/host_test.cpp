@@ -146,7 +146,7 @@ TEST_CASE("the link copies both ways at its bandwidth, while the host goes on") 
         poke DLAVP_LINK_BASE + DLAVP_LINK_HOST_ADDRESS, 0x80300000
         poke DLAVP_LINK_BASE + DLAVP_LINK_TO_HOST, 100000; wfi
         li t0, 0x80300000 + 99996; lw a0, (t0); exit a0)");
-    bench.spec.link = interconnect::LinkSpec{.bytes_per_second = 2'000'000'000, .latency = 3000 * bus::nanosecond};
+    bench.spec.link = devices::LinkSpec{.bytes_per_second = 2'000'000'000, .latency = 3000 * bus::nanosecond};
     CHECK(bench.run() == 77);
     CHECK(bench.marks[1] - bench.marks[0] < 100);
     CHECK(bench.marks[2] - bench.marks[0] == Approx(50'000 + 3000).margin(250));
@@ -158,7 +158,7 @@ TEST_CASE("traffic that always wins is reported, not waited for") {
     Bench bench(R"(poke DLAVP_LINK_BASE + DLAVP_LINK_HOST_ADDRESS, 0x80100000
         poke DLAVP_LINK_BASE + DLAVP_LINK_CARD_ADDRESS, 0x80100000
         poke DLAVP_LINK_BASE + DLAVP_LINK_TO_HOST, 100000; wfi)");
-    bench.spec.link = interconnect::LinkSpec{};
+    bench.spec.link = devices::LinkSpec{};
     bench.spec.interconnect.arbitration = interconnect::Arbitration::priority;
     bench.spec.traffic.push_back(
         {.traffic = {.bytes_per_second = 100'000'000'000, .request_bytes = 8192, .outstanding = 1024},

@@ -5,21 +5,24 @@
 #include <deque>
 
 #include "dlavp/models/bus/initiator.h"
-#include "dlavp/models/interconnect/interconnect_spec.h"
+#include "dlavp/models/devices/link_spec.h"
+#include "dlavp/models/devices/register_device.h"
 
-namespace dlavp::interconnect {
+namespace dlavp::devices {
 
 /// The copy engine between the host's DRAM and a card's, with the registers that memory_map.h gives it.
-class Link final : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+class Link final : public RegisterDevice {
 public:
-    bus::TargetSocket registers{"registers"};
     bus::InitiatorSocket host{"host"};
     bus::InitiatorSocket card{"card"};
     sc_core::sc_out<bool> interrupt{"interrupt"};
 
-    Link(const sc_core::sc_module_name& name, const LinkSpec& spec);
+    Link(const sc_core::sc_module_name& name, Chip& chip);
 
-    bool busy() const { return !directions_[0].copies.empty() || !directions_[1].copies.empty(); }
+    Ports ports() override {
+        return {.registers = &registers, .interrupt = &interrupt, .dma = &host, .card_dma = &card};
+    }
+    bool busy() const override { return !directions_[0].copies.empty() || !directions_[1].copies.empty(); }
 
 private:
     struct Copy {
@@ -38,13 +41,8 @@ private:
         sc_core::sc_event changed{};
     };
 
-    void b_transport(bus::Payload& payload, sc_core::sc_time& delay) override;
-    tlm::tlm_sync_enum nb_transport_fw(bus::Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
-    bool get_direct_mem_ptr(bus::Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
-    unsigned transport_dbg(bus::Payload& payload) override;
-
-    bool access(bus::Payload& payload);
-    bool write_register(std::uint64_t offset, std::uint32_t value);
+    std::optional<std::uint32_t> read(std::uint64_t offset) const override;
+    bool write(std::uint64_t offset, std::uint32_t value) override;
     void serve(std::size_t index);
     void time_copy(std::size_t index, const Copy& copy);
     void answered(const bus::Initiator::Response& response);
@@ -58,4 +56,4 @@ private:
     sc_core::sc_event interrupt_changed_;
 };
 
-}  // namespace dlavp::interconnect
+}  // namespace dlavp::devices

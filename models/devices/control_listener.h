@@ -6,7 +6,7 @@
 
 #include "dlavp/firmware/abi/memory_map.h"
 
-namespace dlavp::cpu_host {
+namespace dlavp::devices {
 
 /// The platform's side of the control device in memory_map.h. Calls come at the host's present time, and may read and
 /// write memory. Whatever they throw ends the simulation and is passed on unchanged.
@@ -26,4 +26,4 @@ public:
     virtual std::uint32_t call(std::uint32_t /*service*/, const Arguments& /*arguments*/) { return 0; }
 };
 
-}  // namespace dlavp::cpu_host
+}  // namespace dlavp::devices

@@ -1,4 +1,4 @@
-#include "dlavp/models/interconnect/traffic_generator.h"
+#include "dlavp/models/devices/traffic_generator.h"
 
 #include <algorithm>
 
@@ -6,10 +6,10 @@
 #include "dlavp/models/bus/kernel_time.h"
 #include "dlavp/support/error.h"
 
-namespace dlavp::interconnect {
+namespace dlavp::devices {
 
 TrafficGenerator::TrafficGenerator(const sc_core::sc_module_name& name, const TrafficSpec& spec, std::uint64_t base)
-    : sc_module(name),
+    : Device(name),
       spec_(spec),
       base_(base),
       bursts_(static_cast<std::uint32_t>(bus::divide_up(spec.request_bytes, spec.burst_bytes))),
@@ -70,4 +70,4 @@ bus::Time TrafficGenerator::window_opens() const {
     return oldest.first_beat + (oldest.last_beat - oldest.first_beat) * index / std::max(bursts_ - 1, 1U);
 }
 
-}  // namespace dlavp::interconnect
+}  // namespace dlavp::devices

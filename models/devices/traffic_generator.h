@@ -5,19 +5,23 @@
 #include <random>
 
 #include "dlavp/models/bus/initiator.h"
-#include "dlavp/models/interconnect/interconnect_spec.h"
+#include "dlavp/models/devices/device.h"
+#include "dlavp/models/devices/traffic_spec.h"
 
-namespace dlavp::interconnect {
+namespace dlavp::devices {
 
 /// Asks for memory at a steady rate, for as long as the simulation runs. It changes no data.
-class TrafficGenerator final : public sc_core::sc_module {
+class TrafficGenerator final : public Device {
 public:
     bus::InitiatorSocket socket{"socket"};
 
     /// Its addresses are the footprint's bytes from `base` on.
     TrafficGenerator(const sc_core::sc_module_name& name, const TrafficSpec& spec, std::uint64_t base);
 
-    /// Of the requests whose last beat has passed.
+    Ports ports() override { return {.card_dma = &socket}; }
+    bool busy() const override { return false; }
+
+    /// Counts the requests whose last beat has passed.
     std::uint64_t bytes_moved() const;
 
 private:
@@ -40,4 +44,4 @@ private:
     std::uint64_t answered_ = 0;
 };
 
-}  // namespace dlavp::interconnect
+}  // namespace dlavp::devices

@@ -1,14 +1,13 @@
-#include "dlavp/models/interconnect/link.h"
+#include "dlavp/models/devices/link.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "dlavp/firmware/abi/memory_map.h"
 #include "dlavp/models/bus/faults.h"
 #include "dlavp/models/bus/kernel_time.h"
 #include "dlavp/support/error.h"
 
-namespace dlavp::interconnect {
+namespace dlavp::devices {
 namespace {
 
 constexpr std::uint32_t link_packet_bytes = 64;
@@ -17,12 +16,12 @@ constexpr std::size_t most_queued_copies = 1 << 16;
 
 }  // namespace
 
-Link::Link(const sc_core::sc_module_name& name, const LinkSpec& spec)
-    : sc_module(name),
-      spec_(spec),
+Link::Link(const sc_core::sc_module_name& name, Chip& chip)
+    : RegisterDevice(name),
+      spec_{chip.integer(LinkSpec::bandwidth_parameter, LinkSpec{}.bytes_per_second, 1, UINT64_MAX / 2),
+            chip.integer(LinkSpec::latency_parameter, LinkSpec{}.latency, 0, bus::second)},
       ports_{bus::Initiator("host_port", [this](const auto& response) { answered(response); }),
              bus::Initiator("card_port", [this](const auto& response) { answered(response); })} {
-    registers.bind(*this);
     ports_[0].socket.bind(host);
     ports_[1].socket.bind(card);
     bus::spawn_thread([this] { serve(0); });
@@ -30,48 +29,22 @@ Link::Link(const sc_core::sc_module_name& name, const LinkSpec& spec)
     bus::spawn_method(interrupt_changed_, [this] { interrupt.write(raised_); });
 }
 
-void Link::b_transport(bus::Payload& payload, sc_core::sc_time& delay) {
-    sc_core::wait(delay);
-    delay = sc_core::SC_ZERO_TIME;
-    payload.set_response_status(access(payload) ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
-}
-
-tlm::tlm_sync_enum Link::nb_transport_fw(bus::Payload& payload, tlm::tlm_phase& /*phase*/,
-                                         sc_core::sc_time& /*delay*/) {
-    payload.set_response_status(access(payload) ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
-    return tlm::TLM_COMPLETED;
-}
-
-unsigned Link::transport_dbg(bus::Payload& payload) { return payload.is_read() && access(payload) ? 4 : 0; }
-
-bool Link::access(bus::Payload& payload) {
-    std::uint32_t value = 0;
-    if (payload.get_data_length() != sizeof value) return false;
-    if (payload.is_write()) {
-        std::memcpy(&value, payload.get_data_ptr(), sizeof value);
-        return write_register(payload.get_address(), value);
-    }
-    switch (payload.get_address()) {
+std::optional<std::uint32_t> Link::read(std::uint64_t offset) const {
+    switch (offset) {
         case DLAVP_LINK_HOST_ADDRESS:
-            value = host_address_;
-            break;
+            return host_address_;
         case DLAVP_LINK_CARD_ADDRESS:
-            value = card_address_;
-            break;
+            return card_address_;
         case DLAVP_LINK_TO_CARD_DONE:
-            value = directions_[0].done;
-            break;
+            return directions_[0].done;
         case DLAVP_LINK_TO_HOST_DONE:
-            value = directions_[1].done;
-            break;
+            return directions_[1].done;
         default:
-            return false;
+            return std::nullopt;
     }
-    std::memcpy(payload.get_data_ptr(), &value, sizeof value);
-    return true;
 }
 
-bool Link::write_register(std::uint64_t offset, std::uint32_t value) {
+bool Link::write(std::uint64_t offset, std::uint32_t value) {
     const auto queue = [](Direction& direction, const Copy& copy) {
         if (direction.copies.size() == most_queued_copies) return false;
         direction.copies.push_back(copy);
@@ -124,17 +97,17 @@ void Link::time_copy(std::size_t index, const Copy& copy) {
                                 .pace = bus::divide_up(link_packet_bytes * bus::second, spec_.bytes_per_second)};
     for (std::uint64_t done = 0; done < copy.bytes; done += link_piece_bytes) {
         const auto bytes = static_cast<std::uint32_t>(std::min<std::uint64_t>(link_piece_bytes, copy.bytes - done));
-        const bus::Chunk read{copy.from + done, bytes, false, bus::now(), shape};
+        const bus::Chunk fetch{copy.from + done, bytes, false, bus::now(), shape};
         ++direction.unanswered_reads;
-        ports_[index].time(read, index);
+        ports_[index].time(fetch, index);
         while (direction.unanswered_reads != 0) sc_core::wait(direction.changed);
 
         const bus::Time spread = direction.read.last_beat - direction.read.first_beat;
-        bus::Chunk write{copy.to + done, bytes, true, direction.read.first_beat + shape.pace + spec_.latency, shape};
-        write.shape.pace = std::max(shape.pace, spread / read.beats());
+        bus::Chunk store{copy.to + done, bytes, true, direction.read.first_beat + shape.pace + spec_.latency, shape};
+        store.shape.pace = std::max(shape.pace, spread / fetch.beats());
         ++direction.unanswered_writes;
-        ports_[1 - index].time(write, index);
-        sc_core::wait(bus::delay_until(read.start + read.beats() * write.shape.pace));
+        ports_[1 - index].time(store, index);
+        sc_core::wait(bus::delay_until(fetch.start + fetch.beats() * store.shape.pace));
     }
     while (direction.unanswered_writes != 0) sc_core::wait(direction.changed);
     sc_core::wait(bus::delay_until(direction.written));
@@ -156,4 +129,6 @@ void Link::answered(const bus::Initiator::Response& response) {
     direction.changed.notify();
 }
 
-}  // namespace dlavp::interconnect
+DLAVP_DEVICE(link, Link);
+
+}  // namespace dlavp::devices

@@ -1,0 +1,1 @@
+dlavp_test(devices USES devices dram)
