@@ -63,4 +63,35 @@ double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count 
     return static_cast<double>(beats * longest) / static_cast<double>(divide_up(beats, step) * step + longest - step);
 }
 
+Count usable_fifo_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest, Count depth) {
+    // Bursts soon repeat their pattern, so the start of the stream stands for all of it.
+    constexpr Count sampled_beats = 256;
+    if (longest == 1 || depth < longest) return depth;
+    Count fills = 0;
+    Count held = 0;
+    Count sampled = 0;
+    const auto request_line = [&](Count beat, Count beats) {
+        for (const Count end = beat + beats; beat < end && sampled < sampled_beats;) {
+            const Count burst = std::min(end - beat, longest - beat % longest);
+            if (held + burst > depth) {
+                held = 0;
+                ++fills;
+            }
+            held += burst;
+            sampled += burst;
+            beat += burst;
+        }
+    };
+    for (const arch::Region& region : regions) {
+        const std::uint64_t lines = region.line_bytes == 0 ? 0 : std::uint64_t{region.lines} * region.surfaces;
+        for (std::uint64_t line = 0; line < lines && sampled < sampled_beats; ++line) {
+            const std::uint64_t offset =
+                line / region.lines * region.surface_stride + line % region.lines * region.line_stride;
+            request_line(static_cast<Count>((region.at.address + offset) / beat_bytes),
+                         static_cast<Count>(arch::divide_up(region.line_bytes, beat_bytes)));
+        }
+    }
+    return fills == 0 ? depth : (sampled - held + fills / 2) / fills;
+}
+
 }  // namespace dlavp::timing

@@ -41,4 +41,7 @@ Count beats_in(const Regions& regions, std::uint32_t beat_bytes);
 /// The mean length of the bursts that the lines of the first region are cut into. None crosses a multiple of `longest`.
 double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest);
 
+/// A reader asks for whole bursts only, so part of its FIFO may stay empty. Returns the beats that it fills on average.
+Count usable_fifo_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest, Count depth);
+
 }  // namespace dlavp::timing

@@ -51,7 +51,10 @@ void Engine::add_feeds(const DmaSetup& setup) {
         const Time cycles = std::max(fastest, static_cast<Time>(port_beats) / static_cast<Time>(atoms_));
         const Time pace = stream.per_channel ? 0 : cycles / scale.items_per_atom();
         const Time path = mcif::read_path + (stream.client == Client::pdp ? pdp::extra_read_path : 0);
-        const Count depth = std::max(stream.fifo_beats, scale.touched(1) + 2);
+        const bool dram = stream.regions[0].at.ram == arch::Ram::dram;
+        const Count burst = dram ? setup.config.max_burst : setup.config.sram_max_burst;
+        const Count usable = usable_fifo_beats(stream.regions, setup.config.bus_bytes(), burst, stream.fifo_beats);
+        const Count depth = std::max(usable, scale.touched(1) + 2);
         feeds_.push_back(
             {std::make_unique<FifoReader>(setup, stream.client, stream.regions, pace, depth, stream.buffer_beats, path),
              scale, stream.operand ? Stall::operand_fetch : Stall::input_fetch});

@@ -64,7 +64,8 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     const auto operands = [&](const arch::SdpStage& stage, Client client, arch::Role role, Count elements) {
         if (!stage.stream.enabled) return;
         plan.reads.push_back({client, regions_of(config, job, role),
-                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements), 0,
+                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements),
+                              stage.stream.per_element ? sdp::operand_atoms : 0,
                               !stage.stream.per_element && op.input.size.positions() > 1, true});
     };
     operands(op.bs, Client::sdp_bs, arch::Role::bs_operands, config.sdp_throughput);

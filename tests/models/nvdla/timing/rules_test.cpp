@@ -76,6 +76,20 @@ TEST_CASE("a flushed line holds up the next surface only if that needs its bank"
     CHECK(one_more_surface(10) == 10 * line);
 }
 
+TEST_CASE("a FIFO is filled with whole bursts only") {
+    // Lines of three atoms that start on a multiple of four are one burst each, and two of them fit eight places.
+    const auto eight_more_lines = [](std::uint32_t width) {
+        const auto cycles = [&](std::uint32_t height) {
+            arch::Job job = jobs::pool(arch::nv_small_256_full, {width, height, 8}, 2, 1);
+            job.pdp.input.line_stride = 4 * 8;
+            job.pdp.input.surface_stride = 4 * 8 * height;
+            return cycles_of(arch::nv_small_256_full, job, 1000);
+        };
+        return cycles(72) - cycles(64);
+    };
+    CHECK(eight_more_lines(3) == Approx(eight_more_lines(4)).epsilon(0.01));
+}
+
 TEST_CASE("streams that fill the port between them leave it no idle cycle") {
     const std::uint32_t operand_bytes = GENERATE(1, 2);
     const std::uint32_t width = GENERATE(10, 26, 70);

@@ -45,6 +45,12 @@ TEST_CASE("padded pooling at stride 1, and SDP on a full port, are within 1% of 
     for (const Comparison& row : rows) CHECK((std::abs(row.difference()) < 1 && row.beats_equal()));
 }
 
+TEST_CASE("small FIFOs with bursts of four are within 5% of the RTL behind a slow memory") {
+    const std::vector<Comparison> rows = compare_with_rtl({.table = testing::reference_data("faults/slow_memory.csv")});
+    INFO(validation_text(rows));
+    for (const Comparison& row : rows) CHECK((std::abs(row.difference()) < 5 && row.beats_equal()));
+}
+
 TEST_CASE("each accuracy target can be missed on its own") {
     using Catch::Contains;
     CHECK(missed_by(0, {row_with(100, 129)}).empty());
