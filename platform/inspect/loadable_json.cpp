@@ -61,6 +61,7 @@ std::string loadable_json(const loadable::Loadable& loadable) {
     if (loadable.ours) {
         if (const char* name = arch::preset_name(program.config)) document["config"]["preset"] = name;
         for (const arch::Parameter& p : arch::parameters) document["config"][p.name] = program.config.*p.member;
+        document["config"]["full"] = arch::is_full(program.config) ? 1 : 0;
     }
     for (const loadable::Region& region : program.regions) {
         document["memory"].push_back({{"in", region.at.ram == arch::Ram::sram ? "sram" : "dram"},

@@ -46,7 +46,7 @@ constexpr FieldBits field_bits(const Config& config, const FieldInfo& info) {
     const Field& field = info.field;
     FieldBits bits{field.mask(), info.reset << field.low};
     if (field.reg.unit == Unit::glb && field.encoding == Encoding::plain) bits.present &= all_done_bits;
-    if (!config.full) return bits;
+    if (!config.older_design) return bits;
     if (field.encoding == Encoding::address) bits.present &= ~(config.memory_atom - 1);
 #define DLAVP_OLDER_FIELD(unit, name, present, reset) \
     if (field == reg::unit::name) bits = {uint32_t{present} << field.low, uint32_t{reset} << field.low};

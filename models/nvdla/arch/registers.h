@@ -34,13 +34,14 @@ constexpr uint32_t index_of(Unit unit) { return static_cast<uint32_t>(unit); }
 constexpr const char* unit_name(Unit unit) { return units[index_of(unit)].name; }
 
 constexpr bool has_unit(const Config& config, Unit unit) {
-    if (unit == Unit::cfgrom) return !config.full;
+    if (unit == Unit::cfgrom) return !config.older_design;
     if (unit == Unit::cvif) return config.sram_port;
-    return config.full || (unit != Unit::bdma && unit != Unit::rubik);
+    if (unit == Unit::bdma) return config.bdma;
+    return unit != Unit::rubik || config.rubik;
 }
 
 constexpr uint32_t unit_base(const Config& config, Unit unit) {
-    return config.full ? units[index_of(unit)].older_base : units[index_of(unit)].base;
+    return config.older_design ? units[index_of(unit)].older_base : units[index_of(unit)].base;
 }
 
 struct Register {

@@ -73,8 +73,8 @@ void Controller::report_missing(const Request& request, bool write) {
     const auto target = file_.layout().locate(request.address);
     const char* access = write ? "write to" : "read of";
     if (!target) fault(fmt::format("{} {:#x}, which is in no unit of the register map", access, request.address));
-    if (write && (target->unit == Unit::bdma || target->unit == Unit::rubik) && !spec_.config.full) {
-        fault(fmt::format("write to {}: only nv_full has that unit", register_name(*target)));
+    if (write && (target->unit == Unit::bdma || target->unit == Unit::rubik) && !has_unit(spec_.config, target->unit)) {
+        fault(fmt::format("write to {}: this configuration lacks that unit", register_name(*target)));
     }
     events_.warn(fmt::format("{} {}, a register that this configuration lacks", access, register_name(*target)));
 }

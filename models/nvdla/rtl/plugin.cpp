@@ -51,7 +51,7 @@ Plugin::Plugin(const std::string& path, const arch::Config& config)
 
 bool Plugin::is_whole(const arch::Config& config) const {
     return has(DLAVP_RTL_CONV | DLAVP_RTL_SDP | DLAVP_RTL_PDP | DLAVP_RTL_CDP) &&
-           (!config.full || has(DLAVP_RTL_BDMA | DLAVP_RTL_RUBIK));
+           (!config.bdma || has(DLAVP_RTL_BDMA)) && (!config.rubik || has(DLAVP_RTL_RUBIK));
 }
 
 void Plugin::start_recording(const std::string& file) {

@@ -73,7 +73,7 @@ inline constexpr Time done_flush = 48;
 
 /// Cycles that the MAC array takes to load a full set of weights. No pass over a stripe is shorter.
 constexpr Count shortest_stripe(const arch::Config& config) {
-    return config.full ? config.atomic_k / 2 : config.atomic_k;
+    return config.older_design ? config.atomic_k / 2 : config.atomic_k;
 }
 
 /// A stripe of an image must start on a CBUF entry, so it is longer where entries are wide.
@@ -96,7 +96,7 @@ inline constexpr Count most_positions = 256;
 
 /// The buffer is read only once the position before has left, which costs a cycle for each.
 constexpr Time cycles_per_position(const arch::Config& config, Count kernels_per_group) {
-    return static_cast<Time>(divide_up(kernels_per_group, config.sdp_throughput) + (config.full ? 0 : 1));
+    return static_cast<Time>(divide_up(kernels_per_group, config.sdp_throughput) + (config.older_design ? 0 : 1));
 }
 }  // namespace cacc
 

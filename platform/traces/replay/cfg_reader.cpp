@@ -107,7 +107,7 @@ private:
 
     void register_and_value(TraceCommand& command) {
         const arch::Register reg = look_up(trace_register_names(), in_.word("a register"), "register");
-        if (reg.unit == arch::Unit::cfgrom && config_.full) in_.fail("nv_full has no configuration ROM");
+        if (reg.unit == arch::Unit::cfgrom && config_.older_design) in_.fail("nv_full has no configuration ROM");
         command.reg = register_address(config_, reg);
         in_.expect(',');
         command.value = in_.number32("a value");

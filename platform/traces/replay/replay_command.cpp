@@ -25,13 +25,21 @@ const Entry& find_named(const Entry (&entries)[count], const std::string& name, 
 void assign_parameter(arch::Config& config, const std::string& assignment) {
     const std::vector<std::string> sides = split(assignment, '=');
     if (sides.size() != 2) refuse("--set", "expected PARAMETER=VALUE, but found '{}'", assignment);
-    const arch::Parameter& parameter = find_named(arch::parameters, sides[0], "--set", "parameter");
     const std::string digits = sides[1] == "true" ? "1" : sides[1] == "false" ? "0" : sides[1];
+    if (sides[0] == "full") {
+        if (digits != "0" && digits != "1") refuse("--set", "full must be a flag, from 0 to 1");
+        return arch::set_full(config, digits == "1");
+    }
+    const arch::Parameter& parameter = find_named(arch::parameters, sides[0], "--set", "parameter");
     std::uint32_t& value = config.*parameter.member;
     const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
     if (error != std::errc{} || stop != digits.data() + digits.size() || !allows(parameter, value)) {
+        const bool power_of_two = parameter.kind == arch::Parameter::Kind::power_of_two;
         refuse("--set", "{} must be {} from {} to {}", parameter.name,
-               parameter.is_flag() ? "a flag," : "a power of two", parameter.least, parameter.most);
+               parameter.is_flag() ? "a flag,"
+               : power_of_two      ? "a power of two"
+                                   : "a whole number",
+               parameter.least, parameter.most);
     }
 }
 

@@ -48,7 +48,8 @@ TraceCommand read_txn_command(Scanner& in) {
 }  // namespace
 
 Trace parse_txn(std::string_view text, const std::string& path, const arch::Config& config) {
-    if (!config.full) refuse(path, "a .txn trace has the addresses of the older register map; use --config nv_full");
+    if (!config.older_design)
+        refuse(path, "a .txn trace has the addresses of the older register map; use --config nv_full");
     Scanner in(text, path, "#");
     Trace trace{path, TraceLanguage::txn};
     while (!in.at_end()) trace.commands.push_back(read_txn_command(in));

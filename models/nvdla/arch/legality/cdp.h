@@ -5,7 +5,8 @@
 namespace dlavp::arch::legality {
 
 inline constexpr Rule cdp_rules[] = {
-    {reg::cdp::INPUT_DATA_TYPE, int8_only, [](const Config& c, const Job& j) { return supports(c, j.cdp.precision); }},
+    {reg::cdp::INPUT_DATA_TYPE, no_such_precision,
+     [](const Config& c, const Job& j) { return supports(c, j.cdp.precision); }},
     {reg::cdp_rdma::WIDTH, cube_limits,
      [](const Config&, const Job& j) { return fits(reg::cdp_rdma::WIDTH, j.cdp.input.size); }},
     {reg::cdp_rdma::WIDTH, "CDP's input and output have one size",

@@ -20,21 +20,22 @@ constexpr uint32_t bottom_padding_needed(const Convolution& c) {
 }
 
 inline constexpr Rule conv_feature_rules[] = {
-    {reg::cdma::IN_PRECISION, int8_only,
+    {reg::cdma::IN_PRECISION, no_such_precision,
      [](const Config& c, const Job& j) { return supports(c, j.conv.input_precision); }},
-    {reg::cdma::PROC_PRECISION, int8_only, [](const Config& c, const Job& j) { return supports(c, j.conv.precision); }},
+    {reg::cdma::PROC_PRECISION, no_such_precision,
+     [](const Config& c, const Job& j) { return supports(c, j.conv.precision); }},
     {reg::cdma::IN_PRECISION, "CDMA cannot turn fp16 input into integers",
      [](const Config&, const Job& j) {
          return j.conv.input_precision != Precision::fp16 || j.conv.precision == Precision::fp16;
      }},
     {reg::cdma::IN_PRECISION, "CDMA changes the precision of images only",
      [](const Config&, const Job& j) { return j.conv.from_image || j.conv.input_precision == j.conv.precision; }},
-    {reg::cdma::CONV_MODE, "only nv_full has Winograd convolution",
-     [](const Config& c, const Job& j) { return c.full || !j.conv.winograd; }},
-    {reg::cdma::BATCHES, "only nv_full has batches, of at most 32",
-     [](const Config& c, const Job& j) { return j.conv.batches >= 1 && j.conv.batches <= (c.full ? 32U : 1U); }},
-    {reg::cdma::WEIGHT_FORMAT, "only nv_full has compressed weights",
-     [](const Config& c, const Job& j) { return c.full || !j.conv.weights.compressed; }},
+    {reg::cdma::CONV_MODE, "this configuration has no Winograd convolution",
+     [](const Config& c, const Job& j) { return c.winograd || !j.conv.winograd; }},
+    {reg::cdma::BATCHES, "a batch has at most 32 inputs, and only 1 in a configuration without batches",
+     [](const Config& c, const Job& j) { return j.conv.batches >= 1 && j.conv.batches <= (c.batches ? 32U : 1U); }},
+    {reg::cdma::WEIGHT_FORMAT, "this configuration has no weight compression",
+     [](const Config& c, const Job& j) { return c.weight_compression || !j.conv.weights.compressed; }},
     {reg::cdma::DATAIN_FORMAT, "image input, Winograd mode and batches exclude each other",
      [](const Config&, const Job& j) { return j.conv.from_image + j.conv.winograd + (j.conv.batches > 1) <= 1; }},
     {reg::csc::X_DILATION_EXT, "only direct convolution of feature data can be dilated",
@@ -111,7 +112,7 @@ inline constexpr Rule feature_input_rules[] = {
 inline constexpr Rule image_input_rules[] = {
     {reg::cdma::PIXEL_FORMAT, "there are 36 pixel formats, numbered from 0",
      [](const Config&, const Job& j) { return static_cast<uint32_t>(j.conv.image.format) < pixel_format_count; }},
-    {reg::cdma::PIXEL_FORMAT, "the pixel format must have the input's precision; only nv_full has more than 8 bits",
+    {reg::cdma::PIXEL_FORMAT, "the pixel format must have the input's precision; more than 8 bits need int16 or fp16",
      [](const Config&, const Job& j) { return pixel_layout(j.conv.image.format).precision == j.conv.input_precision; }},
     {reg::cdma::DATAIN_CHANNEL, "an image has as many channels as its pixel format",
      [](const Config&, const Job& j) {
@@ -181,7 +182,9 @@ inline constexpr Rule buffer_rules[] = {
     {reg::cdma::ENTRIES, "a slice needs enough entries for one line of the input, with all its channels",
      [](const Config& c, const Job& j) { return j.conv.buffer.entries_per_slice >= entries_per_slice(c, j.conv); }},
     {reg::cdma::ENTRIES, "a slice has at most 16,384 entries, or 4,096 in nv_full",
-     [](const Config& c, const Job& j) { return j.conv.buffer.entries_per_slice <= (c.full ? 4096U : 16384U); }},
+     [](const Config& c, const Job& j) {
+         return j.conv.buffer.entries_per_slice <= (c.older_design ? 4096U : 16384U);
+     }},
     {reg::cdma::DATA_BANK,
      "too few data banks: they must hold the whole input, its height times the entries of a slice",
      [](const Config& c, const Job& j) {

@@ -17,7 +17,7 @@ constexpr bool aligned(const Config& config, const BdmaSide& side) {
 }
 
 inline constexpr Rule bdma_rules[] = {
-    {reg::bdma::EN, "only nv_full has BDMA", [](const Config& c, const Job&) { return c.full != 0; }},
+    {reg::bdma::EN, "this configuration has no BDMA", [](const Config& c, const Job&) { return c.bdma != 0; }},
     {reg::bdma::EN, "a launch needs from 1 to 20 transfers",
      [](const Config&, const Job& j) { return j.bdma.count >= 1 && j.bdma.count <= Bdma::slots; }},
     {reg::bdma::SRC_ADDR_LOW, whole_atoms,
@@ -38,10 +38,11 @@ inline constexpr Rule bdma_rules[] = {
 };
 
 inline constexpr Rule rubik_rules[] = {
-    {reg::rubik::OP_EN, "only nv_full has RUBIK", [](const Config& c, const Job&) { return c.full != 0; }},
+    {reg::rubik::OP_EN, "this configuration has no RUBIK", [](const Config& c, const Job&) { return c.rubik != 0; }},
     {reg::rubik::RUBIK_MODE, "the modes are contract (0), split (1) and merge (2)",
      [](const Config&, const Job& j) { return j.rubik.mode <= RubikMode::merge; }},
-    {reg::rubik::IN_PRECISION, int8_only, [](const Config& c, const Job& j) { return supports(c, j.rubik.precision); }},
+    {reg::rubik::IN_PRECISION, no_such_precision,
+     [](const Config& c, const Job& j) { return supports(c, j.rubik.precision); }},
     {reg::rubik::DATAIN_WIDTH, cube_limits,
      [](const Config&, const Job& j) {
          return fits(reg::rubik::DATAIN_WIDTH, j.rubik.input.size) &&

@@ -37,7 +37,8 @@ constexpr uint32_t widest_strip(const Pdp& p) {
 }
 
 inline constexpr Rule pdp_rules[] = {
-    {reg::pdp::INPUT_DATA, int8_only, [](const Config& c, const Job& j) { return supports(c, j.pdp.precision); }},
+    {reg::pdp::INPUT_DATA, no_such_precision,
+     [](const Config& c, const Job& j) { return supports(c, j.pdp.precision); }},
     {reg::pdp::POOLING_METHOD, "the methods are average (0), max (1) and min (2)",
      [](const Config&, const Job& j) { return j.pdp.method <= PoolMethod::min; }},
     {reg::pdp::CUBE_IN_WIDTH, cube_limits,

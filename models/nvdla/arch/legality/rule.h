@@ -25,12 +25,14 @@ constexpr bool fits_signed(Field field, int32_t value) {
 }
 
 constexpr bool supports(const Config& config, Precision precision) {
-    return precision == Precision::int8 || (config.full && precision <= Precision::fp16);
+    return precision == Precision::int8 || (precision == Precision::int16 && config.int16) ||
+           (precision == Precision::fp16 && config.fp16);
 }
 constexpr bool reaches(const Config& config, Ram ram) { return ram == Ram::dram || config.sram_port; }
 constexpr bool aligned(const Config& config, uint64_t bytes) { return bytes % config.memory_atom == 0; }
 
-inline constexpr const char* int8_only = "only nv_full has precisions other than int8 (0): int16 (1) and fp16 (2)";
+inline constexpr const char* no_such_precision =
+    "this configuration lacks that precision; 0 is int8, 1 is int16 and 2 is fp16";
 inline constexpr const char* no_sram = "this configuration has no SRAM port, so the RAM type must be DRAM (1)";
 inline constexpr const char* whole_atoms = "addresses and strides must be multiples of the memory atom";
 inline constexpr const char* cube_limits = "width, height and channels must each be from 1 to 8192";

@@ -19,10 +19,11 @@ constexpr bool stream_suits(const SdpStage& stage) {
 }
 
 inline constexpr Rule sdp_rules[] = {
-    {reg::sdp::PROC_PRECISION, int8_only, [](const Config& c, const Job& j) { return supports(c, j.sdp.precision); }},
-    {reg::sdp::OUT_PRECISION, int8_only,
+    {reg::sdp::PROC_PRECISION, no_such_precision,
+     [](const Config& c, const Job& j) { return supports(c, j.sdp.precision); }},
+    {reg::sdp::OUT_PRECISION, no_such_precision,
      [](const Config& c, const Job& j) { return supports(c, j.sdp.output_precision); }},
-    {reg::sdp_rdma::IN_PRECISION, int8_only,
+    {reg::sdp_rdma::IN_PRECISION, no_such_precision,
      [](const Config& c, const Job& j) { return !j.sdp_reads_memory() || supports(c, j.sdp.input_precision); }},
     {reg::sdp::EW_BYPASS, "this configuration has no element-wise stage, so it is skipped",
      [](const Config& c, const Job& j) { return c.sdp_ew || !(j.sdp.ew.enabled || j.sdp.ew.stream.enabled); },

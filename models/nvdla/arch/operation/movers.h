@@ -2,7 +2,7 @@
 
 #include "dlavp/models/nvdla/arch/operation/common.h"
 
-// The two engines that move data without computing. Only nv_full has them.
+// The two engines that move data without computing. Of the presets, only nv_full has them.
 
 namespace dlavp::arch {
 

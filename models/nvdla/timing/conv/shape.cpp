@@ -29,7 +29,7 @@ InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& co
         fetch.regions.push_back({cube.at + grains * grain_stride, size.height % fetch.grain * cube.line_bytes,
                                  cube.surfaces, cube.surface_stride});
     }
-    if (config.full || (size.positions() == 1 && conv.surface_packed)) return fetch;
+    if (config.older_design || (size.positions() == 1 && conv.surface_packed)) return fetch;
 
     const Count surfaces = arch::surface_count(config, conv.input_precision, size.channels);
     fetch.pace =

@@ -61,7 +61,7 @@ Size RandomLayer::size() {
 void RandomLayer::add_image(Convolution& conv) {
     Image& image = conv.image;
     const auto convertible = [&](Precision from) {
-        return config_.full ? from != Precision::fp16 || precision_ == from : from == Precision::int8;
+        return config_.int16 && config_.fp16 ? from != Precision::fp16 || precision_ == from : from == Precision::int8;
     };
     do {
         image.format = static_cast<PixelFormat>(between(0, pixel_format_count - 1));
@@ -111,7 +111,7 @@ Job RandomLayer::convolution(bool from_image) {
     if (from_image) {
         add_image(conv);
     } else {
-        conv.batches = config_.full && one_in(4) ? between(2, 3) : 1;
+        conv.batches = config_.batches && one_in(4) ? between(2, 3) : 1;
         conv.input = cube(conv.input.size, conv.batches);
         conv.dilation = {between(1, 2), between(1, 2)};
     }

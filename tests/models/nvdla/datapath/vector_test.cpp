@@ -48,7 +48,7 @@ void require_same_on_every_target(arch::Pipeline pipeline, arch::Precision preci
     for (std::uint32_t seed = 0; seed < layers; ++seed) {
         const arch::Preset& preset = arch::presets[seed % std::size(arch::presets)];
         arch::Config config = precision == arch::Precision::int8 ? preset.config : arch::nv_full;
-        if (!config.full && pipeline == arch::Pipeline::conv_sdp && seed % 3 == 0) {
+        if (!config.older_design && pipeline == arch::Pipeline::conv_sdp && seed % 3 == 0) {
             config.atomic_c = std::max(config.memory_atom, 8U << seed / 3 % 5);
             config.atomic_k = std::max(config.memory_atom, 8U << seed / 15 % 4);
         }

@@ -146,7 +146,7 @@ TEST_CASE("overlapping layers keep their order and their footprints on a fickle 
                 footprint += role == arch::Role::output ? region.bytes() : 0;
             });
         }
-        if (!config.full) REQUIRE(written * config.bus_bytes() == footprint);
+        if (!config.older_design) REQUIRE(written * config.bus_bytes() == footprint);
     });
 }
 
