@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "dlavp/firmware/loadable/host/nvidia_driver.h"
 #include "dlavp/platform/inspect/layer_text.h"
 #include "dlavp/platform/inspect/timeline.h"
 #include "dlavp/support/table.h"
@@ -22,25 +21,6 @@ std::string target_text(const arch::Config& config) {
     return "a custom configuration (" + join(values, ", ") + ")";
 }
 
-/// Why NVIDIA's driver cannot run one of ours, or nothing.
-std::string obstacle_for_nvidia(const Program& program) {
-    if (program.cores > 1) return "it is for several cores";
-    for (const loadable::Stage& stage : program.stages) {
-        for (const loadable::Task& task : stage) {
-            if (!task.steps.empty()) return "it has host operators";
-            for (const loadable::HardwareLayer& layer : task.layers) {
-                if (exceeds_nvidias_descriptors(layer.job)) return printable(layer.name) + " uses our extensions";
-                if (exceeds_nvidias_pooling(layer.job)) {
-                    return fmt::format("{} pools with a stride above {} or in more than {} strips",
-                                       printable(layer.name), nvidias_longest_stride, nvidias_most_strips);
-                }
-            }
-        }
-    }
-    const auto in_sram = [](const loadable::Region& region) { return region.at.ram == arch::Ram::sram; };
-    return std::ranges::any_of(program.regions, in_sram) ? "their runtime does not allocate SRAM" : "";
-}
-
 std::string heading_text(const Loadable& loadable) {
     const Program& program = loadable.program;
     std::string text = fmt::format("{}: {}, ", printable(loadable.name), size_text(loadable.bytes.size()));
@@ -54,7 +34,7 @@ std::string heading_text(const Loadable& loadable) {
         text += fmt::format("ONNX nodes: {} of {} on the accelerator, {} on the host\n", offload->accelerator,
                             offload->total, offload->host);
     }
-    const std::string obstacle = obstacle_for_nvidia(program);
+    const std::string obstacle = loadable::obstacle_for_nvidia(loadable);
     return obstacle.empty() ? text : text + "Not for NVIDIA's driver: " + obstacle + "\n";
 }
 

@@ -107,11 +107,6 @@ std::string end_text(const arch::Job& job, loadable::Engine engine, bool output)
     return job.sdp.compares() ? "none" : cube_text(job.sdp.output_precision, job.sdp.output);
 }
 
-bool stage_exceeds(const arch::SdpStage& stage) {
-    const bool mixed = stage.alu.enabled && stage.mul.enabled && stage.alu.from_memory != stage.mul.from_memory;
-    return stage.enabled && (mixed || (stage.prelu && (stage.relu || stage.use_lut)));
-}
-
 }  // namespace
 
 std::string place_text(arch::Location at) {
@@ -144,25 +139,6 @@ LayerText layer_text(const arch::Job& job) {
     }
     return {join(engines, "+"), end_text(job, first, false), end_text(job, last, true),
             join(operation_parts(job), "; ")};
-}
-
-bool exceeds_nvidias_pooling(const arch::Job& job) {
-    return job.has_pdp() && (job.pdp.stride.x > nvidias_longest_stride || job.pdp.stride.y > nvidias_longest_stride ||
-                             job.pdp.strips > nvidias_most_strips);
-}
-
-bool exceeds_nvidias_descriptors(const arch::Job& job) {
-    const arch::Convolution& conv = job.conv;
-    const arch::Sdp& sdp = job.sdp;
-    const arch::Pdp& pdp = job.pdp;
-    const bool pads_in_fetch = (conv.from_image || conv.winograd) && conv.padding != arch::Padding{};
-    const arch::Pair usual{loadable::usual_reciprocal(pdp.precision, pdp.kernel.x),
-                           loadable::usual_reciprocal(pdp.precision, pdp.kernel.y)};
-    return (pads_in_fetch && conv.fetch_pad_value != conv.pad_value) || conv.image.x_offset != 0 ||
-           stage_exceeds(sdp.bs) || stage_exceeds(sdp.bn) || stage_exceeds(sdp.ew) ||
-           sdp.precision != loadable::usual_precision(sdp.input_precision, sdp.output_precision) ||
-           (pdp.method == arch::PoolMethod::average && pdp.reciprocal != usual) || conv.nan_to_zero ||
-           sdp.nan_to_zero || pdp.nan_to_zero || job.cdp.nan_to_zero;
 }
 
 }  // namespace dlavp::platform

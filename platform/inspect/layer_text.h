@@ -23,12 +23,4 @@ struct LayerText {
 
 LayerText layer_text(const arch::Job& job);
 
-/// NVIDIA's driver refuses pools beyond these limits, although the hardware runs them.
-inline constexpr std::uint32_t nvidias_longest_stride = 8;
-inline constexpr std::uint32_t nvidias_most_strips = 64;
-bool exceeds_nvidias_pooling(const arch::Job& job);
-
-/// Whether the job needs register fields that NVIDIA's descriptors cannot express.
-bool exceeds_nvidias_descriptors(const arch::Job& job);
-
 }  // namespace dlavp::platform
