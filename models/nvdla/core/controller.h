@@ -36,7 +36,7 @@ public:
     struct Request {
         std::uint64_t address = 0;
         Cycles cycle = 0;
-        std::optional<std::uint32_t> program_counter{};
+        std::optional<std::uint64_t> program_counter{};
     };
 
     Controller(const CoreSpec& spec, Backend& backend, bus::EventLog& events, bus::HazardTracker& hazards);
