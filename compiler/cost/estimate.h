@@ -17,9 +17,9 @@ inline constexpr double cycles_per_host_call = 5000;
 
 enum class Engine { sdp, element_wise, pdp, cdp, rubik };
 
-/// The cycles in which feature data pass through an engine.
+/// Gives the cycles in which feature data pass through an engine.
 double engine_cycles(const Target& target, Engine engine, const arch::Size& size);
-/// The cycles in which the MAC array makes `output` from `band` channels. Pixels are taken some rows at once.
+/// Gives the cycles in which the MAC array makes `output` from `band` channels. Pixels are taken some rows at once.
 double array_cycles(const Target& target, const program::Convolution& conv, const arch::Size& output,
                     std::uint32_t band, std::optional<std::uint32_t> pixel_rows);
 

@@ -7,7 +7,8 @@ namespace dlavp::compiler {
 /// What a schedule is searched for.
 enum class Objective { cycles, dram_bytes };
 
-/// A platform's memories, as far as costs know them. Latencies count the core's cycles. The defaults are like LPDDR4.
+/// This is a platform's memories, as far as costs know them. Latencies count the core's cycles. The defaults are like
+/// LPDDR4.
 struct Memories {
     std::uint32_t sram_latency = 8;
     std::uint32_t sram_width = 0;  ///< This is in bytes a cycle; 0 means that of a core's port.
@@ -15,7 +16,7 @@ struct Memories {
     double main_bytes_per_cycle = 11.5;  ///< 0 means a fixed latency, with the bandwidth of one core's port.
 };
 
-/// Of the fast one of the two memories that stand for all others.
+/// This is the latency of the fast one of the two memories that stand for all others.
 inline constexpr std::uint32_t fast_latency = 32;
 
 /// With SRAM or several cores, what pays depends too much on the memory for one loadable to serve them all.

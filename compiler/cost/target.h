@@ -16,7 +16,7 @@ namespace dlavp::compiler {
 enum class Memory : std::uint8_t { fast, slow, own };
 inline constexpr std::array typical_memories{Memory::fast, Memory::slow};
 
-/// The system that a program is scheduled for.
+/// This is the system that a program is scheduled for.
 struct Target {
     arch::Config config{};
     arch::Precision precision = arch::Precision::int8;
@@ -24,7 +24,7 @@ struct Target {
     std::uint64_t sram_bytes = 0;
     Memories memories{};
 
-    /// What each of some cores that work at the same time sees of memory and host.
+    /// Gives what each of some cores that work at the same time sees of memory and host.
     timing::SimplePlatform simple_platform(Memory memory, std::size_t busy_cores = 1) const;
     /// At a barrier the host hears of the last layers, and then starts one core after another.
     timing::Cycles barrier_cycles(std::size_t busy_cores) const;

@@ -36,7 +36,7 @@ struct CompileOptions {
     enum class Search { off, standard, thorough };
     using Objective = compiler::Objective;
     using Ranges = RangeMethod;
-    /// The precisions in which Winograd mode may be used.
+    /// These are the precisions in which Winograd mode may be used.
     enum class Winograd { off, fp16, all };
 
     Precision precision = Precision::int8;
@@ -56,8 +56,8 @@ struct CompileOptions {
 /// Without samples the loadable has the right operations and cycles, but its values mean nothing.
 struct CalibrationSource {
     std::size_t count = 0;
-    /// One tensor for each of the graph's inputs, in order. It is called from several threads, and more than once a
-    /// sample.
+    /// There is one tensor for each of the graph's inputs, in order. It is called from several threads, and more than
+    /// once a sample.
     std::function<std::vector<Tensor>(std::size_t)> sample{};
 };
 
@@ -80,7 +80,7 @@ struct CompileResult {
         std::string name{};  ///< It is in snake case, and fit to be a JSON key.
         double value = 0;
     };
-    /// One of the compiler's representations, printed.
+    /// This is one of the compiler's representations, printed.
     struct Stage {
         std::string name{};
         std::string text{};

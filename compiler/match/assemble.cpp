@@ -94,7 +94,7 @@ private:
         return static_cast<net::TensorId>(network_.tensors.size() - 1);
     }
 
-    /// The tensor for a term's own result.
+    /// Gives the tensor for a term's own result.
     Located add_result(NodeId id) {
         const Term& term = terms_.term(id);
         const Facts& facts = terms_.facts(id);

@@ -11,7 +11,7 @@ namespace dlavp::compiler::matching {
 struct Assembly {
     net::Network network{};
     std::vector<HostFallback> fallbacks{};
-    /// The first layout in which each input is read.
+    /// This is the first layout in which each input is read.
     std::map<std::size_t, Layout> input_layouts{};
     /// The platform stores an input once, so the search must then be repeated with those layouts.
     bool reads_an_input_twice = false;

@@ -15,7 +15,7 @@ struct MatchOptions {
     arch::Precision precision = arch::Precision::int8;
 };
 
-/// An ONNX node that runs on the host, wholly or in part.
+/// This is an ONNX node that runs on the host, wholly or in part.
 struct HostFallback {
     OriginId origin = 0;
     std::string reason{};  ///< The limit that sent it there, with the offending value.

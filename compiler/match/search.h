@@ -14,24 +14,25 @@ namespace dlavp::compiler::matching {
 struct SearchOptions {
     bool rewrite = true;
     egraph::Limits limits{};
-    /// By input. One that has none, and feeds a product, is offered in every layout that suits it.
+    /// These are indexed by input. One that has none, and feeds a product, is offered in every layout that suits it.
     std::map<std::size_t, Layout> input_layouts{};
 };
 
-/// Every way to compute a graph that the rules can find. The graph enters node by node, and is saturated after each.
+/// This is every way to compute a graph that the rules can find. The graph enters node by node, and is saturated after
+/// each.
 class Search {
 public:
     Search(const Graph& graph, const Target& target, const SearchOptions& options = {});
 
     const Terms& terms() const { return terms_; }
-    /// The first leaf of each of the graph's inputs.
+    /// Gives the first leaf of each of the graph's inputs.
     const std::vector<NodeId>& inputs() const { return inputs_; }
     const std::vector<ClassId>& outputs() const { return outputs_; }
-    /// The first limit that stopped saturation, if any did.
+    /// Gives the first limit that stopped saturation, if any did.
     egraph::Stop stop() const { return stop_; }
-    /// How often each rule applied, by name.
+    /// Says how often each rule applied, by name.
     const std::map<std::string, std::size_t>& applications() const { return applications_; }
-    /// The limit that keeps a term, which extraction left on the host, from the accelerator.
+    /// Gives the limit that keeps a term, which extraction left on the host, from the accelerator.
     std::string host_reason(NodeId id) const;
 
 private:

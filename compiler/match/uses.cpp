@@ -10,7 +10,7 @@ namespace {
 
 using operators::Family;
 
-/// For each value, the nodes that read it. The number of nodes stands for an output of the model.
+/// For each value, gives the nodes that read it. The number of nodes stands for an output of the model.
 std::vector<std::set<std::size_t>> find_readers(const Graph& graph) {
     std::vector<std::set<std::size_t>> readers(graph.values.size());
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
@@ -83,7 +83,7 @@ std::optional<Layout> layout_before_transposing(const Node& node, const Shape& o
     return layout_of(permute(*factors, inverse));
 }
 
-/// The layout of an input from which a node would give its output in `layout`.
+/// Gives the layout of an input from which a node would give its output in `layout`.
 std::optional<Layout> layout_before(const Node& node, const Shape& input, const Shape& output, const Layout& layout) {
     if (element_count(output) == 0) return std::nullopt;
     if (node.opcode == Opcode::transpose) return layout_before_transposing(node, output, layout);

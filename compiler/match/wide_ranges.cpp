@@ -9,7 +9,7 @@
 namespace dlavp::compiler::matching {
 namespace {
 
-/// The finest stride by which detectors turn cells into pixels.
+/// This is the finest stride by which detectors turn cells into pixels.
 constexpr float least_magnification = 8;
 constexpr float highest_mask = -1000;
 
@@ -82,7 +82,8 @@ void mark_masks(const Graph& graph, std::vector<bool>& wide) {
     }
 }
 
-/// The values from a divisor back to the squares that it sums, if it is a norm of a tensor as large as the quotient.
+/// Gives the values from a divisor back to the squares that it sums, if it is a norm of a tensor as large as the
+/// quotient.
 std::vector<ValueId> parts_of_norm(const Graph& graph, const std::vector<const Node*>& producers,
                                    const Node& division) {
     const auto count = [&](ValueId value) { return element_count(graph.values[value].shape); };

@@ -10,7 +10,7 @@ namespace dlavp::compiler {
 /// How a tensor's range is chosen from the values seen in calibration.
 enum class RangeMethod { least_error, percentile, min_max };
 
-/// An interval of real numbers.
+/// This is an interval of real numbers.
 struct Range {
     float low = 0;
     float high = 0;
@@ -23,7 +23,7 @@ struct Range {
     }
 };
 
-/// What a tensor's codes mean: real = (code - zero_point) * scale_of(channel).
+/// This is what a tensor's codes mean: real = (code - zero_point) * scale_of(channel).
 struct Encoding {
     float scale = 1;
     std::int32_t zero_point = 0;

@@ -18,7 +18,7 @@ struct QuantiseOptions {
     unsigned threads = 1;  ///< This changes no result.
     /// Without samples the program has the right operations, but its values mean nothing.
     std::size_t sample_count = 0;
-    /// The user's data for each input. It is called from several threads, and more than once a sample.
+    /// This is the user's data for each input. It is called from several threads, and more than once a sample.
     std::function<std::vector<Tensor>(std::size_t)> sample{};
     /// It may be empty. It is called by one thread at a time.
     std::function<void(std::size_t done, std::size_t total)> progress{};
@@ -26,10 +26,10 @@ struct QuantiseOptions {
 
 struct Quantised {
     program::Program program{};
-    /// What the program computes, in real numbers: the given network with the requantising layers that it needed.
-    /// Tensors have the same numbers in both.
+    /// This is what the program computes, in real numbers: the given network with the requantising layers that it
+    /// needed. Tensors have the same numbers in both.
     net::Network network{};
-    /// One for each tensor. Unlike the program's scales, these tell what equalised channels mean.
+    /// There is one for each tensor. Unlike the program's scales, these tell what equalised channels mean.
     std::vector<Encoding> encodings{};
     std::vector<std::string> warnings{};
 };

@@ -55,8 +55,8 @@ void for_each_run(const WindowGeometry& geometry, const Tap& tap, Visit visit) {
     }
 }
 
-/// A channel, padded and split by its position modulo the stride. What a tap reads over all window positions is then
-/// one consecutive run, at the price of some useless positions after each row.
+/// This is a channel, padded and split by its position modulo the stride. What a tap reads over all window positions is
+/// then one consecutive run, at the cost of some useless positions after each row.
 class PhasePlanes {
 public:
     explicit PhasePlanes(const WindowGeometry& geometry) : geometry_(geometry), planes_(geometry) {
@@ -80,7 +80,7 @@ public:
         }
     }
 
-    /// A double, because absurd windows overflow any integer.
+    /// The result is a double, because absurd windows overflow any integer.
     double channel_size() const { return plane_size_ * phases_.size(); }
     std::size_t columns() const {
         const WindowAxis* axes = geometry_.axes;

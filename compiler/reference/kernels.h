@@ -4,7 +4,7 @@
 
 namespace dlavp::compiler {
 
-/// Like `operators::run`, but convolutions and matrix products go through the vector kernel.
+/// Works like `operators::run`, but convolutions and matrix products go through the vector kernel.
 void run_vectorised(const operators::Call& call);
 
 }  // namespace dlavp::compiler

@@ -88,7 +88,7 @@ void multiply_tile(const MatrixProduct& product, const float* panel, std::size_t
     store(5, s5, t5);
 }
 
-/// For depthwise convolutions and single vectors, where packing would cost as much as the product.
+/// This serves depthwise convolutions and single vectors, where packing would cost as much as the product.
 void multiply_row(const MatrixProduct& product, std::size_t row) {
     const Floats d;
     const std::size_t lanes = hn::Lanes(d);

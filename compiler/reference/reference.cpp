@@ -20,7 +20,7 @@ void round_to_grid(const ModelQuantisation& grid, Tensor& tensor) {
     for (float& x : tensor.values) x = maths::round(maths::clamp(x / scale, lowest, highest)) * scale;
 }
 
-/// The values of one run. Each is freed after its last use.
+/// These are the values of one run. Each is freed after its last use.
 class Activations {
 public:
     Activations(const Graph& graph, const ValueObserver& observer)

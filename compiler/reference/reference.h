@@ -19,7 +19,8 @@ std::vector<Tensor> run_reference(const Graph& graph, std::vector<Tensor> inputs
 /// Results do not depend on the processor. Throws InputError if the operands do not fit.
 Tensor evaluate(Opcode opcode, const Attributes& attributes, const std::vector<const Tensor*>& inputs);
 
-/// A port's data as the real numbers that the graph computes with, and back. Both leave an uncoded port's as they are.
+/// Gives a port's data as the real numbers that the graph computes with, and back. Both leave an uncoded port's as they
+/// are.
 Tensor decode_port(const Port& port, Tensor data);
 Tensor encode_port(const Port& port, Tensor values);
 

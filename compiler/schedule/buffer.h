@@ -10,10 +10,10 @@
 
 namespace dlavp::compiler::schedule {
 
-/// An index into a list of buffers. A root tensor's buffer has the tensor's number.
+/// This is an index into a list of buffers. A root tensor's buffer has the tensor's number.
 using BufferId = std::uint32_t;
 
-/// A place in a buffer. Buffers are placed last, so steps hold these and no addresses.
+/// This is a place in a buffer. Buffers are placed last, so steps hold these and no addresses.
 struct BufferOffset {
     BufferId buffer = 0;
     std::uint64_t offset = 0;
@@ -33,14 +33,14 @@ struct Cube {
     std::uint32_t surface_stride = 0;
 
     bool operator==(const Cube&) const = default;
-    /// The size and the strides alone, as the hardware's layout functions take them.
+    /// Gives the size and the strides alone, as the hardware's layout functions take them.
     arch::Cube geometry() const { return {{}, size, line_stride, surface_stride}; }
     arch::Cube located(const Locator& locate) const { return {locate(at), size, line_stride, surface_stride}; }
 };
 
 /// Enough for weights and images on every configuration.
 inline constexpr std::uint32_t buffer_alignment = 256;
-/// Of one buffer, and of one pool.
+/// This is the limit of one buffer, and of one pool.
 inline constexpr std::uint64_t most_buffer_bytes = std::uint64_t{1} << 31;
 
 struct Buffer {

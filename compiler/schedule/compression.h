@@ -14,18 +14,18 @@ struct CompressedLayout {
     std::uint32_t bytes = 0;
 };
 
-/// For a block of `kernels` with `all` weights, of which `kept` remain.
+/// Gives the layout for a block of `kernels` with `all` weights, of which `kept` remain.
 CompressedLayout compressed_layout(const Target& target, std::uint32_t kernels, std::uint64_t all, std::uint64_t kept);
 
 /// Says whether the hardware can compress the step's weights, and some of them would go.
 bool can_compress(const Target& target, const Step& step);
 
-/// The CBUF banks for data and weights. The mask of compressed weights takes the last.
+/// Gives the CBUF banks for data and weights. The mask of compressed weights takes the last.
 inline std::uint32_t usable_banks(const Target& target, const Step& step) {
     return target.config.cbuf_banks - (step.conv()->compressed ? 1 : 0);
 }
 
-/// The most banks of uncompressed weights whose mask fits its bank.
+/// Gives the most banks of uncompressed weights whose mask fits its bank.
 inline std::uint32_t most_masked_banks(const Target& target) { return 8 * arch::element_bytes(target.precision); }
 
 }  // namespace dlavp::compiler::schedule

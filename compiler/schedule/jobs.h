@@ -9,7 +9,7 @@
 
 namespace dlavp::compiler::schedule {
 
-/// One core's share of a step, with its tiling.
+/// This is one core's share of a step, with its tiling.
 struct Piece {
     Step step{};
     std::uint32_t core = 0;
@@ -19,7 +19,7 @@ struct Piece {
     bool weights_in_sram = false;
 };
 
-/// The weights of one hardware layer: some kernels of a convolution, over a band of its input channels.
+/// These are the weights of one hardware layer: some kernels of a convolution, over a band of its input channels.
 struct WeightBlock {
     const program::Convolution* conv = nullptr;
     std::uint32_t all_kernels = 0;
@@ -30,12 +30,12 @@ struct WeightBlock {
     std::optional<CompressedLayout> compressed{};
 };
 
-/// One hardware layer.
+/// This is one hardware layer.
 struct Tile {
     Step step{};
     arch::Job job{};
     BufferId weights = 0;  ///< A convolution reads its weights from this buffer.
-    /// The latest earlier tile of each engine that must have finished first, by position in the task.
+    /// This is the latest earlier tile of each engine that must have finished first, by position in the task.
     std::vector<std::uint32_t> after{};
 };
 

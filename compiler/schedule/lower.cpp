@@ -171,7 +171,7 @@ private:
         add_step(std::move(step));
     }
 
-    /// An SDP copy of whole atoms, which keeps the first `used` channels of each and makes the others zero.
+    /// Adds an SDP copy of whole atoms, which keeps the first `used` channels of each and makes the others zero.
     void add_copy(const program::QuantisedLayer& layer, const Cube& from, Cube to, std::uint32_t used) {
         auto sdp = std::make_shared<program::SdpLayer>();
         if (used < target_.channel_atom()) {
@@ -201,8 +201,8 @@ private:
         return {block_at + offset, {}, line, line * kernels.height};
     }
 
-    /// The copies for one block of kernels, as a first channel and a number of atoms. Those at one place in every full
-    /// width of the MAC array go together.
+    /// Gives the copies for one block of kernels, as a first channel and a number of atoms. Those at one place in every
+    /// full width of the MAC array go together.
     std::vector<Span> copies_of_block(std::uint32_t channels) const {
         const std::uint32_t width = target_.config.atomic_c;
         const std::uint32_t full = channels / width;
@@ -222,7 +222,7 @@ private:
         }
     }
 
-    /// One copy for each atom of channels, whose surfaces are the blocks that follow `kernels`.
+    /// Adds one copy for each atom of channels, whose surfaces are the blocks that follow `kernels`.
     void copy_across_blocks(const program::QuantisedLayer& layer, const Cube& kernels, std::uint32_t blocks,
                             const RunTimeWeights& weights) {
         const std::uint32_t lanes = target_.channel_atom();

@@ -11,7 +11,7 @@ namespace {
 /// A tile is compared with this many earlier ones of each engine, and simply waits for the one before those.
 constexpr std::size_t lookback = 24;
 
-/// The engine that finishes a job. Each finishes its jobs in order.
+/// This is the engine that finishes a job. Each finishes its jobs in order.
 enum Finisher : std::uint8_t { sdp_finishes, pdp_finishes, cdp_finishes, rubik_finishes, finisher_count };
 
 Finisher finisher_of(const arch::Job& job) {
@@ -101,8 +101,8 @@ void find_dependencies(const Target& target, std::vector<Tile>& tiles) {
     }
 }
 
-/// For each tile, the position that it moves up to. One that waits for SDP goes behind the SDP tile after that, which
-/// keeps the convolution's second register group filled.
+/// For each tile, gives the position that it moves up to. One that waits for SDP goes behind the SDP tile after that,
+/// which keeps the convolution's second register group filled.
 std::vector<std::uint32_t> earliest_positions(const std::vector<Tile>& tiles) {
     std::vector<std::uint32_t> positions(tiles.size());
     std::array<std::uint32_t, finisher_count> latest{};

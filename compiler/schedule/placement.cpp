@@ -18,7 +18,7 @@ struct LiveRange {
     }
 };
 
-/// One for each buffer; that of a buffer which no step touches holds none.
+/// Gives one for each buffer; that of a buffer which no step touches holds none.
 std::vector<LiveRange> live_ranges(const Target& target, const Plan& plan) {
     std::vector<LiveRange> ranges(plan.buffers.size());
     // The steps of a group run at the same time, so each holds its buffers from the group's first to its last.
@@ -37,7 +37,8 @@ std::vector<LiveRange> live_ranges(const Target& target, const Plan& plan) {
     return ranges;
 }
 
-/// The buffer of a cube that SDP reads element by element as it writes the output, and that the step uses no other way.
+/// Gives the buffer of a cube that SDP reads element by element as it writes the output, and that the step uses no
+/// other way.
 std::optional<BufferId> overwritable_buffer(const Target& target, const Step& step, const Cube& cube) {
     const Cube& output = step.output;
     if (cube.at.offset != output.at.offset || cube.size != output.size || cube.line_stride != output.line_stride ||

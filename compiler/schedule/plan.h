@@ -6,7 +6,7 @@
 
 namespace dlavp::compiler::schedule {
 
-/// A model input that is stored as pixels.
+/// This is a model input that is stored as pixels.
 struct ImageInput {
     Cube cube{};
     Pixels pixels{};
@@ -17,7 +17,7 @@ struct Plan {
     std::vector<Buffer> buffers{};
     std::vector<Step> steps{};
     std::vector<ImageInput> images{};
-    /// What the steps that have no layer of the program point to.
+    /// This is what the steps that have no layer of the program point to.
     std::vector<std::shared_ptr<const program::SdpLayer>> helpers{};
 
     BufferId add(Buffer buffer) {
@@ -26,8 +26,8 @@ struct Plan {
     }
 };
 
-/// A step for each layer, and those that bring run-time weights into the weight layout. Throws InputError for a tensor
-/// that is too large.
+/// Gives a step for each layer, and those that bring run-time weights into the weight layout. Throws InputError for a
+/// tensor that is too large.
 Plan lower(const Target& target, const program::Program& program);
 
 }  // namespace dlavp::compiler::schedule

@@ -12,7 +12,7 @@ namespace dlavp::compiler::schedule {
 /// More would take gigabytes to compile.
 inline constexpr std::uint64_t most_tiles = 100'000;
 
-/// The memory that a schedule asks for. Each port's buffer has a further pool of its own.
+/// This is the memory that a schedule asks for. Each port's buffer has a further pool of its own.
 enum Pool : std::uint32_t { dram_constants, dram_activations, sram_activations, sram_weights, first_port_pool };
 
 struct PlacedBuffer {
@@ -29,7 +29,7 @@ struct Task {
     std::vector<HostAction> steps{};
 };
 
-/// Every hardware layer and every buffer's place. Its addresses are the loadable's.
+/// This is every hardware layer and every buffer's place. Its addresses are the loadable's.
 struct Schedule {
     Target target{};
     std::vector<PlacedBuffer> buffers{};

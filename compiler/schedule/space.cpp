@@ -14,7 +14,7 @@ namespace {
 
 constexpr double impossible = std::numeric_limits<double>::infinity();
 
-/// The alternative of that rank. Notes how many there are.
+/// Gives the alternative of that rank. Notes how many there are.
 template <typename T>
 const T& pick(const std::vector<T>& ranked, std::uint8_t rank, std::uint8_t& count) {
     count = std::max(count, static_cast<std::uint8_t>(ranked.size()));

@@ -10,15 +10,15 @@
 
 namespace dlavp::compiler::schedule {
 
-/// A schedule in outline: enough to evaluate it, and quick to make.
+/// This is a schedule in outline: enough to evaluate it, and quick to make.
 struct Draft {
     Plan plan{};
     std::vector<Piece> pieces{};
     PoolPlacement sram{};  ///< This places the activations; resident weights follow them.
 };
 
-/// The schedules of one program on one target. The program must outlive it, and all that it makes. It memoises, so
-/// only one thread may use it at a time.
+/// These are the schedules of one program on one target. The program must outlive it, and all that it makes. It
+/// memoises, so only one thread may use it at a time.
 class Space {
 public:
     Space(const Target& target, const program::Program& program);
@@ -36,7 +36,8 @@ public:
     Draft draft(const Choices& choices);
 
 private:
-    /// A model input that can be stored in several ways, the most promising first. Null stands for feature data.
+    /// This is a model input that can be stored in several ways, the most promising first. Null stands for feature
+    /// data.
     struct InputForms {
         std::uint32_t first_reader = 0;
         std::vector<std::optional<ImageInput>> forms{};

@@ -6,7 +6,8 @@
 namespace dlavp::compiler::schedule {
 namespace {
 
-/// One axis of the window, cut into cells of one stride. The gathering does the padding that is less than a cell.
+/// This is one axis of the window, cut into cells of one stride. The gathering does the padding that is less than a
+/// cell.
 struct CellAxis {
     CellAxis(std::uint32_t kernel, std::uint32_t stride, std::uint32_t padding, std::uint32_t input,
              std::uint32_t output)

@@ -20,7 +20,7 @@ struct SpaceToDepth {
 /// Gives nothing unless the step is such a convolution, in int8.
 std::optional<SpaceToDepth> space_to_depth(const Target& target, const Step& step);
 
-/// The two steps, with the gathered tensor in `between`.
+/// Gives the two steps, with the gathered tensor in `between`.
 std::array<Step, 2> steps_of(const Target& target, const SpaceToDepth& rewrite, const Step& step, BufferId between);
 
 }  // namespace dlavp::compiler::schedule

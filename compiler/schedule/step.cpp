@@ -6,7 +6,7 @@
 namespace dlavp::compiler::schedule {
 namespace {
 
-/// A sliding window along one axis.
+/// This is a sliding window along one axis.
 struct Slide {
     std::uint32_t span = 1;
     std::uint32_t stride = 1;

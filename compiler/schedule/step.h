@@ -23,7 +23,7 @@ struct Span {
     std::uint32_t end() const { return first + count; }
 };
 
-/// The `index`-th of `parts` spans that cover `extent`, whose lengths differ by one at most.
+/// Gives the `index`-th of `parts` spans that cover `extent`, whose lengths differ by one at most.
 Span even_share(std::uint32_t extent, std::uint32_t parts, std::uint32_t index);
 
 struct Box {
@@ -36,14 +36,14 @@ struct Box {
 
 inline Box whole(arch::Size size) { return {{0, size.channels}, {0, size.height}, {0, size.width}}; }
 
-/// A packed cube at the start of a buffer.
+/// Gives a packed cube at the start of a buffer.
 Cube cube_in(const Target& target, BufferId buffer, arch::Size size);
 std::uint64_t packed_bytes(const Target& target, arch::Size size);
 
 /// `box.channels` starts on an atom.
 Cube crop(const Target& target, const Cube& cube, const Box& box);
 
-/// How a model input lies in memory when it is stored as pixels.
+/// This says how a model input lies in memory when it is stored as pixels.
 struct Pixels {
     arch::PixelFormat format{};
     BufferOffset uv_at{};
@@ -98,7 +98,7 @@ struct RubikWork {
     const program::RubikLayer* source = nullptr;
 };
 
-/// A step of the host, with the places that become its addresses.
+/// This is a step of the host, with the places that become its addresses.
 struct HostAction {
     loadable::HostStep step{};
     std::vector<BufferOffset> read{};
@@ -121,7 +121,7 @@ struct Step {
     Cube input{};
     arch::Size unpooled{};  ///< This is SDP's output, and PDP's input.
     Cube output{};
-    /// The tensor that `output` is in, unless it only holds rearranged weights, and which part of it that is.
+    /// This is the tensor that `output` is in, unless it only holds rearranged weights, and which part of it that is.
     std::optional<program::TensorId> result{};
     Box within{};
 
@@ -155,27 +155,27 @@ void for_each_operand(AnyStep& step, Visit visit) {
     }
 }
 
-/// The input channels that some kernels of a convolution need, from the start of an atom. Neighbouring groups are
+/// Gives the input channels that some kernels of a convolution need, from the start of an atom. Neighbouring groups are
 /// folded into one dense convolution, whose other weights are zero.
 Span channel_band(const Target& target, const Step& step, Span kernels);
 
-/// How many weights of some kernels of a convolution remain when they are compressed.
+/// Says how many weights of some kernels of a convolution remain when they are compressed.
 std::uint64_t kept_weights(const Step& step, Span kernels);
 
-/// The most parts that the lines or columns of a step's output can be cut into, and one of some such parts.
+/// Gives the most parts that the lines or columns of a step's output can be cut into, and one of some such parts.
 std::uint32_t most_side_parts(const Step& step, std::uint32_t extent);
 Span side_share(const Step& step, std::uint32_t extent, std::uint32_t parts, std::uint32_t index);
 
-/// The work for a box of the step's output. An image cannot be cut into columns.
+/// Gives the work for a box of the step's output. An image cannot be cut into columns.
 Step part(const Target& target, const Step& step, const Box& box);
 
-/// The lines of its input that a step reads for some lines of its output.
+/// Gives the lines of its input that a step reads for some lines of its output.
 Span lines_read(const Step& step, Span lines);
 
-/// The input that a step reads for an output of this size in its middle, where no padding saves any.
+/// Gives the input that a step reads for an output of this size in its middle, where no padding saves any.
 arch::Size largest_input(const Step& step, arch::Size output);
 arch::Size largest_unpooled(const Step& step, arch::Size output);
-/// Of the tiles of a step whose output is cut evenly across and down.
+/// Gives the smallest input of PDP among the tiles of a step whose output is cut evenly across and down.
 arch::Size smallest_unpooled(const Step& step, arch::Pair parts);
 
 /// Calls `visit(buffer, bytes, written)` for each cube that the step touches.

@@ -16,7 +16,7 @@ Step lines_of(const Target& target, const Step& step, Span lines) {
     return cut;
 }
 
-/// A new buffer for some lines of a step's output.
+/// Gives a new buffer for some lines of a step's output.
 Cube add_strip_buffer(const Target& target, const Step& writer, std::uint32_t lines, Plan& plan) {
     const arch::Size size{writer.output.size.width, lines, writer.output.size.channels};
     Buffer buffer = plan.buffers[writer.output.at.buffer];
@@ -44,10 +44,10 @@ Strip whole_strip(const Target& target, std::span<const Step> chain, Span lines,
     return strip;
 }
 
-/// The tensor between two steps of a rolling chain.
+/// This is the tensor between two steps of a rolling chain.
 struct RollingBuffer {
-    /// For each strip, the lines that the reader needs; none if it has nothing to do. Those that the strip before did
-    /// not need are fresh.
+    /// For each strip, this holds the lines that the reader needs; none if it has nothing to do. Those that the strip
+    /// before did not need are fresh.
     std::vector<Span> needed{};
     std::vector<Span> fresh{};
     Cube cube{};

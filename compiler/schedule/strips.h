@@ -7,7 +7,7 @@
 
 namespace dlavp::compiler::schedule {
 
-/// How a chain's strips follow each other.
+/// This says how a chain's strips follow each other.
 enum class StripOrder : std::uint8_t {
     /// Each tensor has one buffer, in which lines that the next strip also needs are copied to the top.
     rolling,

@@ -38,7 +38,7 @@ std::vector<std::uint32_t> side_part_counts(const Step& step, std::uint32_t exte
     return counts;
 }
 
-/// The fewest parts, across and down, that the size registers and PDP's line buffer allow.
+/// Gives the fewest parts, across and down, that the size registers and PDP's line buffer allow.
 arch::Pair fewest_parts(const Step& step) {
     arch::Pair stride = step.conv() ? step.conv()->stride : arch::Pair{};
     std::uint32_t widest = longest_job_side;
@@ -107,7 +107,8 @@ public:
     }
 
 private:
-    /// All kernels at once, or blocks of an atom times a power of two, or as many groups as leave room for a tile.
+    /// Gives all kernels at once, or blocks of an atom times a power of two, or as many groups as leave room for a
+    /// tile.
     std::vector<std::uint32_t> block_sizes() const {
         const std::uint32_t all = step_.output.size.channels;
         const std::uint64_t kernel_bytes = std::uint64_t{step_.convolution()->kernel.x} *

@@ -23,7 +23,7 @@ struct Tiling {
     std::uint32_t tiles() const { return line_parts * column_parts; }
 };
 
-/// The legal tilings that are worth evaluating, the most promising first. It is empty if there is none.
+/// Gives the legal tilings that are worth evaluating, the most promising first. It is empty if there is none.
 std::vector<Tiling> tilings_of(const Target& target, const Step& step);
 
 }  // namespace dlavp::compiler::schedule

@@ -7,14 +7,14 @@
 // How the host, and the platform at the network's ports, see the program's tensors.
 namespace dlavp::compiler::schedule {
 
-/// Where a tensor of feature data lies in its root's buffer.
+/// Says where a tensor of feature data lies in its root's buffer.
 Cube tensor_cube(const Target& target, const program::Program& program, program::TensorId id);
 
-/// An input or output of the model, in terms of the user's data.
+/// Gives an input or output of the model, in terms of the user's data.
 loadable::StoredTensor port_tensor(const Target& target, const program::Program& program, const Plan& plan,
                                    const program::Port& port, const Locator& locate);
 
-/// The part of its tensor that a step writes, in the order channel, line, column.
+/// Gives the part of its tensor that a step writes, in the order channel, line, column.
 loadable::StoredTensor result_tensor(const Target& target, const program::Program& program, const Step& step,
                                      const Locator& locate);
 

@@ -11,7 +11,7 @@ inline constexpr uint32_t format_version = 1;
 
 inline constexpr int32_t largest_rank = 8;
 inline constexpr int32_t largest_spatial_rank = 3;
-/// The most elements in one tensor, and the longest axis.
+/// This is the most elements in one tensor, and the longest axis.
 inline constexpr int32_t largest_tensor = 1 << 28;
 /// A float holds every whole number up to this one.
 inline constexpr int32_t largest_whole_number = 1 << 24;
@@ -22,14 +22,14 @@ enum class Opcode : uint32_t {
 #undef OPERATOR
 };
 
-/// The shape of a dense row-major tensor. Extents beyond the rank are 0.
+/// This is the shape of a dense row-major tensor. Extents beyond the rank are 0.
 struct Extents {
     int32_t rank = 0;
     int32_t extent[largest_rank] = {};
 
     constexpr int32_t operator[](int32_t axis) const { return extent[axis]; }
     constexpr int32_t& operator[](int32_t axis) { return extent[axis]; }
-    /// The product of the extents of the axes from `first` up to, but without, `last`.
+    /// Gives the product of the extents of the axes from `first` up to, but without, `last`.
     constexpr int32_t count(int32_t first, int32_t last) const {
         int32_t product = 1;
         for (int32_t axis = first; axis < last; ++axis) product *= extent[axis];
@@ -47,10 +47,10 @@ struct Window {
     int32_t dilation[largest_spatial_rank] = {1, 1, 1};
     int32_t pad_begin[largest_spatial_rank] = {};
     int32_t pad_end[largest_spatial_rank] = {};
-    /// The part of `pad_end` that comes from rounding the output size up, which an average never counts.
+    /// This is the part of `pad_end` that comes from rounding the output size up, which an average never counts.
     int32_t overhang[largest_spatial_rank] = {};
 
-    /// The input elements from a window's first tap to its last.
+    /// Gives the input elements from a window's first tap to its last.
     constexpr int64_t span(int32_t axis) const { return (int64_t{kernel[axis]} - 1) * dilation[axis] + 1; }
     bool operator==(const Window&) const = default;
 };
@@ -66,7 +66,7 @@ enum class Coordinates : uint32_t {
 };
 enum class Rounding : uint32_t { round_prefer_floor, round_prefer_ceil, floor, ceil };
 
-/// As in ONNX's Resize. `resize_taps` turns it into source indices and weights.
+/// This is as in ONNX's Resize. `resize_taps` turns it into source indices and weights.
 struct Resampling {
     Interpolation interpolation = Interpolation::nearest;
     Coordinates coordinates = Coordinates::half_pixel;

@@ -24,7 +24,7 @@ uint64_t resampling_steps(const Call& call) {
     return call.attributes.resampling.interpolation == Interpolation::nearest ? outputs / 10 : outputs * taps;
 }
 
-/// How often the innermost loop runs.
+/// Says how often the innermost loop runs.
 uint64_t steps_of(const Call& call) {
     const Extents& first = call.inputs[0].shape;
     const Extents& last = call.inputs[call.input_count - 1].shape;

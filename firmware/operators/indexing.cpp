@@ -20,7 +20,7 @@ bool append_axes(Extents& shape, const Extents& from, int32_t first, int32_t las
     return true;
 }
 
-/// The shape of the slices that tuples of indices pick, after `batch` axes that data and indices share.
+/// Gives the shape of the slices that tuples of indices pick, after `batch` axes that data and indices share.
 const char* picked_shape(const Extents& data, const Extents& indices, int32_t batch, Extents& shape) {
     if (!has_axis(indices, batch)) return axis_out_of_range;
     const int32_t first_kept = batch + indices[indices.rank - 1];

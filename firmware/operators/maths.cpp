@@ -24,7 +24,7 @@ float power_of_two(int32_t exponent) {
     return from_bits(static_cast<uint32_t>(exponent + exponent_bias) << fraction_bits);
 }
 
-/// A positive finite number as significand * 2^(exponent - 23), with the significand's bit 23 set.
+/// This is a positive finite number as significand * 2^(exponent - 23), with the significand's bit 23 set.
 struct Parts {
     uint32_t significand = 0;
     int32_t exponent = 0;
@@ -37,7 +37,7 @@ Parts parts_of(float x) {
             static_cast<int32_t>(bits >> fraction_bits) - exponent_bias - boost};
 }
 
-/// For |x| up to ln(2) / 2.
+/// This holds for |x| up to ln(2) / 2.
 float small_expm1(float x) {
     static constexpr float series[] = {1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040};
     return x + x * x * polynomial(x, series);
@@ -110,7 +110,7 @@ float sqrt(float x) {
     return from_bits(bits_of(power_of_two(parts.exponent >> 1)) - hidden_bit + (root + 1) / 2);
 }
 
-/// In fixed point, because the host has no floating-point unit and Softmax ends most networks.
+/// This works in fixed point, because the host has no floating-point unit and Softmax ends most networks.
 float exp(float x) {
     constexpr uint64_t log2_e = 0xB8AA3B29;  // times 2^31
     // ln(2)^i / i!, times 2^32, from i = 9 down to 1.

@@ -64,7 +64,8 @@ void concatenate(const Call& call) {
     }
 }
 
-/// The input index that stands at `index` of an axis that is continued in both directions, or -1 for the fill value.
+/// Gives the input index that stands at `index` of an axis that is continued in both directions, or -1 for the fill
+/// value.
 int32_t continued_index(PadMode mode, int32_t index, int32_t extent) {
     if (index >= 0 && index < extent) return index;
     if (mode == PadMode::constant) return -1;

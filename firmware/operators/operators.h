@@ -49,7 +49,7 @@ struct Output {
     Extents shape{};
 };
 
-/// One operation. Every operator has one output, which must not overlap an input.
+/// This is one operation. Every operator has one output, which must not overlap an input.
 struct Call {
     Opcode opcode = Opcode::identity;
     Attributes attributes{};
@@ -68,13 +68,13 @@ void run(const Call& call);
 /// Roughly how many instructions `run` takes on RV32IM. Reads no data.
 uint64_t estimate_instructions(const Call& call);
 
-/// An operator of the unary family, on one number.
+/// Applies an operator of the unary family, on one number.
 float apply_unary(Opcode opcode, const Attributes& attributes, float x);
 
-/// An operator of the binary family, on two numbers.
+/// Applies an operator of the binary family, on two numbers.
 float apply_binary(Opcode opcode, float a, float b);
 
-/// One element of a resized axis, as a weighted sum of input elements. At the edges an index may repeat.
+/// This is one element of a resized axis, as a weighted sum of input elements. At the edges an index may repeat.
 struct Taps {
     int32_t count = 0;
     int32_t index[4] = {};

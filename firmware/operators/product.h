@@ -5,7 +5,7 @@
 
 namespace dlavp::operators {
 
-/// The axes of a matrix product's operand or result that number its matrices.
+/// Gives the axes of a matrix product's operand or result that number its matrices.
 constexpr Extents batch_axes(Extents shape) {
     shape[--shape.rank] = 0;
     shape[--shape.rank] = 0;

@@ -6,12 +6,13 @@
 
 namespace dlavp::operators {
 
-/// How far a tensor's offset moves for one step along each axis of a walk.
+/// This says how far a tensor's offset moves for one step along each axis of a walk.
 struct Strides {
     int32_t of[largest_rank] = {};
 };
 
-/// The strides of a dense tensor that is broadcast to `rank` axes: 0 on those that it lacks or that have one element.
+/// Gives the strides of a dense tensor that is broadcast to `rank` axes: 0 on those that it lacks or that have one
+/// element.
 constexpr Strides strides_of(const Extents& shape, int32_t rank) {
     Strides strides;
     int32_t stride = 1;
@@ -24,7 +25,7 @@ constexpr Strides strides_of(const Extents& shape, int32_t rank) {
 
 constexpr Strides strides_of(const Extents& shape) { return strides_of(shape, shape.rank); }
 
-/// The shape with extent 1 on the axes of a mask.
+/// Gives the shape with extent 1 on the axes of a mask.
 constexpr Extents collapse(Extents shape, uint32_t axes) {
     for (int32_t axis = 0; axis < shape.rank; ++axis) {
         if ((axes >> axis & 1) != 0) shape[axis] = 1;
@@ -91,7 +92,7 @@ private:
     int32_t stride_[largest_rank][tensors] = {};
 };
 
-/// The elements of a dense tensor that differ only along some axes, such as those that one softmax covers.
+/// These are the elements of a dense tensor that differ only along some axes, such as those that one softmax covers.
 class Groups {
 public:
     Groups(const Extents& shape, uint32_t axes)

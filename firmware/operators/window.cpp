@@ -5,7 +5,7 @@
 namespace dlavp::operators {
 namespace {
 
-/// The window at one position, clipped to the source.
+/// This is the window at one position, clipped to the source.
 struct Placement {
     int32_t index[largest_spatial_rank] = {};
     Interval taps[largest_spatial_rank] = {};

@@ -7,7 +7,7 @@
 
 namespace dlavp::operators {
 
-/// The indices from `first` up to, but without, `last`.
+/// These are the indices from `first` up to, but without, `last`.
 struct Interval {
     int32_t first = 0;
     int32_t last = 0;
@@ -15,14 +15,14 @@ struct Interval {
     constexpr int32_t size() const { return last - first; }
 };
 
-/// Those `i` below `count` for which origin + i * step lies in [0, extent).
+/// Gives those `i` below `count` for which origin + i * step lies in [0, extent).
 constexpr Interval steps_inside(int32_t origin, int32_t step, int32_t count, int32_t extent) {
     const int32_t first = origin >= 0 ? 0 : maths::min(count, (step - 1 - origin) / step);
     if (origin + int64_t{count - 1} * step < extent) return {first, count};
     return {first, maths::max(first, origin >= extent ? 0 : (extent - origin + step - 1) / step)};
 }
 
-/// One axis of a sliding window. Window `position` reads the source at origin(position) + tap * dilation.
+/// This is one axis of a sliding window. Window `position` reads the source at origin(position) + tap * dilation.
 struct WindowAxis {
     int32_t source = 1;
     int32_t positions = 1;
@@ -30,7 +30,7 @@ struct WindowAxis {
     int32_t stride = 1;
     int32_t dilation = 1;
     int32_t pad_begin = 0;
-    /// The source with the padding that an average may count.
+    /// This is the source with the padding that an average may count.
     int32_t padded = 1;
 
     constexpr int32_t origin(int32_t position) const { return position * stride - pad_begin; }
@@ -42,8 +42,8 @@ struct WindowAxis {
     }
 };
 
-/// A window over depth, height and width; tensors with fewer spatial axes get trivial ones in front. A transposed
-/// convolution slides over its output, which is then the source.
+/// This is a window over depth, height and width; tensors with fewer spatial axes get trivial ones in front. A
+/// transposed convolution slides over its output, which is then the source.
 struct WindowGeometry {
     WindowAxis axes[largest_spatial_rank] = {};
 

@@ -9,7 +9,8 @@
 namespace dlavp::compiler::modes {
 namespace {
 
-/// Without names, and with a port for each tensor that the layers read and for the last one's result.
+/// Gives the layers as a network without names, and with a port for each tensor that the layers read and for the last
+/// one's result.
 net::Network excerpt(const net::Network& network, const std::vector<net::Layer>& layers) {
     net::Network part{.channel_atom = network.channel_atom};
     std::map<net::TensorId, net::TensorId> renumbered;

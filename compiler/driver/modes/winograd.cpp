@@ -73,7 +73,7 @@ bool has_operand_per_element(const net::Sdp& sdp) {
            (sdp.ew_combine() != net::Combine::none && !sdp.ew->operand_per_channel);
 }
 
-/// The tensors that could not be a part of a larger one without a copy.
+/// Gives the tensors that could not be a part of a larger one without a copy.
 std::vector<bool> placed_by_others(const net::Network& network) {
     std::vector<bool> placed(network.tensors.size());
     for (const net::Boundary& output : network.outputs) placed[output.tensor] = true;

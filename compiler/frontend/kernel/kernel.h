@@ -20,7 +20,7 @@
 // are constant, and those that are never read are outputs.
 namespace dlavp::compiler::kernel {
 
-/// A mistake in a kernel's text, for the caller to place in its file.
+/// This is a mistake in a kernel's text, for the caller to place in its file.
 class Mistake : public InputError {
 public:
     Mistake(std::size_t offset, const std::string& message, std::string way_out)

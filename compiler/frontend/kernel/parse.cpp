@@ -31,7 +31,7 @@ public:
     }
 
 private:
-    /// The next character that is neither space nor comment.
+    /// Gives the next character that is neither space nor comment.
     char peek() {
         while (at_ < text_.size() && (text_[at_] == '#' || std::isspace(static_cast<unsigned char>(text_[at_])) != 0)) {
             at_ = text_[at_] == '#' ? std::min(text_.find('\n', at_), text_.size()) : at_ + 1;

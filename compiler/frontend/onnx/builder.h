@@ -19,7 +19,7 @@ struct CodeGrid {
     bool operator==(const CodeGrid&) const = default;
 };
 
-/// What an ONNX tensor's name stands for.
+/// This is what an ONNX tensor's name stands for.
 struct Symbol {
     ValueId value = 0;
     onnx_file::Type type = onnx_file::Type::real;
@@ -55,12 +55,12 @@ public:
     ValueId transpose(ValueId value, const std::vector<std::int64_t>& permutation);
     ValueId slice(ValueId value, int axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
     ValueId scale(ValueId value, float factor);
-    /// A vector, or a single number, shaped to broadcast along `axis` of a tensor with `rank` axes.
+    /// Gives a vector, or a single number, shaped to broadcast along `axis` of a tensor with `rank` axes.
     ValueId along_axis(ValueId vector, int axis, int rank);
 
-    /// The value, rounded to the grid.
+    /// Gives the value, rounded to the grid.
     ValueId round_to(ValueId value, const CodeGrid& grid);
-    /// The numbers that the ONNX tensor holds.
+    /// Gives the numbers that the ONNX tensor holds.
     ValueId stored_numbers(const Symbol& symbol);
 
 private:

@@ -12,7 +12,7 @@
 namespace dlavp::compiler {
 namespace {
 
-/// The names of a graph, or of a branch inside another scope.
+/// These are the names of a graph, or of a branch inside another scope.
 class Scope {
 public:
     Scope(GraphBuilder& build, const onnx_file::Body& body, Scope* outer = nullptr)

@@ -15,7 +15,7 @@ namespace onnx_file {
 struct Model;
 }
 
-/// An input as the file declares it.
+/// This is an input as the file declares it.
 struct ModelInput {
     std::string name{};
     Shape shape{};          ///< -1 where a dimension is dynamic.
@@ -33,17 +33,17 @@ struct ImportOptions {
     std::map<std::string, Tensor> fixed_inputs{};
 };
 
-/// An ONNX file that has been read, but whose shapes are not fixed yet. Everything here throws InputError, naming the
-/// file, the node and the cause. Copies share the weights.
+/// This is an ONNX file that has been read, but whose shapes are not fixed yet. Everything here throws InputError,
+/// naming the file, the node and the cause. Copies share the weights.
 class OnnxModel {
 public:
     explicit OnnxModel(const std::string& path);
     /// `path` names the model in messages, and its folder holds any external weights.
     OnnxModel(std::span<const std::uint8_t> content, const std::string& path);
 
-    /// The inputs that need data: those that have an initialiser are left out.
+    /// Gives the inputs that need data: those that have an initialiser are left out.
     std::vector<ModelInput> inputs() const;
-    /// The operator of each node that is no Constant.
+    /// Gives the operator of each node that is no Constant.
     std::vector<std::string> operator_names() const;
 
     /// Fixes the shapes, folds constants and drops what no output needs. The graph keeps every input, in order.
@@ -56,7 +56,7 @@ private:
 /// Reads a serialised TensorProto, as in ONNX's test data.
 Tensor read_onnx_tensor(const std::string& path);
 
-/// The ONNX operators that can be imported, sorted. Those of other domains read as "com.microsoft.QLinearAdd".
+/// Gives the ONNX operators that can be imported, sorted. Those of other domains read as "com.microsoft.QLinearAdd".
 std::vector<std::string> supported_onnx_operators();
 
 }  // namespace dlavp::compiler

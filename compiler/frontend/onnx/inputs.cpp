@@ -32,7 +32,7 @@ std::optional<float> stored_number(const onnx_file::Body& body, const std::vecto
     return found->second.tensor->values[0];
 }
 
-/// The grid on which the model first reads an input's bytes. Bytes that it never dequantises are plain numbers.
+/// Gives the grid on which the model first reads an input's bytes. Bytes that it never dequantises are plain numbers.
 CodeGrid grid_of_input(const onnx_file::Body& body, const onnx_file::Declaration& declaration) {
     std::set<std::string> carriers{declaration.input.name};
     for (const onnx_file::Operation& operation : body.operations) {

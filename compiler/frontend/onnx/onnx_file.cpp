@@ -33,7 +33,7 @@ Declaration declare(const onnx::ValueInfoProto& proto) {
     return declaration;
 }
 
-/// A null tensor unless the node holds numbers.
+/// Gives a null tensor unless the node holds numbers.
 Literal constant_of(const Operation& operation) {
     if (operation.attributes.size() != 1) return {};
     const auto& [name, attribute] = *operation.attributes.begin();

@@ -46,7 +46,7 @@ struct Declaration {
     Type type = Type::unsupported;
 };
 
-/// A graph or a branch of an If. Constant nodes have joined the initialisers.
+/// This is a graph or a branch of an If. Constant nodes have joined the initialisers.
 struct Body {
     std::vector<Operation> operations{};
     std::map<std::string, Literal> constants{};

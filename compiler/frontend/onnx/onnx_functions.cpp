@@ -10,7 +10,7 @@
 namespace dlavp::compiler::onnx_file {
 namespace {
 
-/// One call of a function: what its names and attributes stand for.
+/// This is one call of a function: what its names and attributes stand for.
 class FunctionCall {
 public:
     FunctionCall(const onnx::NodeProto& call, const onnx::FunctionProto& function, std::size_t number)

@@ -49,11 +49,11 @@ public:
     bool flag(const std::string& name, bool fallback = false) const { return integer(name, fallback) != 0; }
     float number(const std::string& name, float fallback) const;
     Integers integers(const std::string& name, const Integers& fallback = {}) const;
-    /// A list that older opsets give as an attribute and newer ones as an input. It is empty if there is neither.
+    /// Gives a list that older opsets give as an attribute and newer ones as an input. It is empty if there is neither.
     Integers attribute_or_input(const std::string& name, std::size_t index) const;
     /// Which of the `options` a text attribute is; the first is the default.
     int choice(const std::string& name, std::initializer_list<std::string_view> options) const;
-    /// The attribute `axis`, as an axis of the first input.
+    /// Gives the attribute `axis`, as an axis of the first input.
     int axis(std::optional<std::int64_t> fallback = {}) const;
 
     std::size_t output_count() const { return results_.size(); }
@@ -74,7 +74,7 @@ private:
 /// Counts a negative axis from the end, and checks it.
 int checked_axis(std::int64_t axis, int rank);
 std::uint32_t axis_mask(const Integers& axes, int rank);
-/// The mask of the axes from `first` on.
+/// Gives the mask of the axes from `first` on.
 std::uint32_t axes_from(int first, int rank);
 Shape without_axes(const Shape& shape, std::uint32_t axes);
 

@@ -17,7 +17,7 @@ void collect_reads(const onnx_file::Operation& operation, std::vector<std::strin
     }
 }
 
-/// A depth-first walk with a stack of its own, because graphs can be deeper than the call stack.
+/// This is a depth-first walk with a stack of its own, because graphs can be deeper than the call stack.
 class DependencyWalk {
 public:
     DependencyWalk(const onnx_file::Body& body, const std::string& path) : body_(body), path_(path) {
@@ -33,7 +33,7 @@ public:
         }
     }
 
-    /// The producers of `names` and all that they need, each after its own needs.
+    /// Gives the producers of `names` and all that they need, each after its own needs.
     std::vector<std::size_t> from(const std::vector<std::string>& names) const {
         enum class State { unseen, open, done };
         struct Frame {

@@ -7,7 +7,7 @@
 
 namespace dlavp::compiler {
 
-/// The operations that `outputs` depend on, each after those that it reads, and otherwise in the file's order.
+/// Gives the operations that `outputs` depend on, each after those that it reads, and otherwise in the file's order.
 /// Throws InputError for a cycle or a tensor that is defined twice.
 std::vector<const onnx_file::Operation*> needed_operations(const onnx_file::Body& body,
                                                            const std::vector<std::string>& outputs,

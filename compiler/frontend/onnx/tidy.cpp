@@ -5,7 +5,7 @@
 namespace dlavp::compiler {
 namespace {
 
-/// How often outputs, and the nodes that they need, read each value.
+/// Says how often outputs, and the nodes that they need, read each value.
 std::vector<std::size_t> live_reads(const Graph& graph) {
     std::vector<std::size_t> reads(graph.values.size());
     for (const Port& port : graph.outputs) ++reads[port.value];

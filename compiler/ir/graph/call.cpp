@@ -8,7 +8,7 @@
 namespace dlavp::compiler {
 namespace {
 
-/// A checked call without data. It points into `views`.
+/// Gives a checked call without data. It points into `views`.
 operators::Call describe_call(Opcode opcode, const Attributes& attributes, const std::vector<Shape>& inputs,
                               std::vector<operators::Input>& views) {
     for (const Shape& shape : inputs) views.push_back({.shape = to_extents(shape)});

@@ -13,7 +13,7 @@ namespace dlavp::compiler {
 operators::Extents to_extents(const Shape& shape);
 Shape to_shape(const operators::Extents& extents);
 
-/// The shape of an operation's output. Throws InputError, without a place, if the operands do not fit.
+/// Gives the shape of an operation's output. Throws InputError, without a place, if the operands do not fit.
 Shape output_shape(Opcode opcode, const Attributes& attributes, const std::vector<Shape>& inputs);
 
 /// Roughly how many instructions the simulated host needs for an operation.

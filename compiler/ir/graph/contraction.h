@@ -13,7 +13,7 @@ namespace dlavp::compiler {
 using Index = std::size_t;
 using Indices = std::vector<Index>;
 
-/// A tensor whose elements, in row-major order, run through `indices`. Its shape may group them in any way.
+/// This is a tensor whose elements, in row-major order, run through `indices`. Its shape may group them in any way.
 struct Labelled {
     std::uint32_t value = 0;
     Shape shape{};
@@ -31,7 +31,7 @@ public:
     /// Multiplies the factors from left to right, and sums over every index that is not among `result`. An index that
     /// a factor repeats takes its diagonal. Axes of indices that no factor has get the extent 1.
     Labelled contract(const std::vector<Labelled>& factors, const Indices& result);
-    /// One step of that, which keeps the indices `needed` in whichever order suits it.
+    /// Gives one step of that, which keeps the indices `needed` in whichever order suits it.
     Labelled multiply(const Labelled& left, const Labelled& right, const std::set<Index>& needed);
     /// Transposes a tensor so that each group of indices is one axis. The others are summed over.
     Labelled arrange(const Labelled& tensor, const std::vector<Indices>& axes);

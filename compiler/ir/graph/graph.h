@@ -14,14 +14,14 @@ namespace dlavp::compiler {
 using operators::Attributes;
 using operators::Opcode;
 
-/// An index into `Graph::values`.
+/// This is an index into `Graph::values`.
 using ValueId = std::uint32_t;
 
-/// An index into `Graph::origins`.
+/// This is an index into `Graph::origins`.
 using OriginId = std::uint32_t;
 
-/// The int8 grid of an already quantised model: real = (code - zero_point) * scale. A uint8 model's zero points are
-/// lowered by 128. Only constants have more than one entry, one for each index along `axis`.
+/// This is the int8 grid of an already quantised model: real = (code - zero_point) * scale. A uint8 model's zero points
+/// are lowered by 128. Only constants have more than one entry, one for each index along `axis`.
 struct ModelQuantisation {
     std::vector<float> scales{};
     std::vector<std::int32_t> zero_points{};
@@ -30,7 +30,7 @@ struct ModelQuantisation {
     bool operator==(const ModelQuantisation&) const = default;
 };
 
-/// A tensor of static shape. All data are floats, and real numbers even where the model stored codes.
+/// This is a tensor of static shape. All data are floats, and real numbers even where the model stored codes.
 struct Value {
     std::string name{};
     Shape shape{};
@@ -51,14 +51,15 @@ struct Node {
     OriginId origin = 0;
 };
 
-/// An ONNX node that is left after constant folding. It may have become several nodes (Gemm, Split) or none (Dropout).
+/// This is an ONNX node that is left after constant folding. It may have become several nodes (Gemm, Split) or none
+/// (Dropout).
 struct Origin {
     std::string name{};  ///< The node's name, or else that of its first output.
     std::string type{};  ///< As "Conv".
 };
 
-/// An input or output of the model. Where the model takes or gives int8 or uint8 codes, the user's data hold those,
-/// and value = (data - zero_point) * scale.
+/// This is an input or output of the model. Where the model takes or gives int8 or uint8 codes, the user's data hold
+/// those, and value = (data - zero_point) * scale.
 struct Port {
     std::string name{};
     ValueId value = 0;
@@ -67,7 +68,7 @@ struct Port {
     bool coded = false;
 };
 
-/// A network with static shapes, whose nodes are in topological order. Copies share their constants.
+/// This is a network with static shapes, whose nodes are in topological order. Copies share their constants.
 struct Graph {
     std::string name{};  ///< Messages name this file.
     std::vector<Value> values{};
@@ -86,7 +87,7 @@ struct Graph {
     void add_output(const std::string& output_name, ValueId value);
 };
 
-/// The attributes that differ from their defaults, as "axis=1".
+/// Gives the attributes that differ from their defaults, as "axis=1".
 std::string to_string(Opcode opcode, const Attributes& attributes);
 
 /// Prints one line for each input, node and output.

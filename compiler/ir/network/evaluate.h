@@ -26,11 +26,11 @@ std::vector<Tensor> run_network(const Network& network, std::vector<Tensor> inpu
 Tensor run_layer(const Network& network, const Layer& layer, const std::vector<const Tensor*>& inputs,
                  const Observer& observer = {});
 
-/// A tensor of the view's shape as a network tensor of `size`, and back.
+/// Gives a tensor of the view's shape as a network tensor of `size`, and back.
 Tensor to_cube(const Tensor& tensor, const View& view, const arch::Size& size);
 Tensor from_cube(const Tensor& cube, const View& view, const arch::Size& size);
 
-/// As ONNX's QuantizeLinear and DequantizeLinear in turn.
+/// Acts as ONNX's QuantizeLinear and DequantizeLinear in turn.
 void round_to_grid(std::span<float> values, const Grid& grid);
 
 }  // namespace dlavp::compiler::net

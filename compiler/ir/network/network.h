@@ -12,10 +12,10 @@
 // A network in the hardware's shapes, but still in real numbers: what matching gives to quantisation.
 namespace dlavp::compiler::net {
 
-/// An index into `Network::tensors`.
+/// This is an index into `Network::tensors`.
 using TensorId = std::uint32_t;
 
-/// The int8 grid of an already quantised model: real = (code - zero_point) * scale.
+/// This is the int8 grid of an already quantised model: real = (code - zero_point) * scale.
 struct Grid {
     float scale = 1;
     std::int32_t zero_point = 0;
@@ -43,7 +43,7 @@ struct Layer {
     std::uint64_t macs = 0;           ///< Its share of the network's own multiply-adds.
 };
 
-/// An input or output of the model, in the graph's order.
+/// This is an input or output of the model, in the graph's order.
 struct Boundary {
     Port port{};  ///< The name and the coding of the user's data. Its `value` is the graph's.
     TensorId tensor = 0;

@@ -23,7 +23,8 @@ struct Convolution {
     /// K x C/groups x kernel.y x kernel.x. If null, the layer's second input holds the weights of a 1 x 1 convolution
     /// of one group: its channels are C, and its positions, in row-major order, are the K kernels.
     std::shared_ptr<const Tensor> weights{};
-    /// One for each kernel if the model came with symmetric int8 weights, which are then whole multiples of these.
+    /// There is one for each kernel if the model came with symmetric int8 weights, which are then whole multiples of
+    /// these.
     std::vector<float> weight_scales{};
     arch::Pair kernel{};
     arch::Pair stride{};
@@ -95,7 +96,7 @@ struct Sdp {
     bool has_constant_weights() const { return convolution && convolution->weights; }
     const Activation& last_activation() const { return ew ? ew->activation : activation; }
     Combine ew_combine() const { return ew ? ew->combine : Combine::none; }
-    /// The place of the EW stage's operand among the inputs.
+    /// Gives the place of the EW stage's operand among the inputs.
     std::size_t ew_slot() const { return convolution && !convolution->weights ? 2 : 1; }
 };
 
@@ -111,7 +112,7 @@ struct Pool {
     bool mixes_values() const { return method == arch::PoolMethod::average && kernel != arch::Pair{}; }
 };
 
-/// On CDP: x / (bias + alpha / window * sum of the squares of `window` channels) ^ beta.
+/// CDP computes x / (bias + alpha / window * sum of the squares of `window` channels) ^ beta.
 struct Lrn {
     std::uint32_t window = 3;  ///< 3, 5, 7 or 9
     float alpha = 0;
@@ -121,14 +122,14 @@ struct Lrn {
     bool operator==(const Lrn&) const = default;
 };
 
-/// On CDP: a function of each element.
+/// CDP computes a function of each element.
 struct Table {
     ScalarFunction function{};
 
     bool operator==(const Table&) const = default;
 };
 
-/// On RUBIK, which moves codes without changing them.
+/// This runs on RUBIK, which moves codes without changing them.
 struct Rubik {
     enum class Mode {
         /// Each position becomes a cell of positions. For each of those, in row-major order, the input has a block of
@@ -147,7 +148,7 @@ struct Rubik {
     bool operator==(const Rubik&) const = default;
 };
 
-/// Layout: the box of the output's size that starts here. `channel` is a multiple of the channel atom.
+/// This layout is the box of the output's size that starts here. `channel` is a multiple of the channel atom.
 struct Slice {
     std::uint32_t channel = 0;
     std::uint32_t row = 0;
@@ -156,7 +157,7 @@ struct Slice {
     bool operator==(const Slice&) const = default;
 };
 
-/// Layout: the inputs side by side.
+/// This layout is the inputs side by side.
 struct Concat {
     /// Along the channels, each input starts on a channel atom. Gaps evaluate to 0, but no result depends on them.
     enum class Axis { channels, rows, columns };
@@ -169,12 +170,12 @@ inline bool all_finite(const std::vector<float>& values) {
     return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
-/// The channels that a tensor takes up in memory.
+/// Gives the channels that a tensor takes up in memory.
 constexpr std::uint32_t whole_atoms(std::uint32_t channels, std::uint32_t channel_atom) {
     return (channels + channel_atom - 1) / channel_atom * channel_atom;
 }
 
-/// Layout: the same channels and the same positions, in rows of another width.
+/// This layout is the same channels and the same positions, in rows of another width.
 struct Reshape {
     bool operator==(const Reshape&) const = default;
 };
@@ -188,7 +189,7 @@ struct View {
     bool operator==(const View&) const = default;
 };
 
-/// A float operator in firmware. Inputs and output may be features or dense; `Opcode::identity` only converts.
+/// This is a float operator in firmware. Inputs and output may be features or dense; `Opcode::identity` only converts.
 struct Host {
     Opcode opcode = Opcode::identity;
     Attributes attributes{};

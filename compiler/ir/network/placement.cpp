@@ -9,7 +9,7 @@
 namespace dlavp::compiler::net {
 namespace {
 
-/// The inputs of layers, as (layer, slot), and the outputs of the network, that need a copy.
+/// These are the inputs of layers, as (layer, slot), and the outputs of the network, that need a copy.
 struct Conflicts {
     std::set<std::pair<std::size_t, std::size_t>> inputs{};
     std::set<std::size_t> outputs{};

@@ -7,8 +7,8 @@
 
 namespace dlavp::compiler::net {
 
-/// Where a tensor lies within its root, a tensor that has a packed buffer of its own. Element (c, y, x) is in the
-/// root's channel `channel + c`, at position `position + y * pitch + x`.
+/// This says where a tensor lies within its root, a tensor that has a packed buffer of its own. Element (c, y, x) is in
+/// the root's channel `channel + c`, at position `position + y * pitch + x`.
 struct Placement {
     TensorId root = 0;
     std::uint32_t channel = 0;  ///< This is a multiple of the channel atom.
@@ -23,7 +23,7 @@ struct Placement {
 /// weights, or else reshape a whole root. No two ports share a root. Matching ends with this.
 void insert_copies(Network& network);
 
-/// One for each tensor, under which no layout layer moves data. `insert_copies` must have nothing left to do.
+/// Gives one for each tensor, under which no layout layer moves data. `insert_copies` must have nothing left to do.
 std::vector<Placement> place_tensors(const Network& network);
 
 }  // namespace dlavp::compiler::net

@@ -8,17 +8,17 @@
 
 namespace dlavp::compiler::net {
 
-/// A function of one number, as a straight-line program of element-wise operators. The default is the identity.
+/// This is a function of one number, as a straight-line program of element-wise operators. The default is the identity.
 class ScalarFunction {
 public:
     static ScalarFunction constant(float value);
-    /// An operator of the unary, binary or select family, applied to the results of `operands`.
+    /// Gives an operator of the unary, binary or select family, applied to the results of `operands`.
     static ScalarFunction apply(Opcode opcode, const Attributes& attributes,
                                 const std::vector<ScalarFunction>& operands);
 
     float operator()(float x) const;
     std::size_t size() const { return steps_.size(); }
-    /// The numbers that the program mentions, near which its behaviour may change.
+    /// Gives the numbers that the program mentions, near which its behaviour may change.
     std::vector<float> constants() const;
     /// Says whether the last step multiplies by the number 0.
     bool is_product_with_zero() const;

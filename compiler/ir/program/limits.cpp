@@ -10,7 +10,7 @@ namespace {
 
 std::uint32_t window_span(std::uint32_t kernel, std::uint32_t dilation) { return (kernel - 1) * dilation + 1; }
 
-/// The most input channels that one atom of kernels needs, from the start of the atom that holds the first.
+/// Gives the most input channels that one atom of kernels needs, from the start of the atom that holds the first.
 std::uint32_t widest_band(const ConvolutionShape& shape, std::uint32_t lanes) {
     const std::uint32_t group_kernels = shape.kernels / shape.groups;
     const std::uint32_t group_channels = shape.input.channels / shape.groups;

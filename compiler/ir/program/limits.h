@@ -31,8 +31,8 @@ struct ConvolutionShape {
 /// It is null if the scheduler can run the convolution, or else the limit that it breaks.
 const char* broken_limit(const arch::Config& config, arch::Precision precision, const ConvolutionShape& shape);
 
-/// The most input channels, in whole atoms, that an ungrouped convolution of this shape can sum in one pass. Zero if
-/// not even one atom fits CBUF.
+/// Gives the most input channels, in whole atoms, that an ungrouped convolution of this shape can sum in one pass. Zero
+/// if not even one atom fits CBUF.
 std::uint32_t most_input_channels(const arch::Config& config, arch::Precision precision, ConvolutionShape shape);
 
 /// It is null if the scheduler can run the pooling, or else the limit that it breaks.

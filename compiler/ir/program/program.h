@@ -29,11 +29,12 @@ struct Tensor {
     /// real = (code - zero_point) * scale. In fp16 the zero point is 0.
     float scale = 1;
     std::int32_t zero_point = 0;
-    /// The content of a constant, which is its own root: floats, or else codes in the order channel, line, column.
+    /// This is the content of a constant, which is its own root: floats, or else codes in the order channel, line,
+    /// column.
     std::shared_ptr<const Bytes> constant{};
 };
 
-/// One of SDP's stages. Of `setup.stream`, only `enabled`, `use`, `operand_bytes` and `per_element` are given.
+/// This is one of SDP's stages. Of `setup.stream`, only `enabled`, `use`, `operand_bytes` and `per_element` are given.
 struct Stage {
     arch::SdpStage setup{};
     /// Constant operands, by channel or in the order channel, line, column. With OperandUse::both there are two for
@@ -43,7 +44,8 @@ struct Stage {
     std::optional<TensorId> tensor{};
 };
 
-/// The weights that the model itself has as zero. Unlike codes that round to zero, they do not depend on calibration.
+/// These are the weights that the model itself has as zero. Unlike codes that round to zero, they do not depend on
+/// calibration.
 struct Pruning {
     std::vector<bool> is_zero{};               ///< These are in the order of the weights.
     std::vector<std::uint64_t> kept_before{};  ///< These count the other weights before each kernel, and in all.
@@ -60,7 +62,7 @@ struct Convolution {
     std::uint32_t groups = 1;
     std::int16_t pad_value = 0;
     std::uint32_t clip_shift = 0;
-    /// In the order kernel, channel of its group, line, column; one byte each in int8, two in fp16.
+    /// These are in the order kernel, channel of its group, line, column; one byte each in int8, two in fp16.
     std::shared_ptr<const Bytes> weights{};
     /// Run-time weights instead, of a 1 x 1 kernel and one group: a tensor with a position for each kernel.
     std::optional<TensorId> weight_tensor{};
@@ -91,7 +93,7 @@ struct CdpLayer {
 
 using RubikLayer = net::Rubik;
 
-/// A float operator in firmware, which converts the feature data among its inputs and output.
+/// This is a float operator in firmware, which converts the feature data among its inputs and output.
 using HostLayer = net::Host;
 
 using Operation = std::variant<SdpLayer, PoolLayer, CdpLayer, RubikLayer, HostLayer>;

@@ -44,14 +44,14 @@ public:
     std::size_t size() const { return nodes_.size(); }
     const Node& node(NodeId id) const { return nodes_[id]; }
     bool is_retired(NodeId id) const { return retired_[id]; }
-    /// The class of a node, or the present name of a class.
+    /// Gives the class of a node, or the present name of a class.
     ClassId find(ClassId id) const;
     ClassId operand(NodeId id, std::size_t slot) const { return find(nodes_[id].operands[slot]); }
     const std::vector<NodeId>& members(ClassId id) const { return classes_[find(id)].members; }
-    /// The nodes that have the class as an operand.
+    /// Gives the nodes that have the class as an operand.
     const std::vector<NodeId>& users(ClassId id) const { return classes_[find(id)].users; }
 
-    /// The next node that is new, or one of whose operands has new members.
+    /// Gives the next node that is new, or one of whose operands has new members.
     std::optional<NodeId> take_changed();
 
 private:

@@ -8,7 +8,7 @@
 
 namespace dlavp::egraph {
 
-/// What a node costs by itself, without its operands; nothing if it cannot be computed.
+/// This is what a node costs by itself, without its operands; nothing if it cannot be computed.
 using CostFunction = std::function<std::optional<double>(NodeId)>;
 
 struct Choice {
@@ -16,7 +16,7 @@ struct Choice {
     double cost = 0;  ///< Of the node and all that it needs, with what is shared counted once.
 };
 
-/// A cheap, acyclic choice for each class that has one, by class id. Each class takes its cheapest node given the
+/// Gives a cheap, acyclic choice for each class that has one, by class id. Each class takes its cheapest node given the
 /// choices below it, so the result is the optimum for trees, and a greedy one where classes are shared.
 std::vector<std::optional<Choice>> extract(const EGraph& graph, const CostFunction& cost);
 

@@ -10,10 +10,11 @@
 
 namespace dlavp::egraph {
 
-/// What each part of a pattern stands for, in the order of `Pattern::parts`: a node for a bracket, and else a class.
+/// This is what each part of a pattern stands for, in the order of `Pattern::parts`: a node for a bracket, and else a
+/// class.
 using Match = std::vector<NodeId>;
 
-/// A tree of any depth, written with these parts:
+/// This is a tree of any depth, written with these parts:
 ///
 ///     (add|mul A B)   a node of one of those kinds, whose first operands fit A and B; further ones may be anything
 ///     (?n:add A B)    the same, and the node is called ?n

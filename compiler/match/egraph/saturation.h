@@ -16,7 +16,7 @@ struct Rewrite {
     std::function<void(const Match&)> apply{};
 };
 
-/// For one call of `Saturation::run`.
+/// These hold for one call of `Saturation::run`.
 struct Limits {
     std::size_t new_nodes = 50'000;
     std::size_t matches = 200'000;

@@ -12,7 +12,7 @@ struct Probe {
     double y = 0;
 };
 
-/// By rising x.
+/// Gives the probes by rising x.
 std::vector<Probe> probe(const net::ScalarFunction& function) {
     std::vector<float> points{1e-4F};
     while (points.back() < 1e9F) points.push_back(points.back() * 1.1F);

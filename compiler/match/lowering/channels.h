@@ -10,7 +10,7 @@ namespace dlavp::compiler::matching {
 
 using Channels = std::vector<std::int64_t>;
 
-/// The whole atoms that hold some channels.
+/// These are the whole atoms that hold some channels.
 struct Band {
     std::int64_t first = 0;
     std::int64_t count = 1;

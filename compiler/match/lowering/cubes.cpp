@@ -7,7 +7,7 @@
 namespace dlavp::compiler::matching {
 namespace {
 
-/// One value for each channel, or none if all are `neutral`.
+/// Gives one value for each channel, or none if all are `neutral`.
 std::vector<float> per_channel(std::vector<float> values, std::uint32_t channels, float neutral) {
     if (std::ranges::all_of(values, [&](float value) { return value == neutral; })) return {};
     if (values.size() == 1) return std::vector<float>(channels, values[0]);

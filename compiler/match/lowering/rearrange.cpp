@@ -128,7 +128,7 @@ private:
         return unweave(terms_, cube_, factor.extent, length);
     }
 
-    /// In front of the nearest present factor that is to follow it.
+    /// The place is in front of the nearest present factor that is to follow it.
     std::size_t place_for(const Factor& factor) const {
         for (std::size_t later = index_in(new_positions_, factor) + 1; later < new_positions_.size(); ++later) {
             const std::size_t place = index_in(positions_, new_positions_[later]);
@@ -149,7 +149,7 @@ private:
     Factors new_positions_;
 };
 
-/// Roughly the layers that it takes to move factors between channels and positions piece by piece.
+/// Gives roughly the layers that it takes to move factors between channels and positions piece by piece.
 std::int64_t pieces_to_move(const Factors& factors) {
     std::int64_t spread = 1;
     std::int64_t gathered = 0;
@@ -162,7 +162,7 @@ std::int64_t pieces_to_move(const Factors& factors) {
 
 bool repeats(const Factor& factor) { return factor.stride == 0; }
 
-/// The channel of the operand's own cube that each channel of the result repeats.
+/// Gives the channel of the operand's own cube that each channel of the result repeats.
 std::vector<std::int64_t> repeated_channels(Factors channels) {
     std::int64_t stride = 1;
     for (auto factor = channels.rbegin(); factor != channels.rend(); ++factor) {

@@ -11,15 +11,16 @@ namespace dlavp::compiler::matching {
 /// `aim_at` marks them. What stays where it is costs nothing. Gives nothing if there would be more than `most_pieces`.
 std::optional<ClassId> rearrange(Terms& terms, ClassId cube, const Factors& factors);
 
-/// The factors of `shape` in `layout`, with the strides of an operand that is broadcast to it: 0 where it repeats.
+/// Gives the factors of `shape` in `layout`, with the strides of an operand that is broadcast to it: 0 where it
+/// repeats.
 std::optional<Factors> broadcast_factors(const Shape& operand, const Shape& shape, const Layout& layout);
 
-/// A constant's value for each channel of `like`, if it is the same at every position.
+/// Gives a constant's value for each channel of `like`, if it is the same at every position.
 std::optional<std::vector<float>> channel_values(const Tensor& constant, const Held& like);
 
 enum class Positions { every, one_if_alike };
 
-/// A cube of `size` that holds `tensor`, broadcast to `shape`, in `layout`.
+/// Gives a cube of `size` that holds `tensor`, broadcast to `shape`, in `layout`.
 std::optional<ClassId> broadcast(Terms& terms, ClassId tensor, const Shape& shape, const Layout& layout,
                                  const arch::Size& size, Positions positions);
 

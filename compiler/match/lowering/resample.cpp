@@ -18,7 +18,7 @@ struct Run {
     std::int64_t count = 1;
     std::int64_t stride = 1;
 };
-/// The runs of every output whose index leaves the same remainder.
+/// These are the runs of every output whose index leaves the same remainder.
 using Phases = std::vector<std::vector<Run>>;
 
 bool extend_run(Run& run, const Taps& taps) {
@@ -106,7 +106,7 @@ std::optional<ClassId> resample_runs(Terms& terms, ClassId cube, const Direction
     return crop(terms, whole, direction, 0, std::ssize(map.outputs));
 }
 
-/// The map for a longer axis, of which the mapped one is a factor: `outer` x `extent` x `inner`.
+/// Gives the map for a longer axis, of which the mapped one is a factor: `outer` x `extent` x `inner`.
 std::optional<AxisMap> widen(const AxisMap& map, std::int64_t outer, std::int64_t extent, std::int64_t inner) {
     if (outer * std::ssize(map.outputs) * inner > most_made_up_weights) return std::nullopt;
     AxisMap wide{.fill = map.fill};

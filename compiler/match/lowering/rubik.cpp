@@ -8,7 +8,7 @@
 namespace dlavp::compiler::matching {
 namespace {
 
-/// The cube that a class only cuts into other rows, or else the class itself.
+/// Gives the cube that a class only cuts into other rows, or else the class itself.
 ClassId unfolded(const Terms& terms, ClassId id) {
     for (const NodeId member : terms.graph().members(id)) {
         if (terms.term(member).get<net::Reshape>() == nullptr) continue;

@@ -11,11 +11,11 @@ namespace dlavp::compiler::matching {
 Weights reshaped(const Weights& weights, const Shape& shape);
 /// Reads the values as `shape`; axis i of the result is its axis `permutation[i]`.
 Tensor transposed(const float* values, const Shape& shape, const std::vector<int>& permutation);
-/// The entries at `indices` along an axis, with zeros for `Select::zeros`.
+/// Gives the entries at `indices` along an axis, with zeros for `Select::zeros`.
 Tensor gathered(const Tensor& tensor, std::size_t axis, const std::vector<std::int64_t>& indices);
 std::vector<std::int64_t> index_range(std::int64_t first, std::int64_t count);
 
-/// The scale of each kernel, if the model gave symmetric int8 weights whose kernels lie along `axis`.
+/// Gives the scale of each kernel, if the model gave symmetric int8 weights whose kernels lie along `axis`.
 std::vector<float> kernel_scales(const Constant& weights, std::size_t axis);
 
 }  // namespace dlavp::compiler::matching

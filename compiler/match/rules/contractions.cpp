@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t most_contracted = 10;
 constexpr std::size_t most_expanded_nodes = 64;
 
-/// One sum of products, recovered from the operators that end at a node.
+/// This is one sum of products, recovered from the operators that end at a node.
 class TensorNetwork {
 public:
     TensorNetwork(const Terms& terms, NodeId root) : terms_(terms) {
@@ -59,7 +59,7 @@ private:
         for (Labelled& factor : factors) update(factor.indices);
     }
 
-    /// A factor's indices, axis by axis.
+    /// Gives a factor's indices, axis by axis.
     std::optional<std::vector<Indices>> axes_of(std::size_t factor) {
         std::vector<Indices> axes;
         std::size_t next = 0;
@@ -75,7 +75,7 @@ private:
         return axes;
     }
 
-    /// An operand whose last axes are these, but for those along which it is broadcast.
+    /// Gives an operand whose last axes are these, but for those along which it is broadcast.
     Labelled operand_along(ClassId operand, const std::vector<Indices>& axes) const {
         Labelled labelled{.value = operand, .shape = terms_.shape(operand)};
         for (std::size_t axis = 0; axis < labelled.shape.size(); ++axis) {
@@ -86,7 +86,7 @@ private:
         return labelled;
     }
 
-    /// The axes of each operand, given those of the result. None for an operator that is no part of a product.
+    /// Gives the axes of each operand, given those of the result. None for an operator that is no part of a product.
     std::vector<std::vector<Indices>> operand_axes(const Operator& op, const Shape& first,
                                                    const std::vector<Indices>& axes) {
         std::vector<Indices> own = axes;
@@ -130,7 +130,7 @@ private:
     const Terms& terms_;
 };
 
-/// The cheapest way to multiply each subset of a network's factors, by dynamic programming.
+/// This is the cheapest way to multiply each subset of a network's factors, by dynamic programming.
 class ContractionOrder {
 public:
     ContractionOrder(const Terms& terms, const TensorNetwork& network)

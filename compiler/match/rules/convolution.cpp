@@ -65,8 +65,8 @@ Built convolve_over_channels(Site& site) {
     return result ? Built(site.load(add_bias(site, result->cube), result->layout)) : std::nullopt;
 }
 
-/// The taps of a transposed convolution that reach the outputs `phase`, `phase + stride` and so on. They make an
-/// ordinary convolution.
+/// These are the taps of a transposed convolution that reach the outputs `phase`, `phase + stride` and so on. They make
+/// an ordinary convolution.
 struct PhaseTaps {
     std::vector<std::int64_t> taps{};
     std::int64_t start = 0;
@@ -112,7 +112,7 @@ ClassId convolve_by_phases(const Site& site, const Tensor& kernels, ClassId cube
     return box(terms, terms.fold(weave(terms, std::move(columns), height * phase.width), height), {}, output);
 }
 
-/// The taps of every phase, within one window that covers them all.
+/// These are the taps of every phase, within one window that covers them all.
 struct SharedWindow {
     std::int64_t start = 0;
     std::vector<std::vector<std::int64_t>> taps{};

@@ -12,7 +12,7 @@
 namespace dlavp::compiler::matching {
 namespace {
 
-/// The element-wise operators that end at one node, grown backwards from it, latest first.
+/// This is the element-wise operators that end at one node, grown backwards from it, latest first.
 class Cone {
 public:
     Cone(Terms& terms, NodeId tip) : terms_(terms), tip_(tip), valid_(take_in(tip)) {}

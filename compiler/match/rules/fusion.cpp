@@ -84,7 +84,7 @@ bool absorb_activation(net::Sdp& sdp, const net::Activation& later) {
     return true;
 }
 
-/// What rounding to `from` adds to rounding to `to` afterwards, apart from noise: its saturation.
+/// Gives what rounding to `from` adds to rounding to `to` afterwards, apart from noise: its saturation.
 net::Activation saturation_within(const net::Grid& from, const net::Grid& to) {
     const auto bound = [](const net::Grid& grid, int code) {
         return grid.scale * static_cast<float>(code - grid.zero_point);
@@ -95,8 +95,8 @@ net::Activation saturation_within(const net::Grid& from, const net::Grid& to) {
     return clip;
 }
 
-/// A member of the root's class that does the same work on the same operands. Its constants may differ in their last
-/// bits, so keeping both would double the forms at each link of a chain.
+/// Gives a member of the root's class that does the same work on the same operands. Its constants may differ in their
+/// last bits, so keeping both would double the forms at each link of a chain.
 Built equivalent_member(const Site& site, const LayerTerm& layer, const std::vector<ClassId>& operands) {
     const auto& sdp = std::get<net::Sdp>(layer.operation);
     for (const NodeId member : site.terms.graph().members(site.nodes.root)) {

@@ -19,7 +19,7 @@ std::optional<Factors> transposed_factors(const Site& site) {
     return permute(*factors, std::vector<std::size_t>(permutation, permutation + held.shape.size()));
 }
 
-/// The layout in which the result has its operand's channels, if there is one.
+/// Gives the layout in which the result has its operand's channels, if there is one.
 std::optional<Layout> following_layout(const Site& site) {
     const std::optional<Factors> factors = transposed_factors(site);
     return factors ? layout_of(*factors) : std::nullopt;
@@ -43,13 +43,13 @@ bool must_move_channels(const Site& site) {
     return !layout || (layout->channels == 1 && site.terms.facts(site.nodes.root).preferred);
 }
 
-/// A layout of the result in which the parts lie side by side, and where they do.
+/// This is a layout of the result in which the parts lie side by side, and where they do.
 struct Seam {
     Layout layout{};
     AxisPlace place{};
 };
 
-/// For channels that end within the axis, as when detectors list the anchors of each position.
+/// Gives a seam for channels that end within the axis, as when detectors list the anchors of each position.
 std::optional<Seam> seam_between_positions(const Site& site, const Layout& layout) {
     const auto axis = static_cast<std::size_t>(site.attributes().axis);
     const auto has_whole_positions = [&](ClassId operand) {
@@ -59,7 +59,7 @@ std::optional<Seam> seam_between_positions(const Site& site, const Layout& layou
     return Seam{layout, {AxisPlace::Among::outer_positions}};
 }
 
-/// The seam at which a part needs no moving.
+/// Gives the seam at which a part needs no moving.
 std::optional<Seam> seam_after(const Site& site, const Held& part) {
     const auto axis = static_cast<std::size_t>(site.attributes().axis);
     if (const std::optional<AxisPlace> place = place_axis(part.shape, part.layout, axis)) {

@@ -22,7 +22,7 @@ std::uint32_t channels_that_fit(const Site& site) {
         convolution_shape(convolution_at(site), site.terms.size(site.operand()), site.size()));
 }
 
-/// The first limit to lift. Only bare convolutions are beyond any, because nothing is fused into them.
+/// Gives the first limit to lift. Only bare convolutions are beyond any, because nothing is fused into them.
 Excess excess_of(const Site& site) {
     const auto& sdp = site.root<net::Sdp>();
     if (!sdp.convolution || can_run(site.terms, site.nodes.root)) return Excess::none;

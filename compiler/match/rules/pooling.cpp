@@ -70,7 +70,7 @@ Built average_by_regions(Site& site) {
     return site.terms.load(*held);
 }
 
-/// What one tap of every window reads. Where that is padding, the nearest tap that is not stands in for it.
+/// Gives what one tap of every window reads. Where that is padding, the nearest tap that is not stands in for it.
 std::optional<AxisMap> tap_map(const Site& site, std::size_t axis, std::int64_t tap) {
     const operators::Window& window = site.attributes().window;
     const std::int64_t extent = site.terms.shape(site.operand())[axis];
@@ -109,7 +109,7 @@ Built maximum_by_taps(Site& site) {
     return terms.load(held);
 }
 
-/// The part of a window that moves in one direction.
+/// Gives the part of a window that moves in one direction.
 net::Pool only_along(const net::Pool& window, const Direction& direction) {
     net::Pool part{.method = window.method};
     part.kernel.*direction.step = window.kernel.*direction.step;

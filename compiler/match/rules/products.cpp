@@ -19,7 +19,7 @@ bool has_one_constant_matrix(const Site& site) {
            element_count(batch_axes(site.terms.shape(site.operand(1)))) == 1;
 }
 
-/// A cube in which each row of the left matrix is a run of whole positions, as after Flatten.
+/// Gives a cube in which each row of the left matrix is a run of whole positions, as after Flatten.
 std::optional<Held> flattened_holder(const Site& site) {
     if (!has_one_constant_matrix(site)) return std::nullopt;
     const std::vector<Held> holders = site.terms.holders(site.operand());
@@ -30,7 +30,7 @@ std::optional<Held> flattened_holder(const Site& site) {
     return found == holders.end() ? std::nullopt : std::optional(*found);
 }
 
-/// The height of a window over all of a cube's positions: its own, unless another makes the window legal.
+/// Gives the height of a window over all of a cube's positions: its own, unless another makes the window legal.
 std::int64_t window_height(const arch::Size& size) {
     const auto positions = static_cast<std::int64_t>(size.positions());
     if (std::max(size.width, size.height) <= program::longest_conv_kernel) return size.height;
@@ -114,13 +114,13 @@ Built dense_by_parts(Site& site) {
     return sum;
 }
 
-/// A product in which operand `features` streams through the MAC array, and the other one is the kernels.
+/// This is a product in which operand `features` streams through the MAC array, and the other one is the kernels.
 class Product {
 public:
     Product(const Site& site, std::size_t features)
         : site_(site), terms_(site.terms), features_(features), kernels_(1 - features) {}
 
-    /// For each matrix of the result, which of an operand's it takes.
+    /// For each matrix of the result, says which of an operand's it takes.
     std::vector<std::int64_t> matrices_of(std::size_t slot) const {
         return offsets_of(
             broadcast_factors(batch_axes(shape(slot)), batch_axes(site_.shape()), {}).value_or(Factors{}));
@@ -144,7 +144,7 @@ private:
     static std::size_t free_axis(const Shape& shape, std::size_t slot) { return shape.size() - 2 + slot; }
     std::size_t summed_axis(std::size_t slot) const { return free_axis(shape(slot), 1 - slot); }
 
-    /// An operand with the summed axis as its channels.
+    /// Gives an operand with the summed axis as its channels.
     ClassId stored(std::size_t slot) const {
         return terms_.store(site_.operand(slot), axis_layout(shape(slot), summed_axis(slot))).cube;
     }

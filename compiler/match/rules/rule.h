@@ -12,7 +12,7 @@
 
 namespace dlavp::compiler::matching {
 
-/// One place where a rule's pattern fits.
+/// This is one place where a rule's pattern fits.
 struct Site {
     Site(Terms& all_terms, const egraph::Pattern& pattern, const egraph::Match& match);
 
@@ -24,7 +24,7 @@ struct Site {
     /// Why the rule did not apply, if a user would want to know.
     std::string refusal{};
 
-    /// The node or class that a variable of the pattern, such as "?x", stands for.
+    /// Gives the node or class that a variable of the pattern, such as "?x", stands for.
     NodeId operator[](std::string_view variable) const { return match_[pattern_.part_named(variable).value()]; }
     template <typename T>
     const T& get(std::string_view variable) const {
@@ -50,9 +50,9 @@ struct Site {
     ClassId inner_operand(std::size_t slot = 0) const { return terms.graph().operand(nodes.inner, slot); }
     bool inner_has_one_reader() const { return terms.facts(nodes.inner).readers == Readers::one; }
     Layout preferred_layout() const { return terms.facts(nodes.root).preferred.value_or(default_layout(shape())); }
-    /// What the inner node, a load, reads.
+    /// Gives what the inner node, a load, reads.
     Held held() const { return terms.held(nodes.inner); }
-    /// The root's tensor, as `cube` holds it.
+    /// Gives the root's tensor, as `cube` holds it.
     ClassId load(ClassId cube, const Layout& layout) const { return terms.load({cube, shape(), layout}); }
 
     /// Records one of the sentences of limits.h with the offending value, and gives no result.
@@ -70,7 +70,7 @@ private:
 
 using Built = std::optional<ClassId>;
 
-/// An equality: wherever `match` fits and `when` agrees, the root equals what `build` gives.
+/// This is an equality: wherever `match` fits and `when` agrees, the root equals what `build` gives.
 struct Rule {
     /// A pattern maps an operator onto the hardware as it stands. Semantic rewrites are all the rest.
     enum class Sort { pattern, semantic };
@@ -108,7 +108,7 @@ std::span<const Rule> oversize_rules();
 std::span<const Rule> interleaving_rules();
 std::span<const Rule> fusion_rules();
 
-/// In the order that they are tried.
+/// The rules are in the order that they are tried.
 std::vector<Rule> all_rules();
 
 }  // namespace dlavp::compiler::matching

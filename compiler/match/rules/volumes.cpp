@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t depth_axis = 2;
 
-/// For each plane of the result, the planes that its window covers, side by side as channels. Those of one group stay
-/// together.
+/// For each plane of the result, gives the planes that its window covers, side by side as channels. Those of one group
+/// stay together.
 Built planes_as_channels(const Site& site) {
     Terms& terms = site.terms;
     const Shape& shape = terms.shape(site.operand());

@@ -7,7 +7,7 @@
 // What the rules for convolutions and pools share.
 namespace dlavp::compiler::matching {
 
-/// An operator's window in two dimensions. One of a single dimension lies along a row.
+/// This is an operator's window in two dimensions. One of a single dimension lies along a row.
 struct PlaneWindow {
     arch::Pair kernel{};
     arch::Pair stride{};
@@ -20,10 +20,10 @@ struct PlaneWindow {
 
 PlaneWindow plane_window(const Site& site);
 
-/// The cube of one sample of an N x C x [H x] W tensor.
+/// Gives the cube of one sample of an N x C x [H x] W tensor.
 arch::Size sample_size(const Shape& shape);
 
-/// The root's tensor, as `compute` makes each of its samples from the cube of the first operand's.
+/// Gives the root's tensor, as `compute` makes each of its samples from the cube of the first operand's.
 Built for_each_sample(Site& site, const std::function<ClassId(ClassId)>& compute);
 
 }  // namespace dlavp::compiler::matching

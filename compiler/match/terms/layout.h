@@ -10,8 +10,8 @@
 // Which elements of a row-major tensor become the hardware's channels, and which its positions.
 namespace dlavp::compiler::matching {
 
-/// The tensor read as outer x channels x inner; positions run through outer, then inner. It does not depend on the
-/// tensor's shape, so reshaping keeps it.
+/// This is the tensor read as outer x channels x inner; positions run through outer, then inner. It does not depend on
+/// the tensor's shape, so reshaping keeps it.
 struct Layout {
     std::int64_t channels = 1;
     std::int64_t inner = 1;
@@ -24,7 +24,7 @@ constexpr std::uint32_t u32(std::int64_t number) { return static_cast<std::uint3
 constexpr std::int32_t i32(std::int64_t number) { return static_cast<std::int32_t>(number); }
 constexpr std::int64_t ceil_div(std::int64_t number, std::int64_t divisor) { return (number + divisor - 1) / divisor; }
 
-/// The elements that one step along `axis` passes.
+/// Gives the elements that one step along `axis` passes.
 std::int64_t stride_of(const Shape& shape, std::size_t axis);
 Layout axis_layout(const Shape& shape, std::size_t axis);
 /// Channels first, unless the shape looks like that of a channels-last image.
@@ -32,10 +32,10 @@ Layout default_layout(const Shape& shape);
 /// Says whether a sample of this layout is plain channels-first or channels-last data, as the platform reads and
 /// writes.
 bool suits_port(const Shape& shape, const Layout& layout);
-/// The cube whose rows are the tensor's last axis of positions.
+/// Gives the cube whose rows are the tensor's last axis of positions.
 arch::Size natural_size(const Shape& shape, const Layout& layout);
 
-/// Where one axis lies in a layout.
+/// This says where one axis lies in a layout.
 struct AxisPlace {
     enum class Among { inner_positions, channels, outer_positions };
     Among among = Among::channels;
@@ -48,7 +48,7 @@ struct AxisPlace {
 /// Gives nothing if the axis is partly channels and partly positions.
 std::optional<AxisPlace> place_axis(const Shape& shape, const Layout& layout, std::size_t axis);
 
-/// An axis, or a part of one, that is wholly channels or wholly positions.
+/// This is an axis, or a part of one, that is wholly channels or wholly positions.
 struct Factor {
     std::int64_t extent = 1;
     std::int64_t stride = 1;  ///< This is the tensor's, and tells factors apart.
@@ -61,11 +61,11 @@ using Factors = std::vector<Factor>;
 
 /// Gives nothing if the channels cut an axis unevenly.
 std::optional<Factors> factorise(const Shape& shape, const Layout& layout);
-/// The factors in the order of a transposed tensor, whose axis i is `permutation[i]`.
+/// Gives the factors in the order of a transposed tensor, whose axis i is `permutation[i]`.
 Factors permute(const Factors& factors, const std::vector<std::size_t>& permutation);
 /// Cuts and marks the factors for a new layout of the tensor that they make in their present order.
 std::optional<Factors> aim_at(Factors factors, const Layout& layout);
-/// The layout with the same channels, if they are adjacent.
+/// Gives the layout with the same channels, if they are adjacent.
 std::optional<Layout> layout_of(const Factors& factors);
 
 Factors channels_of(const Factors& factors);

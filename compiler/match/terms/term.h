@@ -14,59 +14,59 @@
 // data, which the accelerator computes. `Load` and `Store` lead from one to the other, and cancel where they meet.
 namespace dlavp::compiler::matching {
 
-/// A tensor or a cube of the user's data.
+/// This is a tensor or a cube of the user's data.
 struct Input {
     std::size_t index = 0;
     std::int64_t inner = 1;  ///< This belongs to a cube's layout.
     bool operator==(const Input&) const = default;
 };
 
-/// A tensor or a cube that is known at compile time.
+/// This is a tensor or a cube that is known at compile time.
 struct Constant {
     std::shared_ptr<const Tensor> values{};
     std::optional<ModelQuantisation> quantisation{};
     bool operator==(const Constant&) const = default;
 };
 
-/// Tensor: one of the graph's operators.
+/// This tensor is one of the graph's operators.
 struct Operator {
     Opcode opcode = Opcode::identity;
     Attributes attributes{};
     bool operator==(const Operator&) const = default;
 };
 
-/// Tensor: its operand, rounded to the grid of a quantised model.
+/// This tensor is its operand, rounded to the grid of a quantised model.
 struct Round {
     net::Grid grid{};
     bool operator==(const Round&) const = default;
 };
 
-/// Tensor: a function of each element of one tensor.
+/// This tensor is a function of each element of one tensor.
 struct Function {
     net::ScalarFunction function{};
     bool operator==(const Function&) const = default;
 };
 
-/// Tensor: what a cube holds. See `Layout` for `inner`.
+/// This tensor is what a cube holds. See `Layout` for `inner`.
 struct Load {
     std::int64_t inner = 1;
     bool operator==(const Load&) const = default;
 };
 
-/// Cube: a tensor as feature data.
+/// This cube is a tensor as feature data.
 struct Store {
     std::int64_t inner = 1;
     bool operator==(const Store&) const = default;
 };
 
-/// Cube: a layer of the network, though perhaps one beyond the hardware's limits.
+/// This cube is a layer of the network, though perhaps one beyond the hardware's limits.
 struct LayerTerm {
     net::Operation operation{};
     std::optional<net::Grid> grid{};
     bool operator==(const LayerTerm&) const = default;
 };
 
-/// Cube: any of another's channels, in any order.
+/// This cube is any of another's channels, in any order.
 struct Select {
     static constexpr std::int64_t zeros = -1;
     std::vector<std::int64_t> channels{};
@@ -75,14 +75,14 @@ struct Select {
     bool operator==(const Select&) const = default;
 };
 
-/// Cube: another with a border.
+/// This cube is another with a border.
 struct Border {
     arch::Padding padding{};
     float value = 0;
     bool operator==(const Border&) const = default;
 };
 
-/// One of the model's results, which the platform reads from a tensor, or from a cube with this `inner`.
+/// This is one of the model's results, which the platform reads from a tensor, or from a cube with this `inner`.
 struct Output {
     std::size_t index = 0;
     std::optional<std::int64_t> inner{};
@@ -98,7 +98,7 @@ struct Term {
 
     bool operator==(const Term&) const = default;
 
-    /// The symbol, or a layer's operation, if it is a T.
+    /// Gives the symbol, or a layer's operation, if it is a T.
     template <typename T>
     const T* get() const {
         if constexpr (std::is_constructible_v<net::Operation, T>) {
@@ -115,7 +115,7 @@ egraph::Kind kind_of(const Term& term);
 Opcode opcode_of(egraph::Kind kind);
 std::size_t hash_of(const Term& term);
 
-/// What a name in a pattern stands for: an opcode, "unary", "binary", a symbol ("load") or a layer ("sdp").
+/// Gives what a name in a pattern stands for: an opcode, "unary", "binary", a symbol ("load") or a layer ("sdp").
 std::vector<egraph::Kind> kinds_named(std::string_view name);
 
 }  // namespace dlavp::compiler::matching

@@ -31,14 +31,14 @@ struct Facts {
     std::optional<net::Grid> grid{};    ///< Cube: its values lie on a quantised model's grid.
 };
 
-/// A tensor, and the cube that holds it.
+/// This is a tensor, and the cube that holds it.
 struct Held {
     ClassId cube = 0;
     Shape shape{};
     Layout layout{};
 };
 
-/// The e-graph of one network. References to terms and facts stay valid as it grows.
+/// This is the e-graph of one network. References to terms and facts stay valid as it grows.
 class Terms : private egraph::Language {
 public:
     explicit Terms(const Target& target) : target_(target), graph_(*this) {}
@@ -58,18 +58,18 @@ public:
     arch::Size size(ClassId cube) const;
     /// It is null unless the class is known at compile time.
     const Constant* constant(ClassId id) const;
-    /// A member of the class that is such an operator.
+    /// Gives a member of the class that is such an operator.
     std::optional<NodeId> find_operator(ClassId id, Opcode opcode) const;
     /// Says whether a node only rounds, and to the grid that `cube` lies on already.
     bool changes_nothing(NodeId id, ClassId cube) const;
-    /// What a `Load` node reads.
+    /// Gives what a `Load` node reads.
     Held held(NodeId load) const;
-    /// Every cube that is known to hold a tensor.
+    /// Gives every cube that is known to hold a tensor.
     std::vector<Held> holders(ClassId tensor) const;
 
     /// Terms that are added from now on compute these ONNX nodes.
     void attribute_to(std::vector<OriginId> origins) { current_origins_ = std::move(origins); }
-    /// Or the ONNX nodes of all these terms.
+    /// Or they compute the ONNX nodes of all these terms.
     void attribute_to_all(const std::vector<NodeId>& nodes);
 
     ClassId add_tensor(Symbol symbol, Shape shape, std::vector<ClassId> operands = {});

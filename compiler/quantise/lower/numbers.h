@@ -16,19 +16,19 @@ std::int8_t to_int8(double value);
 std::int16_t to_int16(double value);
 std::int32_t to_int32(double value);
 
-/// The bits of the nearest finite fp16.
+/// Gives the bits of the nearest finite fp16.
 std::int16_t to_half(float value);
 float from_half(std::int16_t bits);
 Bytes to_halves(std::span<const float> values);
-/// The bits of the nearest 17-bit float, for a positive number of ordinary size.
+/// Gives the bits of the nearest 17-bit float, for a positive number of ordinary size.
 std::uint32_t to_float17(float value);
 
-/// The most bits that a factor can be shifted left by and still fit 16.
+/// Gives the most bits that a factor can be shifted left by and still fit 16.
 int factor_shift(double largest_factor);
-/// The fewest bits that an addend must be shifted right by to fit 16.
+/// Gives the fewest bits that an addend must be shifted right by to fit 16.
 int addend_shift(double largest_addend);
 
-/// A converter that computes (value + addend) * ratio + zero_point.
+/// Gives a converter that computes (value + addend) * ratio + zero_point.
 arch::Converter output_converter(double ratio, std::int32_t zero_point, double addend = 0);
 
 }  // namespace dlavp::compiler

@@ -37,7 +37,7 @@ public:
     }
 
 private:
-    /// The precision that the result needs before its activation.
+    /// Gives the precision that the result needs before its activation.
     double step(std::size_t channel) const {
         const Encoding& output = context_.output();
         if (!sdp_.ew) return sdp_.activation.table ? step_over(context_.seen().table_input) : output.scale_of(channel);
@@ -46,7 +46,7 @@ private:
         return std::max(step_over(context_.seen().ew_input), least) * output.scale_of(channel) / output.scale;
     }
 
-    /// The encoding of an operand that the EW stage must bring to the working unit, or else null.
+    /// Gives the encoding of an operand that the EW stage must bring to the working unit, or else null.
     const Encoding* ew_addend() const {
         if (!net::meets_in_alu(sdp_.ew_combine())) return nullptr;
         return &context_.encodings[context_.layer.inputs[sdp_.ew_slot()]];
@@ -58,7 +58,7 @@ private:
                sdp_.activation.slopes.empty() && !limits_in_bn(context_.network, context_.layer);
     }
 
-    /// What 1 stands for after the combination.
+    /// Gives what 1 stands for after the combination.
     double unit(std::size_t channel) const {
         return adds_ || compares_ ? context_.operand().scale_of(channel) : step(channel);
     }

@@ -8,7 +8,7 @@
 // Setting up SDP's stages, in either precision.
 namespace dlavp::compiler {
 
-/// One operand, for a register, or one for each channel, for the stage's stream.
+/// This is one operand, for a register, or one for each channel, for the stage's stream.
 struct Operands {
     std::vector<std::int16_t> values{};
     bool by_channel = false;
@@ -16,11 +16,11 @@ struct Operands {
 };
 
 Operands fixed_point(const std::vector<double>& values, bool by_channel, int left_shift, int shift);
-/// With the shift that keeps most of their bits: to the left for addends, and to the right for factors.
+/// These take the shift that keeps most of their bits: to the left for addends, and to the right for factors.
 Operands addend_operands(const std::vector<double>& addends, bool by_channel);
 Operands factor_operands(const std::vector<double>& factors, bool by_channel);
 double largest_size(const std::vector<double>& values);
-/// The step with which int8 covers a range.
+/// Gives the step with which int8 covers a range.
 double step_over(const Range& range);
 
 /// A stage's ALU must be set before its multiplier.
@@ -44,11 +44,11 @@ void set_combination(program::Stage& stage, const LayerContext& context, const C
 
 void set_relu(program::SdpLayer& layer);
 void set_table(program::SdpLayer& layer, const arch::Lut& lut);
-/// The table and the converter, for integers of which 1 stands for `unit`.
+/// Sets the table and the converter, for integers of which 1 stands for `unit`.
 void set_integer_table(program::SdpLayer& layer, const LayerContext& context, const net::ScalarFunction& table,
                        double unit);
 
-/// All but the constant weights and the pad value.
+/// Sets all but the constant weights and the pad value.
 program::Convolution convolution_frame(const LayerContext& context, const net::Convolution& convolution);
 
 inline double scale_at(const net::Sdp& sdp, std::size_t channel) { return sdp.scale.empty() ? 1 : sdp.scale[channel]; }

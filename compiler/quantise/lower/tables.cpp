@@ -28,7 +28,7 @@ double value_at(const TableTarget& target, double x) {
     return std::isnan(value) ? target.function(std::clamp(x, target.low, target.high)) : value;
 }
 
-/// The largest error of interpolating between two entries, over the expected inputs.
+/// Gives the largest error of interpolating between two entries, over the expected inputs.
 double interpolation_error(const TableTarget& target, const TableSpan& span, int index) {
     const double left = value_at(target, span.at(index));
     const double right = value_at(target, span.at(index + 1));

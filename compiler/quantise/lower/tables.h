@@ -9,7 +9,7 @@ namespace dlavp::compiler {
 /// A function from what enters a look-up table to what should leave it.
 struct TableTarget {
     std::function<double(double)> function{};
-    /// The inputs that are expected.
+    /// These are the inputs that are expected.
     double low = 0;
     double high = 0;
     /// The result is multiplied by the input's root, as in LRN, so errors at small inputs matter less.
@@ -20,7 +20,7 @@ struct TableTarget {
 arch::Lut integer_tables(const TableTarget& target);
 arch::Lut half_tables(const TableTarget& target);
 
-/// An entry for each int8 code.
+/// Gives an entry for each int8 code.
 arch::Lut code_table(const std::function<double(double)>& function);
 
 }  // namespace dlavp::compiler

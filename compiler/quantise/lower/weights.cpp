@@ -10,7 +10,7 @@
 namespace dlavp::compiler {
 namespace {
 
-/// Without a library call, so that loops over it are vectorised.
+/// This makes no library call, so that loops over it are vectorised.
 float nearest_code(float value) {
     constexpr float aligner = 0x1.8p23F;
     return std::min(std::max(float{INT8_MIN}, value), float{INT8_MAX}) + aligner - aligner;
@@ -117,7 +117,7 @@ private:
         for (std::size_t i = 0; i < kernel_.size(); ++i) kernel_[i] = weights[i] * scales[i] * factor;
     }
 
-    /// What a kernel makes of an input that is 1 everywhere.
+    /// Gives what a kernel makes of an input that is 1 everywhere.
     double level_gain(const std::vector<float>& kernel) const {
         if (!convolution_.mode) return std::accumulate(kernel.begin(), kernel.end(), 0.0);
         double sum = 0;

@@ -170,7 +170,7 @@ std::vector<bool> find_fillers(const net::Network& network) {
     return fillers;
 }
 
-/// For each tensor, whether all that share its scale held only zeros. One piece of a tensor well may.
+/// For each tensor, says whether all that share its scale held only zeros. One piece of a tensor well may.
 std::vector<bool> find_blanks(const net::Network& network, const std::vector<TensorStatistics>& statistics) {
     std::vector<bool> blanks(network.tensors.size());
     const auto is_blank = [&](net::TensorId id) { return statistics[id].range().reach() == 0; };

@@ -20,7 +20,7 @@ struct ChannelStatistics {
 
 struct TensorStatistics {
     std::vector<ChannelStatistics> channels{};
-    /// What entered the table of the SDP layer that wrote the tensor.
+    /// This is what entered the table of the SDP layer that wrote the tensor.
     Range table_input{-16, 16};
     Range ew_input{-16, 16};  ///< These values enter the EW stage.
     /// Infinities and not-a-numbers are left out of everything else.
@@ -32,7 +32,7 @@ struct TensorStatistics {
 /// How much further than in so many observations a channel should be expected to reach in new data.
 float range_margin(std::size_t observations);
 
-/// By tensor.
+/// The result is indexed by tensor.
 std::vector<TensorStatistics> gather_statistics(const net::Network& network, const QuantiseOptions& options);
 
 /// Counts a tensor's values, multiplied by their channels' gains, in equal bins. Zeros are not counted, since every

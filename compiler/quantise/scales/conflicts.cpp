@@ -35,7 +35,7 @@ void rewrite_layers(net::Network& network, const std::function<std::vector<net::
     net::insert_copies(network);
 }
 
-/// The layer, writing a tensor of its own, and one that brings that to the old output.
+/// Gives the layer, writing a tensor of its own, and one that brings that to the old output.
 std::vector<net::Layer> with_own_output(net::Network& network, net::Layer layer) {
     const net::TensorId output = layer.output;
     layer.output = add_tensor_like(network, output, "/unshared");

@@ -6,7 +6,7 @@
 
 namespace dlavp::compiler {
 
-/// The int8 encoding of each tensor of a network without scale conflicts.
+/// Gives the int8 encoding of each tensor of a network without scale conflicts.
 std::vector<Encoding> choose_encodings(const net::Network& network, const QuantiseOptions& options,
                                        const std::vector<TensorStatistics>& statistics);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr float spare_deviations = 2;
 constexpr float largest_gain = 4096;
 
-/// For each kernel and input channel of its group, the sum of the squared weights.
+/// For each kernel and input channel of its group, gives the sum of the squared weights.
 std::vector<float> weight_energies(const net::Convolution& convolution) {
     const std::vector<float>& weights = convolution.weights->values;
     const std::size_t taps = std::size_t{convolution.kernel.x} * convolution.kernel.y;
@@ -82,7 +82,7 @@ private:
         for (std::size_t c = 0; c < channels(a); ++c) lanes_.unite(slot(a, c), slot(b, c));
     }
 
-    /// How often a channel's range, widened by `spare`, fits into that of its group.
+    /// Says how often a channel's range, widened by `spare`, fits into that of its group.
     float headroom(net::TensorId id, std::size_t c, float spare) const {
         const ScaleGroup& group = sharing_.group_of(id);
         const Range& seen = group_ranges_[sharing_.group_numbers[id]];

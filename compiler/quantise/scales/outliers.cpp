@@ -13,7 +13,7 @@ namespace {
 constexpr float spike_limit = 5;
 constexpr float sample_limit = 20;
 
-/// Of one input in one sample.
+/// This is the reach of one input in one sample.
 struct SampleReach {
     float largest = 0;
     float bulk = 0;  ///< This leaves out the largest hundredth of the values.

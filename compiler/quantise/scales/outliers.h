@@ -7,8 +7,8 @@
 
 namespace dlavp::compiler {
 
-/// The options without the samples that reach far beyond the typical one: one glitch would otherwise widen every range
-/// after it. Adds a warning if there are any. `RangeMethod::min_max` and fp16 keep all.
+/// Gives the options without the samples that reach far beyond the typical one: one glitch would otherwise widen every
+/// range after it. Adds a warning if there are any. `RangeMethod::min_max` and fp16 keep all.
 QuantiseOptions without_outlying_samples(const net::Network& network, const QuantiseOptions& options,
                                          std::vector<std::string>& warnings);
 

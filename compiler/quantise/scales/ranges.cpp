@@ -5,11 +5,11 @@
 namespace dlavp::compiler {
 namespace {
 
-/// The share of the values that `RangeMethod::percentile` clips at each end.
+/// This is the share of the values that `RangeMethod::percentile` clips at each end.
 constexpr double clipped_share = 1e-4;
 /// Clipping errors all point one way and hit the strongest features, and new data reach further than the samples did.
 constexpr double clipping_weight = 4;
-/// The most of its energy that a tensor loses at each end for the sake of those that share its scale.
+/// This is the most of its energy that a tensor loses at each end for the sake of those that share its scale.
 constexpr double most_sacrificed = 0.02 * 0.02;
 
 /// Weighted values in equal bins, addressed by the edges between them.
@@ -36,7 +36,7 @@ public:
     double edge(int index) const { return range_.low + (double{range_.high} - range_.low) * index / last_edge; }
     double mass_below(int index) const { return sums_[index].mass; }
 
-    /// The squared error of keeping the values between two edges.
+    /// Gives the squared error of keeping the values between two edges.
     double error(int low, int high, bool symmetric) const {
         const double reach = std::max(-edge(low), edge(high));
         const double step = (symmetric ? 2 * reach : edge(high) - edge(low)) / UINT8_MAX;
@@ -44,7 +44,7 @@ public:
         return rounding + clipping_weight * (spread(0, low, edge(low)) + spread(high, last_edge, edge(high)));
     }
 
-    /// The narrowest range around 0 that clips no more than `energy` at each end.
+    /// Gives the narrowest range around 0 that clips no more than `energy` at each end.
     Range range_losing(double energy) const {
         int low = 0;
         int high = last_edge;

@@ -16,7 +16,7 @@ constexpr double tolerated_error = 0.2;
 
 using TensorValues = std::map<net::TensorId, std::vector<float>>;
 
-/// The feature data that the user or the host reads, without their values.
+/// Gives the feature data that the user or the host reads, without their values.
 TensorValues delivered_tensors(const net::Network& network) {
     TensorValues delivered;
     for (const net::Boundary& output : network.outputs) delivered[output.tensor];

@@ -87,7 +87,7 @@ void note_uses(const net::Network& network, Sharing& sharing) {
     }
 }
 
-/// The sum of a kernel's weights, if the layer only averages each channel.
+/// Gives the sum of a kernel's weights, if the layer only averages each channel.
 std::optional<float> gain_of_average(const net::Layer& layer) {
     const auto* sdp = std::get_if<net::Sdp>(&layer.operation);
     if (sdp == nullptr || !sdp->has_constant_weights() || *sdp != net::Sdp{.convolution = sdp->convolution}) return {};

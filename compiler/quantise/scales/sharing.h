@@ -12,7 +12,7 @@ namespace dlavp::compiler {
 /// Tensors that must have one scale and zero point: those in one buffer, and those that pooling or copying connects.
 struct ScaleGroup {
     std::vector<net::TensorId> tensors{};
-    /// The layers that read them, but for those that keep the scale.
+    /// These are the layers that read them, but for those that keep the scale.
     std::vector<const net::Layer*> readers{};
     bool has_input = false;
     bool has_output = false;
@@ -21,9 +21,10 @@ struct ScaleGroup {
     bool holds_scores = false;
     /// Some reader cannot take a zero point.
     bool symmetric = false;
-    /// The model's own, or one that covers several, if everything that is written here has one.
+    /// This is the model's own, or one that covers several, if everything that is written here has one.
     std::optional<net::Grid> grid{};
-    /// For a step of an average of a quantised tensor, to which the model gives no scale: what no data can exceed.
+    /// For a step of an average of a quantised tensor, this holds to which the model gives no scale: what no data can
+    /// exceed.
     std::optional<Range> reachable{};
     /// The codes never stand for more than this, so saturation clips to it for free.
     Range bounds{};
@@ -47,7 +48,7 @@ struct Sharing {
 /// The result points into the network.
 Sharing find_sharing(const net::Network& network);
 
-/// The places among a layer's inputs where the hardware has no way to subtract a zero point.
+/// Gives the places among a layer's inputs where the hardware has no way to subtract a zero point.
 std::vector<std::size_t> symmetric_inputs(const net::Network& network, const net::Layer& layer);
 
 /// If a layer only copies elements: the input channel of each output channel, or -1 where it writes zeros.

@@ -15,7 +15,7 @@ using schedule::Buffer;
 using schedule::BufferId;
 using schedule::Schedule;
 
-/// For each engine, the number of its latest layer that is known to have finished.
+/// For each engine, this holds the number of its latest layer that is known to have finished.
 using Clock = std::array<std::uint32_t, finishing_engines>;
 
 void advance(Clock& clock, const Clock& other) {
@@ -34,7 +34,7 @@ arch::Region float_region(const loadable::FloatTensor& tensor) {
     return {tensor.at, static_cast<std::uint64_t>(tensor.shape.count()) * sizeof(float)};
 }
 
-/// The buffer that a tile means to touch in some role.
+/// Gives the buffer that a tile means to touch in some role.
 BufferId buffer_in_role(const schedule::Tile& tile, arch::Role role) {
     using arch::Role;
     if (role == Role::weights) return tile.weights;

@@ -16,7 +16,7 @@ struct ByteHistory {
     std::array<std::uint32_t, finishing_engines> readers{};  ///< Each is its engine's latest since the write.
 };
 
-/// The history of every byte of memory, kept by runs that have the same.
+/// This is the history of every byte of memory, kept by runs that have the same.
 class Shadow {
 public:
     /// Calls `visit(ByteHistory&)` for each run between two addresses.

@@ -29,7 +29,7 @@ Cost cost_of_tiles(const Target& target, std::span<const Tile> tiles, MemoryPair
     return cost::simulate(target, layers, memories, busy_cores);
 }
 
-/// A piece, and the one before it if no barrier lies between.
+/// This is a piece, and the one before it if no barrier lies between.
 struct Window {
     const Draft* draft = nullptr;
     const Piece* before = nullptr;
@@ -82,7 +82,7 @@ std::vector<Window> windows_of(const Target& target, const Draft& draft) {
     return windows;
 }
 
-/// The cycles from the end of the piece before to the end of this one.
+/// Gives the cycles from the end of the piece before to the end of this one.
 Cost cost_of_window(const Target& target, MemoryPair memories, const Window& window) {
     const Draft& draft = *window.draft;
     const auto dram_weights = static_cast<schedule::BufferId>(draft.plan.buffers.size());

@@ -24,7 +24,7 @@ public:
     PieceEvaluator(const Target& target, MemoryPair memories, unsigned threads)
         : target_(target), memories_(memories), threads_(threads) {}
 
-    /// For each draft, the cost of each of the first `steps` step numbers.
+    /// For each draft, gives the cost of each of the first `steps` step numbers.
     std::vector<std::vector<Cost>> cost_of(std::span<const schedule::Draft> drafts, std::size_t steps);
     /// Pieces that were not remembered, and went through the timing model. A very long one counts as several.
     std::uint64_t evaluations() const { return evaluations_; }

@@ -94,7 +94,7 @@ void Evolution::mutate(Choices& choices, const std::vector<StepChoice>& alternat
         if (alternatives[id].strips > 1 && below(4) == 0) {
             choice.strips = static_cast<std::uint8_t>(
                 choice.strips > 1 && below(2) == 0 ? 1 : 2 + below(1 + below(most_strips - 1)));
-            choice.strip_order = static_cast<std::uint8_t>(random_());  // ranks wrap around
+            choice.strip_order = static_cast<std::uint8_t>(random_());  // Ranks wrap around.
         } else if (gene != &StepChoice::tiling && alternatives[id].*gene > 1) {
             choice.*gene = static_cast<std::uint8_t>(below(alternatives[id].*gene));
         } else {

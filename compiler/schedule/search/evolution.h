@@ -13,8 +13,8 @@ struct Individual {
     double total = 0;
 };
 
-/// A genetic search over choices. A genome's cost is a sum over its loci, so crossover can tell, stretch by stretch,
-/// which parent is better.
+/// This is a genetic search over choices. A genome's cost is a sum over its loci, so crossover can tell, stretch by
+/// stretch, which parent is better.
 class Evolution {
 public:
     Evolution(schedule::Space& space, const Options& options, MemoryPair memories);
@@ -37,7 +37,8 @@ private:
     schedule::Space& space_;
     Objective objective_;
     PieceEvaluator evaluator_;
-    /// For each step, the step whose locus holds its genes: a pool shares that of the step it may be fused with.
+    /// For each step, this holds the step whose locus holds its genes: a pool shares that of the step it may be fused
+    /// with.
     std::vector<std::size_t> loci_;
     std::vector<Individual> population_;
     std::mt19937_64 random_;

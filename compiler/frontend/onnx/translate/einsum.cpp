@@ -12,7 +12,7 @@ namespace {
 constexpr Index first_unnamed = 128;
 constexpr std::size_t most_einsum_operands = 64;
 
-/// The indices of one side's term, whose ellipsis, if it has one, stands for `unnamed` axes.
+/// Gives the indices of one side's term, whose ellipsis, if it has one, stands for `unnamed` axes.
 Indices einsum_indices(const std::string& term, std::size_t unnamed) {
     Indices indices;
     const std::size_t ellipsis = term.find("...");

@@ -51,7 +51,7 @@ void mark_weights(OnnxNode& node, ValueId weights, std::size_t data, std::int64_
     node.build.graph().values[weights].quantisation = grid;
 }
 
-/// The real numbers of input `data`, whose scale follows it.
+/// Gives the real numbers of input `data`, whose scale follows it.
 ValueId dequantised(OnnxNode& node, std::size_t data, std::int64_t axis = 1) {
     const Symbol& symbol = node.symbol(data);
     if (symbol.coded && symbol.coded == fixed_grid(node, data + 1, symbol.type)) return symbol.value;

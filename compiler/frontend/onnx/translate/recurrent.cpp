@@ -27,7 +27,7 @@ struct GateFunction {
     Attributes attributes{};
 };
 
-/// The functions of all directions in turn.
+/// Gives the functions of all directions in turn.
 std::vector<GateFunction> gate_functions(const OnnxNode& node, const std::string& usual, std::int64_t directions) {
     const onnx_file::Attribute* given = node.attribute("activations");
     std::istringstream names(given != nullptr ? given->text : (directions == 2 ? usual + " " + usual : usual));
@@ -57,7 +57,7 @@ std::vector<GateFunction> gate_functions(const OnnxNode& node, const std::string
     return functions;
 }
 
-/// One direction of a layer. Its states are batch x width.
+/// This is one direction of a layer. Its states are batch x width.
 class Recurrence {
 public:
     Recurrence(OnnxNode& node, ValueId x, std::int64_t direction, std::int64_t gates,

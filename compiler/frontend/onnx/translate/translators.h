@@ -17,7 +17,7 @@ struct Translator {
 
 using Translators = std::map<std::string, Translator>;
 
-/// By ONNX operator.
+/// These are indexed by ONNX operator.
 const Translators& translators();
 
 Translators elementwise_translators();
