@@ -38,6 +38,8 @@ std::size_t hash_of(const Term& term) {
     if (const auto* constant = term.get<Constant>()) return std::hash<const Tensor*>()(constant->values.get());
     if (const auto* input = term.get<Input>()) return input->index;
     if (const auto* slice = term.get<net::Slice>()) return slice->channel + slice->row + slice->column;
+    // A change of layout makes up to a thousand selections of one size from one cube.
+    if (const auto* select = term.get<Select>()) return select->channels.front() + 31 * select->channels.back();
     return static_cast<std::size_t>(element_count(term.shape));
 }
 

@@ -3,6 +3,7 @@
 #include "dlavp/compiler/driver/compile.h"
 
 #include <catch2/catch.hpp>
+#include <map>
 #include <stdexcept>
 
 #include "dlavp/compiler/frontend/onnx/import.h"
@@ -103,15 +104,18 @@ TEST_CASE("random graphs keep their multiply-adds on random hardware", "[macs][s
 }
 
 TEST_CASE("published models have their known multiply-adds", "[macs][slow]") {
+    const std::map<std::string, Shape> open_shapes{{"ppocr_text_det", {1, 3, 256, 256}},
+                                                   {"retinaface_mobilenet", {1, 3, 640, 640}}};
     const CsvTable index(testing::reference_data("models/index.csv"));
     REQUIRE(!index.rows().empty());
     for (const CsvRow& row : index.rows()) {
         const std::string name = index.cell(row, "name");
-        // These two have no fixed input shape.
-        if (name == "ppocr_text_det" || name == "retinaface_mobilenet") continue;
         INFO(name);
-        const Graph graph = OnnxModel(testing::reference_data("models/" + name + "/model.onnx")).to_graph();
-        for (const arch::Config& config : {arch::nv_small, arch::nv_full}) {
+        const OnnxModel model(testing::reference_data("models/" + name + "/model.onnx"));
+        ImportOptions options;
+        if (open_shapes.contains(name)) options.input_shapes[model.inputs().at(0).name] = open_shapes.at(name);
+        const Graph graph = model.to_graph(options);
+        for (const arch::Config& config : {arch::nv_small, arch::nv_large, arch::nv_full}) {
             CHECK(all_macs(compiled(graph, config)) == std::stoull(index.cell(row, "macs")));
         }
     }

@@ -55,7 +55,7 @@ Sketch::Id winograd_block(Sketch& s, std::int64_t side) {
 
 }  // namespace
 
-TEST_CASE("fp16 keeps the clipping that a quantised model's grids stand for", "[slow]") {
+TEST_CASE("both precisions keep the clipping that a quantised model's grids stand for", "[slow]") {
     // The grid ends well inside the values, and is so fine that rounding to it hardly matters.
     constexpr float step = 0.002F;
     // clang-format off
@@ -72,11 +72,18 @@ TEST_CASE("fp16 keeps the clipping that a quantised model's grids stand for", "[
         {"a wider grid", [](Sketch& s) { return s.op(Opcode::identity, {s.on_grid(small_conv(s), 3 * step)}); }},
     };
     // clang-format on
+    const Writer joined_grids = [](Sketch& s) {
+        const Sketch::Id narrow = s.on_grid(small_conv(s), step);
+        return s.conv(s.op(Opcode::concat, {narrow, s.on_grid(small_conv(s), 4 * step)}, {.axis = 1}), 8);
+    };
+    CHECK(run_sketch(joined_grids, arch::nv_full, in_fp16).error < 0.02);
+    CHECK(run_sketch(joined_grids, arch::nv_small, in_int8).error < 0.05);
     for (const auto& producer : producers) {
         for (const std::int32_t zero_point : {-128, 20}) {
             CAPTURE(producer.first, zero_point);
             const auto write = [&](Sketch& s) { return s.conv(s.on_grid(producer.second(s), step, zero_point), 8); };
             CHECK(run_sketch(write, arch::nv_full, in_fp16).error < 0.02);
+            CHECK(run_sketch(write, arch::nv_small, in_int8).error < 0.1);
         }
     }
 }
