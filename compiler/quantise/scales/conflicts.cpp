@@ -76,6 +76,25 @@ void restore_derived_grids(net::Network& network) {
     });
 }
 
+/// A tensor that shares a wider scale, as a part of a Concat may, would no longer saturate where its own grid ends.
+void keep_narrower_grids(net::Network& network) {
+    const Sharing sharing = find_sharing(network);
+    rewrite_layers(network, [&](net::Layer layer) -> std::vector<net::Layer> {
+        const std::optional<net::Grid> grid = network.tensors[layer.output].grid;
+        if (!grid || sharing.derived[layer.output] || std::holds_alternative<net::Host>(layer.operation))
+            return {std::move(layer)};
+        Range reached = sharing.group_of(layer.output).bounds;
+        if (const auto* sdp = std::get_if<net::Sdp>(&layer.operation)) {
+            reached = {std::max(reached.low, sdp->activation.lowest), std::min(reached.high, sdp->activation.highest)};
+        }
+        const Range own = range_of(*grid);
+        if (reached.low >= own.low - grid->scale && reached.high <= own.high + grid->scale) return {std::move(layer)};
+        std::vector<net::Layer> layers = with_own_output(network, layer);
+        network.tensors[layers[0].output].grid = grid;
+        return layers;
+    });
+}
+
 void remove_kept_zero_points(net::Network& network) {
     const Sharing sharing = find_sharing(network);
     rewrite_layers(network, [&](net::Layer layer) {
@@ -180,6 +199,7 @@ void resolve_scale_conflicts(net::Network& network) {
     spell_out_relus(network);
     restore_derived_grids(network);
     spell_out_relus(network);
+    keep_narrower_grids(network);
     remove_kept_zero_points(network);
     separate_narrow_clips(network);
 }
