@@ -28,10 +28,10 @@ struct Operation {
     Array<Write> writes{};
     Array<Edge> edges{};
     const Array<Write>* lut = nullptr;
-    Operation* next = nullptr;  ///< on the same engine
-    uint32_t order = 0;         ///< among all the core's operations
+    Operation* next = nullptr;  ///< This is the next on the same engine.
+    uint32_t order = 0;         ///< This counts all of the core's operations.
     uint16_t stage = 0;
-    uint8_t units = 0;  ///< how many of the engine's take part; its reader is the last
+    uint8_t units = 0;  ///< So many of the engine's units take part; its reader is the last.
     uint8_t waits = 0;
     uint8_t waits_left = 0;
 };
@@ -68,13 +68,13 @@ private:
     struct Unit {
         uint32_t pointer = 0;
         uint32_t enable = 0;
-        uint32_t group = 0;  ///< a reader skips operations that do not need it, so each unit keeps its own turn
+        uint32_t group = 0;  ///< A reader skips some operations, so each unit keeps its own turn.
     };
 
     struct Queue {
         Operation* next = nullptr;
-        Operation* running[2] = {};  ///< by register group
-        uint32_t group = 0;          ///< that `next` goes into
+        Operation* running[2] = {};  ///< The register group is the index.
+        uint32_t group = 0;          ///< `next` goes into this group.
         const Array<Write>* lut = nullptr;
         Unit units[5] = {};
     };
@@ -88,9 +88,9 @@ private:
     uint32_t mask_ = 0;
     uint32_t launches_[2] = {};
     uint32_t stage_ = 0;
-    uint32_t programmed_ = 0;  ///< a bit for each engine whose `next` is programmed
-    uint32_t waiting_ = 0;     ///< and for each whose `next` is yet to be
-    uint32_t free_ = 0;        ///< and for each whose next group is free
+    uint32_t programmed_ = 0;  ///< An engine's bit is set if its `next` is programmed.
+    uint32_t waiting_ = 0;     ///< An engine's bit is set if its `next` is yet to be programmed.
+    uint32_t free_ = 0;        ///< An engine's bit is set if its next group is free.
     bool watches_convolutions_ = false;
     Queue queues_[engine_count] = {};
 };

@@ -50,7 +50,7 @@ struct Dependencies {
     int16_t index = 0;
     int8_t region_of_interest = 0;
     Engine engine = Engine::conv;
-    uint8_t waits = 0;  ///< events that must come before it is enabled
+    uint8_t waits = 0;  ///< So many events must come before it is enabled.
     uint8_t reserved[3] = {};
     Consumer consumers[consumer_count] = {};
 };
@@ -125,7 +125,7 @@ struct Convolution {
     uint8_t log2_y_extension = 0;
     uint8_t signed_pixels = 0;
     uint16_t release_slices = 0;
-    uint16_t extended_input[3] = {};  ///< width, height, channels
+    uint16_t extended_input[3] = {};  ///< These are width, height and channels.
     uint16_t extended_kernel[3] = {};
     uint16_t output_width = 0;
     uint16_t output_height = 0;
@@ -133,7 +133,7 @@ struct Convolution {
     int16_t mean[4] = {};
     uint8_t subtract_mean = 0;
     uint8_t stride[2] = {};
-    uint8_t padding[4] = {};  ///< left, right, top, bottom
+    uint8_t padding[4] = {};  ///< The order is left, right, top and bottom.
     uint8_t dilation[2] = {};
     uint8_t reserved_2[2] = {};
     uint8_t winograd_shift = 0;
@@ -141,7 +141,7 @@ struct Convolution {
     uint8_t precision = 0;
     int16_t pad_value = 0;
     Converter input_converter{};
-    Converter output_converter{};  ///< only its shift exists in the hardware
+    Converter output_converter{};  ///< Only its shift exists in the hardware.
 };
 
 enum class Operands : uint8_t { per_layer, per_channel, per_element };
@@ -177,7 +177,7 @@ struct Sdp {
 };
 
 struct Pdp {
-    uint16_t input_widths[3] = {};  ///< first, middle, last
+    uint16_t input_widths[3] = {};  ///< The order is first, middle and last.
     uint16_t output_widths[3] = {};
     uint8_t strips = 1;
     uint8_t method = 0;
@@ -240,8 +240,8 @@ struct Lut {
     uint8_t reserved_0 = 0;
     int8_t lo_select = 0;
     uint8_t reserved_1 = 0;
-    Wide ends[4] = {};     ///< LE's start and end, then LO's
-    Slope slopes[4] = {};  ///< LE's underflow and overflow, then LO's
+    Wide ends[4] = {};     ///< LE's start and end come before LO's.
+    Slope slopes[4] = {};  ///< LE's underflow and overflow come before LO's.
     uint8_t hybrid_priority = 0;
     uint8_t underflow_priority = 0;
     uint8_t overflow_priority = 0;

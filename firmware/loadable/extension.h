@@ -7,9 +7,9 @@
 namespace dlavp::loadable {
 
 enum class StepKind : uint32_t {
-    unpack,  ///< from `view` to its elements of `output`
-    pack,    ///< from its elements of the only input to `view`
-    call,    ///< `opcode` with `attributes`, from the inputs to `output`
+    unpack,  ///< Converts `view` to its elements of `output`.
+    pack,    ///< Converts its elements of the only input to `view`.
+    call,    ///< Computes `output` from the inputs, by `opcode` with `attributes`.
     /// NVIDIA's CPU operations, from `view` to `result`. They are read, and never written. Power is
     /// (alpha * x + beta) ^ gamma.
     power,
@@ -36,7 +36,7 @@ struct Target {
     uint32_t oldest_reader = 1;
     uint32_t operators_version = operators::format_version;
     uint32_t cores = 1;
-    uint32_t inputs = 0;  ///< the first so many of the container's tensors; the rest are outputs
+    uint32_t inputs = 0;  ///< The container's first tensors are inputs, and the rest outputs.
     dlavp_config config{};
 };
 

@@ -19,7 +19,7 @@ protected:
 
 struct Submitted {
     uint32_t task = 0;
-    uint32_t stage = 0;  ///< tasks of one stage run at the same time
+    uint32_t stage = 0;  ///< Tasks of one stage run at the same time.
     bool on_host = false;
     uint32_t core = 0;
 };
@@ -46,10 +46,10 @@ struct Source {
     Container container;
     bool ours = false;
     bool old_layout = false;
-    uint32_t version = 0;  ///< of our additions
+    uint32_t version = 0;  ///< This is the version of our additions.
     arch::Config config{};
     uint32_t cores = 1;
-    uint32_t inputs = 0;  ///< in our files, the first so many of the container's tensors
+    uint32_t inputs = 0;  ///< In our files, the container's first tensors are the inputs.
 };
 
 /// The addresses that a task's descriptors can refer to.
@@ -71,8 +71,8 @@ private:
 /// What one engine does for a hardware layer, and how that joins the others.
 struct Operation {
     Engine engine = Engine::conv;
-    bool fed = false;    ///< by the engine before, not from memory
-    bool feeds = false;  ///< the engine after
+    bool fed = false;    ///< Its input comes from the engine before, not from memory.
+    bool feeds = false;  ///< Its output goes to the engine after.
     int32_t lut = wire::none;
     wire::Dependencies dependencies{};
 };
@@ -109,7 +109,7 @@ struct Step {
     StepKind kind = StepKind::call;
     operators::Opcode opcode = operators::Opcode::identity;
     operators::Attributes attributes{};
-    uint32_t first_input = 0;  ///< among the task's
+    uint32_t first_input = 0;  ///< This counts among the task's inputs.
     uint32_t inputs = 0;
     FloatTensor output{};
     View view{};

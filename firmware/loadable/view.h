@@ -19,7 +19,7 @@ constexpr ElementType element_type(arch::Precision precision) { return static_ca
 /// record as it is.
 struct Layout {
     ElementType type = ElementType::int8;
-    float scale = 1;  ///< real = (stored - zero_point) * scale
+    float scale = 1;  ///< The real value is (stored - zero_point) * scale.
     float zero_point = 0;
 
     /// Element (c, y, x) is at (c / lanes) * surface_stride + y * line_stride + x * position_stride, in lane c % lanes.

@@ -11,7 +11,7 @@ using firmware::Array;
 struct HostStep {
     loadable::Step step{};
     Array<operators::Input> inputs{};
-    uint32_t number = 0;  ///< among all the loadable's
+    uint32_t number = 0;  ///< This counts among all of the loadable's steps.
 };
 
 /// The work between two barriers.
@@ -24,9 +24,9 @@ struct Stage {
 struct Network {
     enum class State { idle, uploading, waiting_for_cores, running, downloading };
 
-    uint32_t id = 0;  ///< for markers
+    uint32_t id = 0;  ///< The markers carry this number.
     Array<const uint8_t> cores{};
-    Array<driver::Schedule> schedules{};  ///< one for each core
+    Array<driver::Schedule> schedules{};  ///< Each core has one.
     Array<Stage> stages{};
     Array<const dlavp_range> uploads{};
     Array<const dlavp_range> downloads{};
@@ -34,8 +34,8 @@ struct Network {
     // The scheduler's.
     State state = State::idle;
     uint32_t stage = 0;
-    uint32_t unfinished = 0;  ///< operations of the stage, and one more for its host steps
-    uint32_t last_copy = 0;   ///< the number of the copy that it waits for
+    uint32_t unfinished = 0;  ///< This counts the stage's operations, and its host steps as one.
+    uint32_t last_copy = 0;   ///< It waits for the copy of this number.
     Network* next = nullptr;
     Network* next_for_host = nullptr;
 };

@@ -49,10 +49,10 @@ public:
         const uint32_t word = value.reg.offset / sizeof(uint32_t);
         bool& known = known_[unit][turn_[unit]][word];
         uint32_t& bits = bits_[unit][turn_[unit]][word];
-        const bool is_news = !known || bits != value.bits;
+        const bool changes = !known || bits != value.bits;
         known = true;
         bits = value.bits;
-        return is_news;
+        return changes;
     }
 
 private:
@@ -91,7 +91,7 @@ public:
 
 private:
     struct PreparedLut {
-        int32_t number = loadable::wire::none;  ///< in the present task
+        int32_t number = loadable::wire::none;  ///< This is its number in the present task.
         const Array<Write>* writes = nullptr;
     };
 

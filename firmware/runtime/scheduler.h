@@ -44,8 +44,8 @@ private:
     void copy_and_wait(LinkQueue& queue, const loadable::View& view, const Network& network);
 
     Client* client_ = nullptr;
-    uint32_t lines_ = 0;         ///< of the interrupt controller that are in use
-    uint32_t programmable_ = 0;  ///< a bit for each core that may have a register group to fill
+    uint32_t lines_ = 0;         ///< These lines of the interrupt controller are in use.
+    uint32_t programmable_ = 0;  ///< A core's bit is set if it may have a register group to fill.
     uint32_t under_way_ = 0;
     Network* networks_ = nullptr;
     Network* for_host_ = nullptr;

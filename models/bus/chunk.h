@@ -13,7 +13,7 @@ namespace dlavp::bus {
 /// and a write's data goes with its request. Each chunk starts with nothing of its own in flight.
 struct ChunkShape {
     std::uint32_t id = 0;          ///< The AXI ID: bursts of one ID and direction form a stream.
-    std::uint32_t beat_bytes = 0;  ///< 0: the whole transaction is asked for at once.
+    std::uint32_t beat_bytes = 0;  ///< With 0, the whole transaction is asked for at once.
     std::uint32_t burst_beats = 1;
     std::uint32_t window = 0;  ///< Most beats in flight; 0 for no limit.
     Time pace = 0;
@@ -23,8 +23,8 @@ struct ChunkShape {
 
 /// When a chunk's transfers happen. A target reserves them on arrival and never moves them, so they lie in the future.
 struct ChunkTimes {
-    Time first_beat = 0;  ///< For a write, its response.
-    Time last_beat = 0;   ///< Likewise.
+    Time first_beat = 0;  ///< A write's beats are its responses.
+    Time last_beat = 0;
     Time occupancy = 0;   ///< From its start until the target, working flat out, could be done with it.
     bool duplex = false;  ///< Whether the target serves the other direction meanwhile.
 };

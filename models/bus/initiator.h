@@ -76,7 +76,7 @@ private:
     std::unique_ptr<Pool> pool_;
     std::deque<Transaction*> waiting_;
     Transaction* unaccepted_ = nullptr;  ///< The base protocol allows one request at a time.
-    Time accepted_at_ = 0;               ///< When the last request ends. The next one waits until then.
+    Time accepted_at_ = 0;               ///< The last request ends at this time, and the next one waits until then.
     bool sending_ = false;
     sc_core::sc_event accepted_;
     std::vector<Region> regions_;

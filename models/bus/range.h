@@ -30,7 +30,7 @@ std::optional<std::uint64_t> shared_address(const Range& one, const Range& other
 
 /// What a hardware layer does with a range.
 struct Access {
-    const char* role = "";  ///< "input", "weights", "BS operands", "BN operands", "EW operands" or "output"
+    const char* role = "";  ///< Messages call the range this, such as "input" or "BS operands".
     bool write = false;
     Range range{};
 };

@@ -13,7 +13,7 @@ namespace dlavp::cpu_host {
 struct ElfImage {
     struct Segment {
         std::uint32_t address = 0;
-        std::uint32_t size = 0;  ///< In memory: zeros follow the content.
+        std::uint32_t size = 0;  ///< In memory, zeros follow the content up to this size.
         std::vector<std::uint8_t> content{};
     };
 
@@ -29,7 +29,7 @@ struct ElfImage {
     std::string name{};
     std::uint32_t entry = 0;
     std::vector<Segment> segments{};
-    std::vector<Symbol> symbols{};  ///< By address.
+    std::vector<Symbol> symbols{};  ///< They are sorted by address.
 
     /// Throws InputError, placed at `name`, unless the bytes are a 32-bit RISC-V executable that the host can run.
     static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name);

@@ -11,11 +11,11 @@ inline constexpr bus::Time longest_simulation = 10'000'000 * bus::second;
 
 struct HostParameters {
     bus::Clock clock{};
-    bool ideal = false;                                ///< Only accesses to devices on the bus take time,
-    bus::Time ideal_sleep_entry = 0;                   ///< and this much before each wait for an interrupt.
-    bool timed_misses = true;                          ///< Whether cache misses go to the bus.
+    bool ideal = false;                                ///< Only accesses to devices on the bus take time.
+    bus::Time ideal_sleep_entry = 0;                   ///< An ideal host takes this long to fall asleep.
+    bool timed_misses = true;                          ///< Cache misses go to the bus.
     double operator_speedup = 1;                       ///< Divides the time between the markers of a host operator.
-    std::uint64_t instruction_limit = 20'000'000'000;  ///< Between two markers or samples.
+    std::uint64_t instruction_limit = 20'000'000'000;  ///< It applies between two markers or samples.
     /// Whether every exception goes to mtvec. If not, only ecall does, and the others end the run with a report.
     bool handles_exceptions = false;
 };

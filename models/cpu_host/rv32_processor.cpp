@@ -81,10 +81,10 @@ std::string Rv32Processor::read_string(std::uint64_t address) {
 
 void Rv32Processor::run() {
     for (std::uint64_t turn = 1; !exit_status_; ++turn) {
-        bus::Time limit = horizon();
+        bus::Time limit = next_event_time();
         if (clock_.now() >= limit) {
             bus_.synchronise();
-            limit = horizon();
+            limit = next_event_time();
         }
         sample_interrupts();
         if (hart_.asleep()) {
@@ -124,7 +124,7 @@ void Rv32Processor::execute(std::uint64_t cycles) {
     hart_.take(*exception);
 }
 
-bus::Time Rv32Processor::horizon() const {
+bus::Time Rv32Processor::next_event_time() const {
     const bus::Time quiet = bus::from_sc_time(sc_core::sc_time_to_pending_activity());
     return bus::now() + std::min(quiet, longest_lead);
 }

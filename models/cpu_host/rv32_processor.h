@@ -39,7 +39,7 @@ private:
     void run();
     void execute(std::uint64_t cycles);
     void sample_interrupts();
-    bus::Time horizon() const;
+    bus::Time next_event_time() const;
     bus::Time timer_deadline() const;
     sc_core::sc_event_or_list waking_events() const;
     void sleep();

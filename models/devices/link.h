@@ -48,8 +48,8 @@ private:
     void answered(const bus::Initiator::Response& response);
 
     LinkSpec spec_;
-    std::array<bus::Initiator, 2> ports_;  ///< The host's and the card's.
-    std::array<Direction, 2> directions_;  ///< By the port that it reads.
+    std::array<bus::Initiator, 2> ports_;  ///< The host's comes before the card's.
+    std::array<Direction, 2> directions_;  ///< The port that it reads is the index.
     std::uint32_t host_address_ = 0;
     std::uint32_t card_address_ = 0;
     bool raised_ = false;

@@ -33,14 +33,14 @@ private:
 
     TrafficSpec spec_;
     std::uint64_t base_;
-    std::uint32_t bursts_;  ///< In a request.
+    std::uint32_t bursts_;  ///< A request has so many.
     bus::Time period_;
     bus::Initiator port_;
     sc_core::sc_event due_event_;
     std::mt19937_64 random_;
     std::uint64_t requests_ = 0;
     bus::Time due_ = 0;
-    std::deque<bus::ChunkTimes> recent_;  ///< The requests that hold the last window of bursts.
+    std::deque<bus::ChunkTimes> recent_;  ///< These requests hold the last window of bursts.
     std::uint64_t answered_ = 0;
 };
 

@@ -17,9 +17,9 @@ struct Interconnect::Request {
     bus::Payload* payload = nullptr;
     InitiatorPort* initiator = nullptr;
     TargetPort* target = nullptr;
-    bus::Chunk chunk{};        ///< As its initiator sent it.
-    std::uint64_t offset = 0;  ///< Into its target.
-    bus::Time time = 0;        ///< When it may be sent, when it was, or when it is answered.
+    bus::Chunk chunk{};        ///< This is as its initiator sent it.
+    std::uint64_t offset = 0;  ///< This is the address within its target.
+    bus::Time time = 0;        ///< It may be sent, was sent or is answered at this time.
 
     std::size_t direction() const { return chunk.write ? 1 : 0; }
     /// Whether its target has booked its beats, and so takes further requests before it responds.
@@ -67,8 +67,8 @@ struct Interconnect::InitiatorPort final : sc_core::sc_module, tlm::tlm_fw_trans
     bus::TargetSocket socket{"socket"};
     std::deque<Request> responses{};
     bool responding = false;
-    bus::Time next_response = 0;  ///< When the last response ends.
-    // For reads and for writes:
+    bus::Time next_response = 0;  ///< The last response ends at this time.
+    // Reads and writes each have their own.
     std::array<bus::Calendar, 2> outstanding{};
     std::array<bus::Time, 2> round_trip{};
 };
@@ -125,14 +125,14 @@ struct Interconnect::TargetPort final : sc_core::sc_module, tlm::tlm_bw_transpor
     std::size_t number;
     bus::InitiatorSocket socket{"socket"};
     Arbiter arbiter;
-    std::vector<std::deque<Request>> waiting{};  ///< For each initiator, its reads and then its writes.
+    std::vector<std::deque<Request>> waiting{};  ///< Each initiator has a queue of reads and one of writes.
     std::size_t waiting_count = 0;
     std::deque<Request> sent{};
     const bus::Payload* unaccepted = nullptr;
     bus::Time next_request = 0;
     const InitiatorPort* first_user = nullptr;
     bool shared = false;
-    // For reads and for writes:
+    // Reads and writes each have their own.
     std::array<bus::Time, 2> busy_until{};
     std::array<bus::Calendar, 2> wires{};
 };

@@ -20,7 +20,7 @@ struct InterconnectSpec {
 /// An initiator's quality of service, which the arbiter goes by.
 struct Qos {
     std::uint32_t priority = 0;  ///< The highest wins; equals take turns.
-    std::uint32_t weight = 1;    ///< Shares of the bytes.
+    std::uint32_t weight = 1;    ///< Weighted arbitration shares out the bytes by this.
 };
 
 }  // namespace dlavp::interconnect

@@ -223,14 +223,14 @@ bool Soc::Parts::busy() const {
 }
 
 void Soc::Parts::check_for_starvation() const {
-    constexpr bus::Time patience_ms = 20;
+    constexpr bus::Time longest_wait_ms = 20;
     if (spec.interconnect.arbitration != interconnect::Arbitration::priority) return;
     for (std::size_t initiator = 0; initiator < own_initiators; ++initiator) {
-        if (fabric.longest_wait(initiator) < patience_ms * bus::second / 1000) continue;
+        if (fabric.longest_wait(initiator) < longest_wait_ms * bus::second / 1000) continue;
         throw SimulationFault(
             fmt::format("starvation: traffic of a higher priority has kept a request from DRAM for {} "
                         "ms; lower its bandwidth or priority, or use weighted arbitration",
-                        patience_ms));
+                        longest_wait_ms));
     }
 }
 

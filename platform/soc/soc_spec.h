@@ -94,7 +94,7 @@ const dram::DramSpec& default_dram();
 
 /// A rule that a SocSpec breaks.
 struct SpecProblem {
-    std::string key{};  ///< As "platform.sram.size".
+    std::string key{};  ///< This is a key such as "platform.sram.size".
     std::string message{};
 };
 

@@ -22,9 +22,9 @@ struct Region {
     enum class Use { constant, scratch, input, output };
 
     Use use = Use::scratch;
-    arch::Location at{};  ///< aligned, and clear of the other regions in the same RAM
+    arch::Location at{};  ///< It is aligned, and clear of the other regions in the same RAM.
     std::uint64_t size = 0;
-    Bytes content{};  ///< its first bytes; may be empty
+    Bytes content{};  ///< These are its first bytes, if it has any.
 
     bool operator==(const Region&) const = default;
 };
@@ -32,8 +32,8 @@ struct Region {
 /// A tensor of the network, or some of it, in memory.
 struct StoredTensor {
     std::string name{};
-    Shape shape{};              ///< as the model has it
-    std::vector<View> views{};  ///< usually one; more for a batch, or for channels with gaps between
+    Shape shape{};              ///< This is the model's own shape.
+    std::vector<View> views{};  ///< A batch, or channels with gaps between them, take several.
 
     bool operator==(const StoredTensor&) const = default;
 };
@@ -41,7 +41,7 @@ struct StoredTensor {
 /// One hardware layer.
 struct HardwareLayer {
     std::string name{};
-    std::vector<std::string> nodes{};  ///< the ONNX nodes that it computes, wholly or in part
+    std::vector<std::string> nodes{};  ///< It computes these ONNX nodes, wholly or in part.
     arch::Job job{};
     /// Earlier layers of the same task, by position, that must be complete before this one starts: every writer of what
     /// it reads or writes, and every reader of what it writes. Each engine takes its layers in the task's order.
@@ -73,7 +73,7 @@ struct HostStep {
 
 /// Layers for one core, or steps for the host, but not both. It may be of any length.
 struct Task {
-    std::uint32_t core = 0;  ///< counted among the program's cores
+    std::uint32_t core = 0;  ///< This counts among the program's own cores.
     std::vector<HardwareLayer> layers{};
     std::vector<HostStep> steps{};
 
@@ -94,16 +94,16 @@ struct Offload {
 
 struct Program {
     arch::Config config{};
-    std::uint32_t cores = 1;  ///< that share one inference
+    std::uint32_t cores = 1;  ///< So many cores share one inference.
     std::vector<Region> regions{};
     std::vector<Stage> stages{};
     /// NVIDIA's runtime wants each of these in an input or output region of its own. Ours takes any but a constant one
     /// for inputs, and any at all for outputs.
     std::vector<StoredTensor> inputs{};
     std::vector<StoredTensor> outputs{};
-    std::optional<Offload> offload{};  ///< unknown in NVIDIA's loadables
-    bool calibrated = true;            ///< false if its scales are guesses, so that only its cycles mean anything
-    std::optional<std::uint64_t> host_macs{};  ///< the network's own multiply-adds that host steps do
+    std::optional<Offload> offload{};          ///< NVIDIA's loadables do not say.
+    bool calibrated = true;                    ///< If not, its scales are guesses, and only its cycles mean anything.
+    std::optional<std::uint64_t> host_macs{};  ///< Host steps do so many of the network's multiply-adds.
 
     bool operator==(const Program&) const = default;
 };

@@ -28,8 +28,8 @@ struct Loadable {
     Program program{};
     /// Else NVIDIA's, which names no configuration, scales or nodes. Its tensors then have a scale of 1.
     bool ours = false;
-    bool old_layout = false;              ///< of the descriptors: data cubes without an offset
-    bool descriptors_at_offsets = false;  ///< some task's records do not start a memory entry
+    bool old_layout = false;              ///< The descriptors' data cubes have no offset.
+    bool descriptors_at_offsets = false;  ///< Some task's records do not start a memory entry.
     std::vector<Fill> fills{};
     std::vector<Buffer> input_buffers{};
     std::vector<Buffer> output_buffers{};

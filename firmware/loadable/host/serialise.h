@@ -18,7 +18,7 @@ struct Entries {
         arch::Ram ram = arch::Ram::dram;
         std::uint16_t flags = memory_flag::allocate;
         std::uint64_t size = 0;
-        std::string blob{};  ///< that fills it, or empty
+        std::string blob{};  ///< This blob fills it, if one is named.
         std::uint16_t bind_id = 0;
         std::uint16_t tensor = 0;
     };

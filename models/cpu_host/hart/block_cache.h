@@ -11,8 +11,8 @@
 namespace dlavp::cpu_host {
 
 struct Step : Instruction {
-    std::uint16_t offset = 0;         ///< Bytes from the start of its block.
-    std::uint16_t cycles_before = 0;  ///< Likewise.
+    std::uint16_t offset = 0;  ///< Bytes from the start of its block.
+    std::uint16_t cycles_before = 0;
 };
 
 /// Instructions that run one after the other, decoded and timed once.

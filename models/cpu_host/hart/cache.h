@@ -44,7 +44,7 @@ private:
     static constexpr std::uint32_t valid = 1;
     static constexpr std::uint32_t dirty = 2;
 
-    std::array<std::array<std::uint32_t, ways>, sets> tags_{};  ///< The latest first.
+    std::array<std::array<std::uint32_t, ways>, sets> tags_{};  ///< The latest way comes first.
 };
 
 }  // namespace dlavp::cpu_host

@@ -18,7 +18,7 @@ struct DataAccess {
     std::uint32_t address = 0;
     unsigned bytes = 0;
     bool write = false;
-    std::uint32_t value = 0;  ///< What is stored, or the answer to a load.
+    std::uint32_t value = 0;  ///< This is what is stored, or the answer to a load.
 };
 
 /// Everything outside a hart.

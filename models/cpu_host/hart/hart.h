@@ -16,7 +16,7 @@ class Hart {
 public:
     struct Registers {
         std::array<std::uint32_t, discarded + 1> x{};
-        std::uint32_t pc = 0;  ///< Within calls to the environment, that of the instruction that caused them.
+        std::uint32_t pc = 0;  ///< During a call to the environment, it points to the cause.
 
         bool operator==(const Registers&) const = default;
     };

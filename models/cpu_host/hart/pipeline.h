@@ -7,7 +7,7 @@ namespace dlavp::cpu_host::pipeline {
 
 inline constexpr unsigned load_use_stall = 1;
 inline constexpr unsigned multiply_use_stall = 2;
-inline constexpr unsigned divide_cycles = 18;    ///< Two bits a cycle, and not pipelined.
+inline constexpr unsigned divide_cycles = 18;    ///< It does two bits a cycle, and is not pipelined.
 inline constexpr unsigned redirect_bubble = 1;   ///< The target is known in decode.
 inline constexpr unsigned mispredict_stall = 2;  ///< The target is known in execute.
 
