@@ -30,8 +30,10 @@ inline constexpr ConfigRule config_rules[] = {
      [](const Config& c) { return c.sdp_ew_throughput <= c.sdp_throughput; }},
     {"sdp_lut needs sdp_ew, because the table is part of the element-wise stage",
      [](const Config& c) { return !c.sdp_lut || c.sdp_ew; }},
-    {"fp16 needs atomic_c of at most 64, because its rounding is known only for sums of up to 64 products",
-     [](const Config& c) { return !c.fp16 || c.atomic_c <= 64; }},
+    {"fp16 needs memory_atom 32 and atomic_c of at most 64, because its arithmetic is modelled for 16 kernels and up "
+     "to "
+     "64 products at a time",
+     [](const Config& c) { return !c.fp16 || (c.memory_atom == 32 && c.atomic_c <= 64); }},
     {"winograd needs atomic_c 64 and memory_atom 32, because its atomic operation is a tile of 4 x 4 x 4 elements, "
      "cut from 32-byte atoms",
      [](const Config& c) { return !c.winograd || (c.atomic_c == 64 && c.memory_atom == 32); }},

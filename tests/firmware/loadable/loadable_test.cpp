@@ -185,7 +185,7 @@ TEST_CASE("every parameter survives, and version 1's firmware is let in only whe
 
 TEST_CASE("a loadable of a later release is refused") {
     Program program = counting_program(1);
-    program.config.fp16 = 1;
+    program.config.int16 = 1;
     const auto changed = [&](std::size_t word, std::uint32_t value) {
         Bytes file = write(program);
         target_words(file)[word] = value;

@@ -16,7 +16,9 @@ TEST_CASE("an impossible configuration names the rule that it breaks") {
     CHECK_THAT(broken_rule({.atomic_k = 16, .memory_atom = 16}), Catch::Contains("atomic_c"));
     CHECK_THAT(broken_rule({.sdp_lut = 1}), Catch::Contains("sdp_lut needs sdp_ew"));
     CHECK_THAT(broken_rule({.older_design = 1}), Catch::Contains("fixed design"));
-    CHECK_THAT(broken_rule({.atomic_c = 128, .fp16 = 1}), Catch::Contains("fp16 needs"));
+    CHECK_THAT(broken_rule({.fp16 = 1}), Catch::Contains("fp16 needs memory_atom 32"));
+    CHECK_THAT(broken_rule({.atomic_c = 128, .atomic_k = 32, .memory_atom = 32, .fp16 = 1}),
+               Catch::Contains("fp16 needs"));
     CHECK_THAT(broken_rule({.winograd = 1}), Catch::Contains("winograd needs"));
     CHECK_THAT(broken_rule({.rubik = 1}), Catch::Contains("need memory_atom 32"));
 }
