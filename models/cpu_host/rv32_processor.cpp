@@ -20,9 +20,6 @@ constexpr bus::Time longest_sleep = 1000 * bus::second;
 constexpr unsigned return_address_register = 1;
 constexpr unsigned argument_register = 10;
 
-// NOLINTNEXTLINE(readability-container-size-empty): SystemC keeps empty() protected.
-bool has_events(const sc_core::sc_event_or_list& events) { return events.size() != 0; }
-
 std::string describe(const Hart::Exception& exception) {
     switch (exception.cause) {
         case Cause::fetch_fault:
@@ -160,7 +157,7 @@ void Rv32Processor::sleep() {
     if (parameters_.ideal) clock_.wait(parameters_.ideal_sleep_entry);
     bus_.synchronise();
     const sc_core::sc_event_or_list changes = waking_events();
-    const bool has_lines = has_events(changes);
+    const bool has_lines = !changes.empty();
     was_idle_ = false;
     while (true) {
         sample_interrupts();
@@ -208,7 +205,7 @@ void Rv32Processor::check_for_endless_loop() {
 void Rv32Processor::report_deadlock(const std::string& what) const {
     std::string message =
         fmt::format("deadlock: the firmware {} at {}, and nothing else is under way", what, position());
-    if (hart_.asleep() && !has_events(waking_events())) {
+    if (hart_.asleep() && waking_events().empty()) {
         message += "\n  no interrupt line is enabled: set DLAVP_INTERRUPT_ENABLE and mie.MEIE";
     }
     throw SimulationFault(message + (probe_.explain_silence ? probe_.explain_silence() : ""));
