@@ -1,6 +1,6 @@
 # `cpack` makes a .deb of everything that `cmake --install` installs.
 install(DIRECTORY docs scenarios networks DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The dlavp maintainers")

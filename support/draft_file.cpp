@@ -61,7 +61,7 @@ DraftFile::~DraftFile() {
 
 void DraftFile::fail() const {
     const std::string cause = std::strerror(errno);
-    refuse(path_.empty() ? draft_folder(path_) : path_, "cannot write the file: {}", cause);
+    refuse_write(path_.empty() ? draft_folder(path_) : path_, "cannot write the file: " + cause);
 }
 
 void DraftFile::write_at(std::size_t offset, const void* data, std::size_t bytes) const {

@@ -6,7 +6,7 @@
 namespace dlavp {
 
 /// A file that takes its place only once it is whole. Until then it has no name, so not even a killed process leaves it
-/// behind; on file systems that cannot do that, it has a hidden one. Forked children may share it. Throws InputError.
+/// behind; on file systems that cannot do that, it has a hidden one. Threads may share it. Throws InputError.
 class DraftFile {
 public:
     /// With an empty `path` it is a temporary file, and is never published.

@@ -23,6 +23,8 @@ struct Diagnostic {
     Source source = Source::input;
 
     std::string sentence() const { return advice.empty() ? cause : cause + "; " + advice; }
+    /// Names the place too, unless it would be the scenario's own line.
+    std::string line() const { return excerpt.empty() ? message() : sentence(); }
     std::string message() const {
         const std::string start = place.empty() ? "" : place + ": error: ";
         return start + (excerpt.empty() ? sentence() : cause + "\n" + excerpt + " " + advice);

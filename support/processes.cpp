@@ -1,5 +1,6 @@
 #include "dlavp/support/processes.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,39 +11,24 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <list>
 #include <system_error>
 #include <vector>
-
-#include "dlavp/support/error.h"
 
 namespace dlavp {
 namespace {
 
 using Kind = ChildOutcome::Kind;
 
-ChildOutcome attempt(const std::function<std::string()>& work) {
-    try {
-        return {Kind::returned, work()};
-    } catch (const InputError& error) {
-        return {Kind::input_error, error.what()};
-    } catch (const SimulationFault& fault) {
-        return {Kind::simulation_fault, fault.what()};
-    } catch (const std::bad_alloc&) {
-        return {Kind::input_error, out_of_memory};
-    } catch (const std::exception& error) {
-        return {Kind::crashed, error.what()};
-    }
-}
-
-/// A forked process that sends its outcome down a pipe: the text, then one byte for the kind.
+/// A forked process that sends its outcome down a pipe.
 class Child {
 public:
     Child(std::size_t index, unsigned seconds, const std::function<std::string()>& work) : index_(index) {
         std::array<int, 2> ends{};
-        std::fflush(nullptr);  // or the child would print our buffered output again
+        std::fflush(nullptr);  // The child would otherwise print our buffered output again.
         const pid_t parent = getpid();
-        if (pipe(ends.data()) == 0) id_ = fork();
+        if (pipe2(ends.data(), O_CLOEXEC) == 0) id_ = fork();
         if (id_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
         if (id_ == 0) serve(parent, ends[1], seconds, work);
         close(ends[1]);
@@ -74,26 +60,19 @@ public:
         int status = 0;
         waitpid(id_, &status, 0);
         id_ = 0;
-        if (WIFSIGNALED(status)) {
-            if (WTERMSIG(status) == SIGALRM) return {Kind::timed_out, "the time limit ran out"};
-            return {Kind::crashed, fmt::format("the process ended with the signal '{}'", strsignal(WTERMSIG(status)))};
-        }
-        if (status != 0 || received_.empty()) return {Kind::crashed, "the process ended without an answer"};
-        const auto kind = static_cast<Kind>(received_.back());
-        received_.pop_back();
-        return {kind, std::move(received_)};
+        if (status != 0 || received_.empty()) return silent_ending(status);
+        return from_message<ChildOutcome>(std::move(received_));
     }
 
 private:
     [[noreturn]] static void serve(pid_t parent, int descriptor, unsigned seconds,
                                    const std::function<std::string()>& work) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != parent) _exit(1);  // it died before we could ask to follow
+        if (getppid() != parent) _exit(1);  // It died before we could ask to follow.
         alarm(seconds);
-        const ChildOutcome outcome = attempt(work);
+        const std::string message = to_message(attempt(work));
         std::FILE* answer = fdopen(descriptor, "wb");
-        std::fwrite(outcome.text.data(), 1, outcome.text.size(), answer);
-        std::fputc(static_cast<char>(outcome.kind), answer);
+        std::fwrite(message.data(), 1, message.size(), answer);
         std::fflush(nullptr);
         _exit(std::ferror(answer));
     }
@@ -106,10 +85,34 @@ private:
 
 }  // namespace
 
+ChildOutcome attempt(const std::function<std::string()>& work) {
+    try {
+        return {Kind::returned, work()};
+    } catch (const InputError& error) {
+        return {Kind::input_error, error.what(), error.diagnostic};
+    } catch (const InstructionLimitReached& fault) {
+        return {Kind::instruction_limit, fault.what()};
+    } catch (const SimulationFault& fault) {
+        return {Kind::simulation_fault, fault.what()};
+    } catch (const std::bad_alloc&) {
+        return {Kind::out_of_memory, out_of_memory};
+    } catch (const std::exception& error) {
+        return {Kind::crashed, error.what()};
+    }
+}
+
+ChildOutcome silent_ending(int status) {
+    if (!WIFSIGNALED(status)) return {Kind::crashed, "the process ended without an answer"};
+    if (WTERMSIG(status) == SIGALRM) return {Kind::timed_out, "the time limit ran out"};
+    return {Kind::crashed, fmt::format("the process ended with the signal '{}'", strsignal(WTERMSIG(status)))};
+}
+
 const std::string& ChildOutcome::value() const {
     if (kind == Kind::returned) return text;
-    if (kind == Kind::input_error) throw InputError(text);
+    if (kind == Kind::input_error) throw InputError(diagnostic);
+    if (kind == Kind::instruction_limit) throw InstructionLimitReached(text);
     if (kind == Kind::simulation_fault) throw SimulationFault(text);
+    if (kind == Kind::out_of_memory) throw std::bad_alloc();
     throw std::runtime_error(text);
 }
 

@@ -1,30 +1,35 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <mutex>
 #include <string>
 #include <string_view>
 
 namespace dlavp {
 
-/// A bar on standard error, if that is a terminal. Threads and forked children may all advance the same one.
-class ProgressBar {
-public:
-    ProgressBar(bool wanted, std::string label, std::size_t total);
-    ~ProgressBar();
-    ProgressBar(const ProgressBar&) = delete;
-    ProgressBar& operator=(const ProgressBar&) = delete;
+/// Hears how far a stage of long work has come. One thread calls it at a time, and it may throw to stop the work.
+using Progress = std::function<void(std::string_view stage, std::size_t done, std::size_t total)>;
 
-    void advance() const;
-    void show(std::string_view label, std::size_t done, std::size_t total) const;
+/// Counts the steps of one stage, from any thread.
+class ProgressCounter {
+public:
+    ProgressCounter(Progress progress, std::string stage, std::size_t total);
+
+    void advance(std::size_t steps = 1) const;
 
 private:
-    struct Shared;
-    Shared* shared_ = nullptr;
-    std::string label_;
+    Progress progress_;
+    std::string stage_;
     std::size_t total_;
+    mutable std::size_t done_ = 0;
+    mutable std::mutex mutex_;
 };
 
-/// Wipes any bar from the terminal. Safe in a signal handler.
+/// Draws a bar on standard error, if that is wanted and is a terminal. The last copy wipes it when it goes.
+Progress progress_bar(bool wanted);
+
+/// Wipes any bar from the terminal. This is safe in a signal handler.
 void clear_progress();
 
 }  // namespace dlavp

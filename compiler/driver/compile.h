@@ -19,12 +19,6 @@ namespace dlavp::compiler {
 struct Graph;
 struct Quantised;
 
-namespace schedule {
-using compiler::fast_latency;
-using compiler::Memories;
-using compiler::serves_every_memory;
-}  // namespace schedule
-
 /// Runs `count` loadables, which any thread may make, any number of times. Returns the cycles of each on each of the
 /// platforms that the result is meant for, or nothing if they cannot all be run. What it throws ends the compilation.
 using TrialRuns = std::function<std::vector<std::vector<std::uint64_t>>(

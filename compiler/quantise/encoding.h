@@ -30,7 +30,7 @@ struct Encoding {
     /// Equalisation stores each channel this many times too large. It is empty for 1.
     std::vector<float> gains{};
     /// No reader can tell a value beyond this range from the nearer end.
-    Range felt{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
+    Range significant{-std::numeric_limits<float>::infinity(), std::numeric_limits<float>::infinity()};
 
     double scale_of(std::size_t channel) const { return gains.empty() ? scale : double{scale} / gains[channel]; }
 };

@@ -17,7 +17,6 @@ constexpr bool apply(dlavp_tagged_value stored, arch::Config& config) {
     case tag:                                                            \
         static_assert((tag) < 1 << 8 && (most) < 1 << 24);               \
         config.name = stored.value;                                      \
-        config.full = config.older_design;                               \
         return true;
 #include "dlavp/models/nvdla/arch/parameters.def"
 #undef DLAVP_PARAMETER
@@ -42,7 +41,6 @@ constexpr arch::Config from_version_1(const dlavp_config& stored) {
     const arch::Parameter* parameter = arch::parameters;
     const auto record = __builtin_bit_cast(Version1Words, stored);
     for (const uint32_t word : record.words) config.*parameter++->member = word;
-    config.full = config.older_design;
     return arch::with_full_features(config, stored.full != 0);
 }
 

@@ -1,4 +1,4 @@
-dlavp_library(cli COLD USES compare inspect replay run validate studies PRIVATE_USES CLI11::CLI11 SOURCES command_line.cpp completion.cpp)
+dlavp_library(cli COLD USES inspect replay validate studies PRIVATE_USES CLI11::CLI11 SOURCES command_line.cpp completion.cpp)
 
 add_executable(dlavp main.cpp)
 target_link_libraries(dlavp PRIVATE dlavp_cli dlavp_own_main dlavp_options)

@@ -7,12 +7,11 @@
 
 #include "dlavp/platform/cli/completion.h"
 #include "dlavp/platform/inspect/inspect.h"
-#include "dlavp/platform/result/version.h"
-#include "dlavp/platform/run/commands.h"
+#include "dlavp/platform/run/run.h"
 #include "dlavp/platform/studies/commands.h"
-#include "dlavp/platform/studies/compare/compare.h"
 #include "dlavp/platform/traces/replay/replay_command.h"
 #include "dlavp/platform/traces/validate/validate.h"
+#include "dlavp/platform/worker/workers.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
 #include "dlavp/support/processes.h"
@@ -85,7 +84,7 @@ private:
         if constexpr (requires { arguments->quiet; }) {
             added.add_flag("-q,--quiet", arguments->quiet, quiet);
         } else {
-            added.add_flag("-q,--quiet", quiet);  // it prints nothing but the answer that was asked for
+            added.add_flag("-q,--quiet", quiet);  // It prints nothing but the answer that was asked for.
         }
         return {added, *arguments};
     }
@@ -172,7 +171,7 @@ private:
     }
 
     void add_studies() {
-        auto [explain, explained] = add("explain", "Rank the bottlenecks by relieving one resource at a time",
+        auto [explain, explained] = add("explain", "Rank the bottlenecks by improving one resource at a time",
                                         "dlavp explain scenarios/demo.yaml", explain_command);
         add_scenario_options(explain, explained, "");
         auto [sweep, swept] = add("sweep", "Run a scenario at every point of its sweep, and find the best",
@@ -181,21 +180,28 @@ private:
                                   sweep_command);
         add_scenario_options(sweep, swept, "dlavp-sweep");
         sweep.add_flag("--slurm", swept.slurm, "Run the points as a Slurm job array, on a shared file system");
+        sweep
+            .add_option("--slurm-tasks", swept.slurm_tasks,
+                        "Most tasks in the array (the site's MaxArraySize, up to 1000)")
+            ->type_name("N")
+            ->check(CLI::Range(1, 1000000));
         sweep.add_option("--task", swept.task)->group("");
     }
 
     void add_regress() {
-        auto [command, arguments] = add("regress", "Compare scenarios' cycles, accuracy and outputs with a baseline",
-                                        "dlavp regress ci/*.yaml --baseline ci/baseline.json --update\n"
-                                        "dlavp regress ci/*.yaml --baseline ci/baseline.json --tolerance cycles=+1%",
-                                        regress_command);
+        auto [command, arguments] =
+            add("regress", "Compare scenarios' cycles, time, accuracy and outputs with a baseline",
+                "dlavp regress ci/*.yaml --baseline ci/baseline.json --update\n"
+                "dlavp regress ci/*.yaml --baseline ci/baseline.json --tolerance cycles=+1%",
+                regress_command);
         command.add_option("SCENARIO", arguments.scenarios, "YAML scenarios")->required();
         command.add_option("--baseline", arguments.baseline, "The figures to compare with")
             ->required()
             ->type_name("FILE");
         command.add_flag("--update", arguments.update, "Store the runs that succeed in the baseline");
         command
-            .add_option("--tolerance", arguments.tolerances, "As cycles=2%, cycles=+2%, accuracy=-0.005, outputs=any")
+            .add_option("--tolerance", arguments.tolerances,
+                        "As cycles=+2%, accuracy=-0.005, outputs=any; naming any other field gates it too")
             ->type_name("FIELD=LIMIT")
             ->allow_extra_args(false);
         command.add_option("--junit", arguments.junit, "Write a JUnit report")->type_name("FILE");
@@ -223,6 +229,7 @@ private:
         init.add_option("MODEL", arguments.model, "An ONNX model")->required();
         init.add_option("-o,--out", arguments.out, "The scenario to write (the model's name)")->type_name("FILE");
         add("keys", "List the keys of a scenario", "dlavp keys | grep dram", keys_command);
+        add("fields", "List the fields of a result", "dlavp fields | grep frames", fields_command);
         add("schema", "Print a JSON Schema of scenarios, for editors", "dlavp schema > scenario.schema.json",
             schema_command);
         add("technology", "Print the figures behind power and area, as a file to edit", "dlavp technology > 7nm.yaml",
@@ -269,6 +276,8 @@ int report_failure(ExitStatus status, const std::string& message) {
 
 int run_command_line(int count, const char* const* arguments) {
     try {
+        if (count == 4 && std::string_view(arguments[1]) == worker_flag)
+            return serve_as_worker(arguments[2], arguments[3]);
         const int status = CommandLine().run(count, arguments);
         if (std::fflush(stdout) != 0) refuse("dlavp", "cannot write to standard output: {}", std::strerror(errno));
         return status;

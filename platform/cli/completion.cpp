@@ -23,7 +23,7 @@ std::string key_words() {
     return words;
 }
 
-/// Those that the help shows, each after `prefix`.
+/// Returns those that the help shows, each after `prefix`.
 std::string option_words(const CLI::App& command, const char* prefix) {
     std::string words;
     for (const CLI::Option* option : command.get_options()) {

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "dlavp/platform/cli/command_line.h"
+#include "dlavp/platform/worker/workers.h"
 #include "dlavp/support/progress.h"
 
 namespace {
@@ -13,6 +14,8 @@ extern "C" void stop_on_interrupt(int signal) {
 }
 
 }  // namespace
+
+const char* dlavp::platform::worker_program() { return "/proc/self/exe"; }
 
 int main(int count, char** arguments) {
     std::signal(SIGINT, stop_on_interrupt);

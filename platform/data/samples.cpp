@@ -44,7 +44,7 @@ Shape with_open_axes_from(Shape model, const Shape& sample) {
 }
 
 /// A model whose batch is fixed above 1 takes an array of its own shape as one sample.
-bool is_one_batch(const Shape& array, const Shape& model) {
+bool fills_fixed_batch(const Shape& array, const Shape& model) {
     return array.size() == model.size() && model.front() > 1 && array == with_open_axes_from(model, array);
 }
 
@@ -65,7 +65,8 @@ Samples::Samples(const DataSource& source, std::optional<Preprocess> steps, std:
         images_ = {fs::path(path_).filename()};
     } else {
         const auto array = std::make_shared<ArrayFile>(source);
-        if (is_one_batch(array->header().shape, shape_)) array->add_sample_axis();
+        one_batch_ = fills_fixed_batch(array->header().shape, shape_);
+        if (one_batch_) array->add_sample_axis();
         array_ = array;
     }
     shape_ = with_open_axes_from(shape_, prepared(0).shape);

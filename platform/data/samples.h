@@ -27,6 +27,8 @@ public:
     std::size_t count() const { return array_ ? array_->count() : images_.size() + made_count_; }
     /// The model's shape with every extent fixed.
     const Shape& shape() const { return shape_; }
+    /// Tells whether the data is an array of exactly the shape of a model whose batch is fixed.
+    bool is_one_batch() const { return one_batch_; }
     const std::string& folder() const { return folder_; }
     /// The images' paths below the folder; empty for an array.
     const std::vector<std::string>& image_names() const { return images_; }
@@ -41,6 +43,7 @@ private:
 
     std::string path_;
     bool in_memory_ = false;
+    bool one_batch_ = false;
     std::optional<Preprocess> steps_;
     std::string input_name_;
     Shape shape_;

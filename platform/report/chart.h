@@ -25,10 +25,10 @@ struct Point {
     double y = 0;
 };
 
-/// The n-th of a set of distinct colours.
+/// Returns the n-th of a set of distinct colours.
 const char* series_colour(std::size_t index);
 
-/// An inline SVG. Every mark has a tip that shows when the pointer rests on it, so pages need no script.
+/// Draws an inline SVG. Every mark has a tip that shows when the pointer rests on it, so pages need no script.
 class Chart {
 public:
     Chart(Axis x, Axis y, double height = 240);
@@ -38,11 +38,11 @@ public:
     void line(const std::vector<Point>& points, const char* colour);
     void legend(const std::string& name, const char* colour);
 
-    /// Text that starts at a point.
+    /// Writes text that starts at a point.
     void label(Point at, const char* colour, const std::string& text);
 
     std::string svg() const;
-    /// An SVG file of charts, one below the other. It leaves their legends out.
+    /// Returns an SVG file of charts, one below the other. It leaves their legends out.
     static std::string svg_file(const std::vector<Chart>& charts);
 
 private:
@@ -57,7 +57,7 @@ private:
     std::string legend_;
 };
 
-/// A whole page. `body` is HTML already.
+/// Returns a whole page. `body` is HTML already.
 std::string html_page(const std::string& title, const std::string& body);
 std::string html_section(const std::string& title, const std::string& explanation, const std::string& body);
 

@@ -1,19 +1,15 @@
 #pragma once
 
-#include <string>
-
 #include "dlavp/platform/result/result.h"
 
-// Views of one run. `graph` is the content of graph.json.
+// These are the views of one run that go into files.
 namespace dlavp::platform {
 
-/// report.html. `graph` may be null.
-std::string report_page(const std::string& title, const Json& result, const Json& graph);
+std::string report_page(const std::string& title, const Result& result);
 
-/// trace.json, in the Trace Event Format that Perfetto opens.
-Json perfetto_trace(const Json& result, const Json& graph);
+/// Gives the Trace Event Format, which Perfetto opens.
+std::string perfetto_trace(const Result& result, const DependenceGraph& graph);
 
-/// graph.dot
-std::string graph_dot(const Json& graph);
+std::string graph_dot(const DependenceGraph& graph);
 
 }  // namespace dlavp::platform

@@ -1,68 +1,76 @@
 #include "dlavp/platform/result/result.h"
 
-#include <cmath>
-#include <filesystem>
+#include "dlavp/firmware/loadable/host/layers.h"
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
+#include "dlavp/platform/result/time_shares.h"
 
-#include "dlavp/platform/result/version.h"
-#include "dlavp/support/error.h"
-#include "dlavp/support/files.h"
-#include "dlavp/support/text.h"
-
+// These are the tables of the models' own types.
 namespace dlavp::platform {
-namespace {
 
-void collect_fields(const Json& value, const std::string& name, Fields& fields) {
-    if (value.is_primitive()) {
-        if (!value.is_null()) fields.emplace_back(name, value);
-        return;
-    }
-    if (name == "scenario" || (value.is_array() && name != "workloads" && name != "traffic")) return;
-    for (const auto& item : value.items()) {
-        collect_fields(item.value(), name.empty() ? item.key() : name + "." + item.key(), fields);
-    }
+void stall_fields(Fields& f, Stalls& stalls, const Fields::Row& row) {
+    f.section(row, [&] {
+        for (std::size_t i = 0; i < stalls.size(); ++i) f(stalls[i], {timing::stall_names[i]});
+    });
 }
 
-}  // namespace
-
-const char* dlavp_version() { return DLAVP_VERSION; }
-
-void move_members(Json& target, Json source) {
-    for (auto& [key, value] : source.get_ref<Json::object_t&>()) target[key] = std::move(value);
+void byte_fields(Fields& f, ByteCount& dram, ByteCount& sram) {
+    f(dram.read, {"dram_read_bytes", "Read from DRAM", "B"});
+    f(dram.written, {"dram_write_bytes", "Written to DRAM", "B"});
+    f(sram.read, {"sram_read_bytes", "Read from SRAM", "B"});
+    f(sram.written, {"sram_write_bytes", "Written to SRAM", "B"});
 }
 
-Json read_result(const std::string& path) {
-    std::error_code ignored;  // reading the file reports it
-    const std::string file = std::filesystem::is_directory(path, ignored) ? path + "/result.json" : path;
-    Json result = read_versioned(file, "result", result_version);
-    if (!result.contains("mode")) refuse(file, "this is no result; give a result.json that 'dlavp run' wrote");
-    return result;
+void layer_fields(Fields& f, LayerRecord& layer, std::uint32_t array_macs) {
+    static const auto pipelines = [] {
+        std::array<const char*, static_cast<std::size_t>(arch::Pipeline::rubik) + 1> names{};
+        for (std::size_t i = 0; i < names.size(); ++i) names[i] = arch::pipeline_name(static_cast<arch::Pipeline>(i));
+        return names;
+    }();
+    f.section({}, [&] {
+        f(layer.name, {"name"});
+        f.derived(std::string(first_engine_name(layer)), {"engine", "The first of its pipeline"});
+        f.choice(layer.pipeline, pipelines, {"pipeline", "Its engines, as `conv+sdp`"});
+        f(layer.core, {"core"});
+        f(layer.nodes, {"nodes", "The ONNX nodes that it computes, wholly or in part"});
+        f(layer.start, {"start", "From the inference's submission", "cycles"});
+        f(layer.end, {"end", "Likewise", "cycles"});
+        f.derived(active_cycles(layer),
+                  {"active", "Its length without the wait for the host and the layer before", "cycles"});
+        f(layer.work, {"work", "With its stalls, this adds up to its length", "cycles"});
+        stall_fields(f, layer.stalls, {"stalls", "By cause", "cycles"});
+        f(layer.macs, {"macs", "The network's own multiply-adds"});
+        f(layer.issued_macs, {"issued_macs", "What the array was given, zeros included"});
+        f.derived(share_of(layer.macs, active_cycles(layer) * array_macs),
+                  {"mac_use", "`macs` as a share of what its core could do while it was active"});
+        byte_fields(f, layer.dram, layer.sram);
+        f.derived(!layer.unvalidated.any(), {"validated", "Whether all its features were compared with RTL"});
+        f(layer.rtl_cycles, {"rtl_cycles", "If it ran on an RTL plug-in", "cycles"});
+    });
 }
 
-const Json* find_field(const Json& result, const std::string& name) {
-    if (const auto member = result.find(name); member != result.end()) return member->is_null() ? nullptr : &*member;
-    const Json* value = &result;
-    for (const std::string& part : split(name, '.')) {
-        const double index = parse_number(part).value_or(-1);
-        if (value->is_object() && value->contains(part)) {
-            value = &(*value)[part];
-        } else if (value->is_array() && index >= 0 && index < static_cast<double>(value->size())) {
-            value = &(*value)[static_cast<std::size_t>(index)];
-        } else {
-            return nullptr;
-        }
-    }
-    return value->is_null() ? nullptr : value;
+const char* first_engine_name(const LayerRecord& layer) { return name_of(loadable::first_engine(layer.pipeline)); }
+
+std::string Hardware::config_name() const {
+    const char* preset = arch::preset_name(config);
+    return preset != nullptr ? preset : "custom";
 }
 
-double number_at(const Json& result, const std::string& name, double otherwise) {
-    const Json* value = find_field(result, name);
-    return value != nullptr && value->is_number() ? value->get<double>() : otherwise;
-}
-
-Fields scalar_fields(const Json& result) {
-    Fields fields;
-    collect_fields(result, "", fields);
-    return fields;
+void Hardware::fields(Fields& f) {
+    f.section({"nvdla"}, [&] {
+        f.derived(config_name(), {"config"});
+        f(cores, {"cores"});
+        f(clock, {"clock"});
+        for (const arch::Parameter& parameter : arch::parameters) f(config.*parameter.member, {parameter.name});
+        // A file of the first release says only this of the seven features.
+        std::uint32_t full = arch::is_full(config);
+        f(full, {"full"});
+        if (full != 0 && !arch::is_full(config)) arch::set_full(config, true);
+    });
+    f.derived(cores * config.macs(), {"macs"});
+    f.derived(config.cbuf_banks * config.cbuf_bank_bytes(), {"cbuf_bytes"});
+    f(sram_bytes, {"sram_bytes"});
+    f.derived(config.bus_bytes(), {"port_bytes"});
+    f(dram_bytes_per_cycle, {"dram_bytes_per_cycle"});
 }
 
 }  // namespace dlavp::platform

@@ -1,26 +1,23 @@
 #include "dlavp/platform/run/run.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <chrono>
+#include <filesystem>
+#include <utility>
 
-#include "dlavp/platform/lifelong/teach.h"
-#include "dlavp/platform/result/describe.h"
-#include "dlavp/platform/result/expectations.h"
-#include "dlavp/platform/result/version.h"
-#include "dlavp/platform/run/application_run.h"
-#include "dlavp/platform/run/execution.h"
-#include "dlavp/platform/run/layer_accuracy.h"
-#include "dlavp/platform/run/learning_run.h"
-#include "dlavp/platform/run/score.h"
+#include "dlavp/platform/result/result_json.h"
+#include "dlavp/platform/run/expectations.h"
+#include "dlavp/platform/scenario/technology_file.h"
+#include "dlavp/platform/workloads/workload.h"
 #include "dlavp/support/digest.h"
+#include "dlavp/support/error.h"
 
 namespace dlavp::platform {
 namespace {
 
 class Stopwatch {
 public:
-    /// Seconds since the last lap.
+    /// Returns the seconds since the last lap.
     double lap() {
         const auto now = std::chrono::steady_clock::now();
         return std::chrono::duration<double>(now - std::exchange(start_, now)).count();
@@ -30,185 +27,107 @@ private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-std::vector<ReadyWorkload> open_workloads(const Scenario& scenario, FileCache& cache) {
-    std::vector<ReadyWorkload> workloads;
-    for (const WorkloadSpec& spec : scenario.workloads) {
-        OpenWorkload& workload = workloads.emplace_back(ReadyWorkload{open_workload(scenario, spec, cache)});
-        if (!spec.inputs.empty() || spec.kernel || scenario.system.mode == Mode::timing) continue;
-        if (!workload.loadable) {
-            scenario.refuse(spec.key, "there are no inputs to run",
-                            fmt::format("set '{}.inputs', or 'mode: timing' for cycles alone", spec.key));
-        }
-        if (!workload.loadable->program.inputs.empty())
-            workload.warnings.emplace_back("no inputs are given, so they are all zero");
+const WorkloadKind& kind_of(const Scenario& scenario) {
+    return **std::ranges::find_if(workload_kinds, [&](const WorkloadKind* kind) { return kind->is_in(scenario); });
+}
+
+void add_platform_hashes(const Scenario& scenario, FileCache& files, Hashes& hashes) {
+    std::map<std::string, JsonValue> keys = resolved_keys(scenario.settings, shapes_a_run);
+    hashes.scenario = Digest().add(json_text(write_fields([&](Fields& f) { f(keys, {}); }).front())).finish();
+    if (!scenario.technology.empty()) hashes.technology = files.digest(scenario.technology);
+    if (const std::string& plugin = scenario.soc.cosimulation.plugin; !plugin.empty())
+        hashes.rtl = files.digest(plugin);
+    for (const DeviceSpec& device : scenario.soc.devices) {
+        if (!std::filesystem::is_regular_file(device.library)) continue;  // Building the chip explains a missing one.
+        hashes.devices = Digest().add(hashes.devices.value_or("")).add(files.digest(device.library)).finish();
     }
-    return workloads;
 }
 
-std::string firmware_hash(const Scenario& scenario, FileCache& cache) {
-    if (!scenario.application.firmware.empty()) return cache.digest(scenario.application.firmware);
-    return Digest().add(learns(scenario) ? learning_firmware() : embedded_firmware()).finish();
+/// Puts the first workload's figures at the top, and keeps the list only if there are several.
+void raise_first_workload(Result& result) {
+    static_cast<WorkloadResult&>(result) =
+        result.workloads.size() > 1 ? result.workloads[0] : std::move(result.workloads[0]);
+    if (result.workloads.size() == 1) result.workloads.clear();
 }
 
-/// Of all that can change a run's figures, with those of `data` last.
-Json scenario_hashes(const Scenario& scenario, FileCache& cache, const Json& data = Json::object()) {
-    const Json settings = describe_settings(scenario.settings, judging_keys);
-    Json hashes{{"scenario", Digest().add(json_text(settings)).finish()}, {"firmware", firmware_hash(scenario, cache)}};
-    if (!scenario.technology.empty()) hashes["technology"] = cache.digest(scenario.technology);
-    if (const std::string& plugin = scenario.system.cosimulation.plugin; !plugin.empty()) {
-        hashes["rtl"] = cache.digest(plugin);
-    }
-    hashes.update(data);
-    return hashes;
-}
+/// Returns what is known before the run, with a list of workloads even if there is only one.
+Result outline(const Scenario& scenario, const Workload& workload, const RunOptions& options) {
+    Result result;
+    result.dlavp = dlavp_version();
+    result.mode = scenario.soc.mode;
+    result.platform = hardware_of(scenario.soc);
+    result.scenario = resolved_keys(scenario.settings);
+    result.warnings = scenario.warnings;
+    result.workloads.resize(scenario.workloads.size(), WorkloadResult{.timed = result.mode != Mode::functional});
+    workload.outline(result);
+    add_platform_hashes(scenario, *options.files, result.workloads[0].hashes);
 
-/// The first workload's sections stand at the top. If there are several, "workloads" has each one's.
-Json assemble(const Scenario& scenario, Json system, std::vector<Json> sections) {
-    Json result{
-        {"version", result_version},
-        {"dlavp", dlavp_version()},
-        {"mode", std::array{"full", "functional", "timing"}.at(static_cast<std::size_t>(scenario.system.mode))}};
-    move_members(result, sections.size() > 1 ? Json(sections.front()) : std::move(sections.front()));
-    move_members(result, std::move(system));
-    result["platform"] = describe_platform(scenario.system);
-    result["scenario"] = describe_settings(scenario.settings);
-    if (sections.size() > 1) result["workloads"] = std::move(sections);
+    Result blank = result;
+    raise_first_workload(blank);
+    check_field_names(scenario, blank);
     return result;
 }
 
-/// A misspelt field should not cost a whole run to find. Those whose names only the run decides are left for later.
-void check_field_names(const Scenario& scenario, const std::vector<ReadyWorkload>& workloads) {
-    if (scenario.expectations.empty() && scenario.sweep.objectives.empty()) return;
-    Execution nothing = blank_execution(scenario);
-    for (std::size_t i = 0; i < workloads.size() && scenario.system.mode != Mode::timing; ++i) {
-        nothing.workloads[i]["accuracy"] = blank_score(workloads[i]);
-    }
-    const Json blank = assemble(scenario, nothing.system, nothing.workloads);
-    const auto check = [&](const std::string& field, const Setting& setting) {
-        const std::string section = field.substr(0, field.find('.'));
-        const bool settled = section == "accuracy" || section == "cycles" || blank.value(section, Json()).is_object();
-        if (settled) static_cast<void>(named_field(blank, field, setting));
-    };
-    for (const Expectation& expectation : scenario.expectations) check(expectation.field, expectation.setting);
-    for (const Objective& objective : scenario.sweep.objectives) check(objective.field, objective.setting);
+std::vector<Allotment> allotments_of(const Scenario& scenario) {
+    std::vector<Allotment> allotments;
+    allotments.reserve(scenario.workloads.size());
+    for (const WorkloadSpec& spec : scenario.workloads)
+        allotments.push_back({std::max<std::size_t>(spec.cores.size(), 1), spec.rate});
+    return allotments;
 }
 
-Technology technology_of(const Scenario& scenario) {
-    return scenario.technology.empty() ? Technology{} : read_technology(scenario.technology);
-}
-
-void prepare_outputs(const Scenario& scenario, std::vector<ReadyWorkload>& workloads, const std::string& folder) {
-    std::vector<NetworkJob> placed;
-    placed.reserve(workloads.size());
-    for (const ReadyWorkload& workload : workloads)
-        placed.push_back({workload.loadable.get(), workload.spec.cores, workload.samples});
-    check_workloads(scenario.system, placed);
-    for (std::size_t i = 0; i < workloads.size() && scenario.system.mode != Mode::timing; ++i) {
-        ReadyWorkload& workload = workloads[i];
-        check_labels(workload);
-        const std::string own = i == 0 || folder.empty() ? folder : fmt::format("{}/workload_{}", folder, i);
-        workload.outputs =
-            std::make_unique<Outputs>(own, workload.loadable->program, workload.samples, workload.inputs.empty());
-    }
-}
-
-/// Makes a result of what any kind of run has found, and judges it.
-Run conclude(const Scenario& scenario, Execution execution, const Json& hashes, const Json& wall,
-             std::set<std::string> output_files = {}) {
-    Json result = assemble(scenario, std::move(execution.system), std::move(execution.workloads));
-    result["hashes"].update(hashes);
-    execution.warnings.insert(execution.warnings.begin(), scenario.warnings.begin(), scenario.warnings.end());
-    result["warnings"] = execution.warnings;
-    result["wall"] = wall;
-    const bool own_firmware = !scenario.application.firmware.empty();
-    result["expectations"] =
-        check_expectations(result, own_firmware ? application_expectations(scenario) : scenario.expectations);
-    return {std::move(result), std::move(execution.graph), std::move(output_files)};
-}
-
-Run run_own_firmware(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
-    const Application application = open_application(scenario);
-    const Json hashes = scenario_hashes(scenario, cache, application_hashes(application));
-    Stopwatch watch;
-    Execution execution = execute_application(scenario, application, technology_of(scenario), folder, effort);
-    execution.workloads.front()["hashes"] = hashes;
-    return conclude(scenario, std::move(execution), hashes, {{"compile_s", 0.0}, {"simulate_s", watch.lap()}});
-}
-
-Run run_learner(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
-    const Course course = open_course(scenario);
-    Stopwatch watch;
-    std::set<std::string> output_files;
-    Execution execution = execute_learning(scenario, course, technology_of(scenario), folder, effort, output_files);
-    const Json hashes = scenario_hashes(scenario, cache, learning_hashes(course, cache));
-    return conclude(scenario, std::move(execution), hashes, {{"compile_s", 0.0}, {"simulate_s", watch.lap()}},
-                    output_files);
-}
-
-/// Adds the sections samples, accuracy and hashes, and publishes the outputs.
-void score_workload(ReadyWorkload& workload, const Effort& effort, Json& sections,
-                    std::set<std::string>& output_files) {
-    sections["samples"] = workload.samples;
-    if (workload.outputs) {
-        sections["accuracy"] = score(workload, *workload.outputs, effort);
-        workload.hashes["outputs"] = workload.outputs->digest();
-        workload.outputs->publish(output_files);
-    }
-    sections["hashes"] = workload.hashes;
-}
-
-Run run_networks(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
-    Stopwatch watch;
-    const Technology technology = technology_of(scenario);
-    std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
-    check_field_names(scenario, workloads);
-    std::vector<Json> compiled;
-    compiled.reserve(workloads.size());
-    for (ReadyWorkload& workload : workloads) compiled.push_back(compile_workload(scenario, workload, effort));
-    Json wall{{"compile_s", watch.lap()}};
-
-    prepare_outputs(scenario, workloads, folder);
-    Execution execution = execute(scenario, workloads, technology, effort, folder);
-    wall["simulate_s"] = watch.lap();
-
-    std::set<std::string> output_files;
-    std::vector<std::string> warnings;
-    for (std::size_t i = 0; i < workloads.size(); ++i) {
-        move_members(execution.workloads[i], std::move(compiled[i]));
-        score_workload(workloads[i], effort, execution.workloads[i], output_files);
-        warnings.insert(warnings.end(), workloads[i].warnings.begin(), workloads[i].warnings.end());
-    }
-    execution.warnings.insert(execution.warnings.begin(), warnings.begin(), warnings.end());
-    Json& first = execution.workloads.front();
-    if (!folder.empty() && workloads.front().quantised && find_field(first, "accuracy.cosine") != nullptr) {
-        first["accuracy"]["layers"] = measure_layer_accuracy(scenario, workloads.front(), 1, effort).at("layers");
-    }
-    wall["score_s"] = watch.lap();
-    return conclude(scenario, std::move(execution), scenario_hashes(scenario, cache), wall, output_files);
+void protect_inputs(const RunOptions& options) {
+    if (options.folder == nullptr) return;
+    for (const auto& file : options.files->digests) options.folder->protect(file.first);
 }
 
 }  // namespace
 
-Json check_scenario(const Scenario& scenario, FileCache& cache) {
-    static_cast<void>(technology_of(scenario));
-    if (!scenario.application.firmware.empty()) {
-        return scenario_hashes(scenario, cache, application_hashes(open_application(scenario)));
+Result run(const Scenario& scenario, const RunOptions& options) {
+    Stopwatch watch;
+    const WorkloadKind& kind = kind_of(scenario);
+    Workers workers(kind.name);
+    const Technology technology = read_technology(scenario.technology);
+    const std::unique_ptr<Workload> workload = kind.open(scenario, options);
+    Result result = outline(scenario, *workload, options);
+    protect_inputs(options);
+
+    workload->prepare(workers);
+    result.wall.compile_s = watch.lap();
+    Measurements measured = workload->load(workers);
+    result.wall.simulate_s = watch.lap();
+    workload->collect(workers, result);
+    result.warnings.insert(result.warnings.end(), measured.warnings.begin(), measured.warnings.end());
+    if (result.mode != Mode::functional) {
+        analyse(scenario.soc, technology, allotments_of(scenario), std::move(measured), options.detail, result);
     }
-    if (learns(scenario)) return scenario_hashes(scenario, cache, learning_hashes(open_course(scenario), cache));
-    const std::vector<ReadyWorkload> workloads = open_workloads(scenario, cache);
-    check_field_names(scenario, workloads);
-    Json hashes = scenario_hashes(scenario, cache);
-    for (const ReadyWorkload& workload : workloads) {
-        hashes[workload.spec.key] = workload.hashes;
-        if (workload.loadable) hashes[workload.spec.key]["loadable"] = cache.digest(workload.spec.loadable);
-    }
-    return hashes;
+    raise_first_workload(result);
+    result.wall.score_s = watch.lap();
+    if (!scenario.expectations.empty())
+        result.expectations = check_expectations(to_json(result), scenario.expectations);
+    return result;
 }
 
-Run run_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache) {
-    if (!scenario.application.firmware.empty()) return run_own_firmware(scenario, folder, effort, cache);
-    if (learns(scenario)) return run_learner(scenario, folder, effort, cache);
-    return run_networks(scenario, folder, effort, cache);
+std::string check_scenario(const Scenario& scenario, const RunOptions& options) {
+    read_technology(scenario.technology);
+    Digest digest;
+    for (const WorkloadResult& workload :
+         outline(scenario, *kind_of(scenario).open(scenario, options), options).workloads) {
+        digest.add(json_line(to_json(workload.hashes)));
+    }
+    return digest.finish();
+}
+
+int serve_as_worker(std::string_view callers_version, std::string_view service) {
+    const auto* const kind = std::ranges::find(workload_kinds, service, &WorkloadKind::name);
+    return serve([&](Channel& channel) {
+        if (callers_version != dlavp_version() || kind == workload_kinds.end()) {
+            refuse("dlavp",
+                   "the program is release {}, and the library {}; set DLAVP_WORKER to the library's own program",
+                   dlavp_version(), callers_version);
+        }
+        (*kind)->simulate(channel);
+    });
 }
 
 }  // namespace dlavp::platform

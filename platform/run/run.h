@@ -1,24 +1,20 @@
 #pragma once
 
-#include <set>
-#include <string>
-
-#include "dlavp/platform/run/compilation.h"
+#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/scenario/scenario.h"
+#include "dlavp/platform/workloads/run_options.h"
 
 namespace dlavp::platform {
 
-struct Run {
-    Json result{};
-    Json graph{};  ///< null in functional mode
-    std::set<std::string> output_files{};
-};
+/// Compiles, simulates and scores, and checks the expectations. It prints nothing, and any thread may call it any
+/// number of times. Throws InputError and SimulationFault.
+Result run(const Scenario& scenario, const RunOptions& options = {});
 
-/// Compiles, simulates and scores, and checks the expectations. Writes the output_K files into `folder`, unless that
-/// is empty. Throws InputError and SimulationFault.
-Run run_scenario(const Scenario& scenario, const std::string& folder, const Effort& effort, FileCache& cache);
+/// Opens the files and does no more. Returns a digest of all that can change the run's figures. Throws InputError where
+/// `run` would do so before compiling.
+std::string check_scenario(const Scenario& scenario, const RunOptions& options);
 
-/// Opens the files and does no more. Returns their hashes, with those of the scenario and the firmware. Throws
-/// InputError where `run_scenario` would do so before compiling.
-Json check_scenario(const Scenario& scenario, FileCache& cache);
+/// This is the main function of a worker. Returns its exit status.
+int serve_as_worker(std::string_view callers_version, std::string_view service);
 
 }  // namespace dlavp::platform

@@ -1,1 +1,1 @@
-dlavp_library(scenario COLD USES settings data soc driver)
+dlavp_library(scenario COLD USES data result soc driver PRIVATE_USES yaml-cpp)

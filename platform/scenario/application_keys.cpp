@@ -31,11 +31,10 @@ void add_application_keys(std::vector<Key>& keys) {
               // Nothing that is written by hand runs as long as a host operator on a large tensor may.
               constexpr std::uint64_t instruction_limit = 2'000'000'000;
               s.application.firmware = e.path();
-              if (!s.settings.find("platform.host.instruction_limit"))
-                  s.system.host.instruction_limit = instruction_limit;
+              if (!s.settings.find("platform.host.instruction_limit")) s.soc.host.instruction_limit = instruction_limit;
           }},
          {"platform.host.handles_exceptions", form::flag, "exceptions go to mtvec, and do not end the run (false)",
-          [](Scenario& s, const Entry& e) { s.system.host.handles_exceptions = e.flag(); }},
+          [](Scenario& s, const Entry& e) { s.soc.host.handles_exceptions = e.flag(); }},
          {"memory.fill", form::choice(fills), "what memory holds before your firmware is loaded (zero)",
           [=](Scenario& s, const Entry& e) { s.application.random_fill = e.choice(fills) == 1; }},
          {"memory.seed", form::integer, "of the random fill (1)",

@@ -38,7 +38,7 @@ std::size_t shared_parts(const Parts& pattern, const Parts& written) {
 
 Parts leading(const Parts& parts, std::size_t count) { return {parts.begin(), parts.begin() + count}; }
 
-/// The names that may follow the first `depth` parts.
+/// Returns the names that may follow the first `depth` parts.
 Parts names_after(const Parts& written, std::size_t depth) {
     Parts names = depth == 0 ? Parts{"extends", "workloads"} : Parts{};
     for (const Key& key : scenario_keys()) {
@@ -55,7 +55,7 @@ std::string advice_for(const std::string& name, const Parts& siblings) {
     if (siblings == Parts{"#"})
         return fmt::format("this is a list of up to {} entries: begin each with '- '", longest_list);
     std::string spelling = suggest(name, siblings);
-    if (spelling.starts_with("did you mean")) return spelling;
+    if (closest(name, siblings)) return spelling;
     Parts homes;
     for (const Key& key : scenario_keys()) {
         const std::size_t at = (key.pattern + ".").find("." + name + ".");
@@ -74,7 +74,7 @@ std::string advice_for(const std::string& name, const Parts& siblings) {
     }
     const std::string section = depth == 0 ? "" : fmt::format(" in '{}'", join(leading(written, depth), "."));
     setting.key_places.at(depth).refuse(fmt::format("unknown key '{}'{}", written[depth], section),
-                                        advice_for(written[depth], siblings));
+                                        advice_for(written[depth], siblings), setting.key);
 }
 
 Entry entry_for(const Setting& setting, const Parts& pattern, const Parts& written) {

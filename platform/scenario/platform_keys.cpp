@@ -35,48 +35,47 @@ void set_parameter(arch::Config& config, const arch::Parameter& parameter, const
         e.refuse(fmt::format("it must be a power of two from {} to {}", parameter.least, parameter.most));
     }
     config.*parameter.member = value;
-    config.full = config.older_design;
 }
 
 void add_nvdla_keys(Keys& keys) {
     const std::vector<std::string> presets = names_of(arch::presets);
     keys.push_back({"platform.nvdla.config", form::choice(presets), "the preset to start from (nv_small)",
-                    [=](Scenario& s, const Entry& e) { s.system.config = arch::presets[e.choice(presets)].config; }});
+                    [=](Scenario& s, const Entry& e) { s.soc.config = arch::presets[e.choice(presets)].config; }});
     for (const arch::Parameter& parameter : arch::parameters) {
         // Keys apply in this order, and `full` must follow the sizes and precede what it presets.
         if (parameter.member == &arch::Config::older_design) {
             keys.push_back({"platform.nvdla.full", form::flag,
                             "sets fp16, int16, batches, winograd, weight_compression, bdma and rubik at once",
-                            [](Scenario& s, const Entry& e) { arch::set_full(s.system.config, e.flag()); }});
+                            [](Scenario& s, const Entry& e) { arch::set_full(s.soc.config, e.flag()); }});
         }
         keys.push_back({std::string("platform.nvdla.") + parameter.name,
                         parameter.is_flag() ? form::flag : form::integer, parameter.meaning,
-                        [&](Scenario& s, const Entry& e) { set_parameter(s.system.config, parameter, e); }});
+                        [&](Scenario& s, const Entry& e) { set_parameter(s.soc.config, parameter, e); }});
     }
     keys.insert(keys.end(),
                 {{"platform.nvdla.cores", form::integer, "NVDLA cores, 1 to 8 (1)",
-                  [](Scenario& s, const Entry& e) { s.system.cores = e.word(1, 8); }},
+                  [](Scenario& s, const Entry& e) { s.soc.cores = e.word(1, 8); }},
                  {"platform.nvdla.clock", form::quantity, "the cores' clock, which all reported cycles count (1 GHz)",
-                  [](Scenario& s, const Entry& e) { s.system.interconnect.clock = s.system.clock = clock_of(e); }},
+                  [](Scenario& s, const Entry& e) { s.soc.interconnect.clock = s.soc.clock = clock_of(e); }},
                  {"platform.nvdla.priority", form::integer, "with priority arbitration, the highest wins (0)",
-                  [](Scenario& s, const Entry& e) { s.system.core_qos.priority = e.word(0, 255); }},
+                  [](Scenario& s, const Entry& e) { s.soc.core_qos.priority = e.word(0, 255); }},
                  {"platform.nvdla.weight", form::integer, "each core's share under weighted arbitration (1)",
-                  [](Scenario& s, const Entry& e) { s.system.core_qos.weight = e.word(1, 255); }}});
+                  [](Scenario& s, const Entry& e) { s.soc.core_qos.weight = e.word(1, 255); }}});
 }
 
 void add_cosimulation_keys(Keys& keys) {
     const auto add_choice = [&](const char* name, rtl::LayerChoice rtl::Cosimulation::*choice, const char* meaning) {
         keys.push_back({name, form::list, meaning, [=](Scenario& s, const Entry& e) {
-                            std::vector<std::string>& patterns = (s.system.cosimulation.*choice).patterns;
+                            std::vector<std::string>& patterns = (s.soc.cosimulation.*choice).patterns;
                             patterns.clear();
                             for (const Setting& item : e.items())
                                 patterns.push_back(item.text() == "all" ? "*" : item.text());
                         }});
     };
     keys.push_back({"platform.nvdla.rtl", form::text, "an RTL plug-in that takes the place of the engines that it has",
-                    [](Scenario& s, const Entry& e) { s.system.cosimulation.plugin = e.path(); }});
+                    [](Scenario& s, const Entry& e) { s.soc.cosimulation.plugin = e.path(); }});
     keys.push_back({"cosimulation.lockstep", form::flag, "the model runs the RTL's layers too, and must agree (false)",
-                    [](Scenario& s, const Entry& e) { s.system.cosimulation.lockstep = e.flag(); }});
+                    [](Scenario& s, const Entry& e) { s.soc.cosimulation.lockstep = e.flag(); }});
     add_choice("cosimulation.layers", &rtl::Cosimulation::layers, "layers or nodes that run on the RTL (all)");
     add_choice("cosimulation.waveforms", &rtl::Cosimulation::waveforms, "layers or nodes to write waveforms of");
     add_choice("cosimulation.export", &rtl::Cosimulation::exported, "layers or nodes to write as a .cfg trace, or all");
@@ -85,19 +84,19 @@ void add_cosimulation_keys(Keys& keys) {
 void add_host_keys(Keys& keys) {
     keys.insert(keys.end(),
                 {{"platform.host.clock", form::quantity, "the host's clock (1 GHz)",
-                  [](Scenario& s, const Entry& e) { s.system.host.clock = clock_of(e); }},
+                  [](Scenario& s, const Entry& e) { s.soc.host.clock = clock_of(e); }},
                  {"platform.host.ideal", form::flag, "a host that costs only its register accesses (false)",
-                  [](Scenario& s, const Entry& e) { s.system.host.ideal = e.flag(); }},
+                  [](Scenario& s, const Entry& e) { s.soc.host.ideal = e.flag(); }},
                  {"platform.host.operator_speedup", form::quantity, "divides the time of host operators (1)",
-                  [](Scenario& s, const Entry& e) { s.system.host.operator_speedup = e.number(); }},
+                  [](Scenario& s, const Entry& e) { s.soc.host.operator_speedup = e.number(); }},
                  {"platform.host.instruction_limit", form::integer, "firmware that runs longer counts as runaway",
-                  [](Scenario& s, const Entry& e) { s.system.host.instruction_limit = e.integer(1, 1LL << 52); }}});
+                  [](Scenario& s, const Entry& e) { s.soc.host.instruction_limit = e.integer(1, 1LL << 52); }}});
 }
 
 void set_dram_latency(Scenario& s, const Entry& e) {
-    s.system.dram.latency = e.word(1, 100'000);
-    if (!s.settings.find("platform.dram.model")) s.system.dram.dram.reset();
-    if (s.system.dram.dram) {
+    s.soc.dram.latency = e.word(1, 100'000);
+    if (!s.settings.find("platform.dram.model")) s.soc.dram.dram.reset();
+    if (s.soc.dram.dram) {
         s.warnings.emplace_back("platform.dram.latency has no effect on a DRAM preset; set 'model: fixed' to use it");
     }
 }
@@ -108,15 +107,15 @@ void add_memory_keys(Keys& keys) {
     keys.push_back({"platform.dram.model", form::choice(models), "a DRAM preset, or a fixed latency (lpddr4-3200)",
                     [=](Scenario& s, const Entry& e) {
                         const dram::DramSpec* preset = dram::find_dram_preset(models[e.choice(models)]);
-                        s.system.dram.dram = preset ? std::optional(*preset) : std::nullopt;
+                        s.soc.dram.dram = preset ? std::optional(*preset) : std::nullopt;
                     }});
     keys.push_back({"platform.dram.latency", form::integer,
                     "of the fixed model, in NVDLA cycles (32); without a model, selects that one", set_dram_latency});
     for (const dram::DramField& field : dram::dram_fields) {
         keys.push_back({std::string("platform.dram.") + field.name, form::integer, field.meaning,
                         [&](Scenario& s, const Entry& e) {
-                            if (!s.system.dram.dram) e.refuse("the fixed model has only a latency; name a DRAM preset");
-                            dram::DramSpec& dram = *s.system.dram.dram;
+                            if (!s.soc.dram.dram) e.refuse("the fixed model has only a latency; name a DRAM preset");
+                            dram::DramSpec& dram = *s.soc.dram.dram;
                             const std::uint32_t value = e.word(field.least, field.most);
                             if (field.member == &dram::DramSpec::data_rate) dram = at_data_rate(dram, value);
                             dram.*field.member = value;
@@ -125,18 +124,18 @@ void add_memory_keys(Keys& keys) {
     keys.insert(keys.end(),
                 {{"platform.dram.size", form::quantity,
                   "up to 16 GiB, of which the host reaches 2; costs only what is touched (2 GiB)",
-                  [](Scenario& s, const Entry& e) { s.system.dram.size = e.bytes(mebibyte, DLAVP_DRAM_MAX_SIZE); }},
+                  [](Scenario& s, const Entry& e) { s.soc.dram.size = e.bytes(mebibyte, DLAVP_DRAM_MAX_SIZE); }},
                  {"platform.sram.size", form::quantity, "more than 0 needs a configuration with an SRAM port (0)",
-                  [](Scenario& s, const Entry& e) { s.system.sram.size = e.bytes(0, DLAVP_SRAM_MAX_SIZE); }},
+                  [](Scenario& s, const Entry& e) { s.soc.sram.size = e.bytes(0, DLAVP_SRAM_MAX_SIZE); }},
                  {"platform.sram.latency", form::integer, "in NVDLA cycles (8)",
-                  [](Scenario& s, const Entry& e) { s.system.sram.latency = e.word(1, 100'000); }},
+                  [](Scenario& s, const Entry& e) { s.soc.sram.latency = e.word(1, 100'000); }},
                  {"platform.sram.width", form::integer, "bytes a cycle each way (that of the core's port)",
-                  [](Scenario& s, const Entry& e) { s.system.sram.width = e.word(0, 1024); }}});
+                  [](Scenario& s, const Entry& e) { s.soc.sram.width = e.word(0, 1024); }}});
 }
 
 devices::LinkSpec& link_of(Scenario& s) {
-    if (!s.system.link) s.system.link = devices::LinkSpec{};
-    return *s.system.link;
+    if (!s.soc.link) s.soc.link = devices::LinkSpec{};
+    return *s.soc.link;
 }
 
 void add_interconnect_keys(Keys& keys) {
@@ -144,19 +143,19 @@ void add_interconnect_keys(Keys& keys) {
     keys.insert(
         keys.end(),
         {{"platform.interconnect.clock", form::quantity, "the interconnect's clock (the cores')",
-          [](Scenario& s, const Entry& e) { s.system.interconnect.clock = clock_of(e); }},
+          [](Scenario& s, const Entry& e) { s.soc.interconnect.clock = clock_of(e); }},
          {"platform.interconnect.width", form::integer, "bytes a cycle to each target and back (0: no limit)",
-          [](Scenario& s, const Entry& e) { s.system.interconnect.width = e.word(0, 1024); }},
+          [](Scenario& s, const Entry& e) { s.soc.interconnect.width = e.word(0, 1024); }},
          {"platform.interconnect.latency", form::integer, "its cycles added to a round trip (0)",
-          [](Scenario& s, const Entry& e) { s.system.interconnect.latency = e.word(0, 100'000); }},
+          [](Scenario& s, const Entry& e) { s.soc.interconnect.latency = e.word(0, 100'000); }},
          {"platform.interconnect.outstanding", form::integer, "most bursts in flight for each initiator (0: no limit)",
-          [](Scenario& s, const Entry& e) { s.system.interconnect.outstanding = e.word(0, 65536); }},
+          [](Scenario& s, const Entry& e) { s.soc.interconnect.outstanding = e.word(0, 65536); }},
          {"platform.interconnect.arbitration", form::choice(policies), "who wins a contested target (round-robin)",
           [=](Scenario& s, const Entry& e) {
-              s.system.interconnect.arbitration = static_cast<interconnect::Arbitration>(e.choice(policies));
+              s.soc.interconnect.arbitration = static_cast<interconnect::Arbitration>(e.choice(policies));
           }},
          {"platform.interconnect.chunk", form::quantity, "most bytes in one transaction; 1 makes each burst one",
-          [](Scenario& s, const Entry& e) { s.system.chunk_bytes = e.bytes(0, mebibyte); }},
+          [](Scenario& s, const Entry& e) { s.soc.chunk_bytes = e.bytes(0, mebibyte); }},
          {"platform.link.bandwidth", form::quantity, "puts the cores on a card behind a link this fast (4 GB/s)",
           [](Scenario& s, const Entry& e) { link_of(s).bytes_per_second = bandwidth_of(e); }},
          {"platform.link.latency", form::quantity, "of that link, one way (500 ns)", [](Scenario& s, const Entry& e) {
@@ -169,8 +168,8 @@ void add_traffic_keys(Keys& keys) {
     const auto add = [&](const char* name, const Form& form, const char* meaning,
                          const std::function<void(GeneratorSpec&, const Entry&)>& apply) {
         keys.push_back({std::string("platform.traffic.#.") + name, form, meaning, [=](Scenario& s, const Entry& e) {
-                            if (s.system.traffic.size() <= e.index) s.system.traffic.resize(e.index + 1);
-                            apply(s.system.traffic[e.index], e);
+                            if (s.soc.traffic.size() <= e.index) s.soc.traffic.resize(e.index + 1);
+                            apply(s.soc.traffic[e.index], e);
                         }});
     };
     const std::vector<std::string> directions{"read", "write"};
@@ -206,8 +205,8 @@ void add_device_keys(Keys& keys) {
     const auto add = [&](const char* name, const Form& form, const char* meaning,
                          void (*apply)(DeviceSpec&, const Entry&)) {
         keys.push_back({std::string("platform.devices.#.") + name, form, meaning, [=](Scenario& s, const Entry& e) {
-                            if (s.system.devices.size() <= e.index) s.system.devices.resize(e.index + 1);
-                            apply(s.system.devices[e.index], e);
+                            if (s.soc.devices.size() <= e.index) s.soc.devices.resize(e.index + 1);
+                            apply(s.soc.devices[e.index], e);
                         }});
     };
     add("type", form::text, "a further device on the chip, by the name that it is registered under",

@@ -6,12 +6,20 @@
 #include "dlavp/models/nvdla/arch/config_rules.h"
 #include "dlavp/platform/scenario/keys.h"
 #include "dlavp/support/error.h"
+#include "dlavp/support/json/json.h"
+#include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
 
-bool is_under(std::string_view key, std::string_view section) {
-    return key.starts_with(section) && (key.size() == section.size() || key[section.size()] == '.');
+Json value_of(const Node& node) {
+    if (node.kind == Node::Kind::scalar) {
+        const Json number = parse_number(node.text) ? parse_json(node.text) : Json();
+        return number.is_number() ? number : Json(node.text);
+    }
+    Json value = node.kind == Node::Kind::list ? Json::array() : Json::object();
+    for (const Node& item : node.items) (value.is_array() ? value.emplace_back() : value[item.key]) = value_of(item);
+    return value;
 }
 
 bool has_section(const Settings& settings, const std::string& section) {
@@ -47,7 +55,7 @@ void apply_settings(Scenario& scenario, const std::function<bool(const Key&)>& w
 
 /// Someone who narrows the MAC array means the rest of the preset to follow, unless they say otherwise.
 void fit_dependent_parameters(Scenario& scenario) {
-    arch::Config& config = scenario.system.config;
+    arch::Config& config = scenario.soc.config;
     const auto limit = [&](const char* name, std::uint32_t& value, std::uint32_t most) {
         if (!has_section(scenario.settings, std::string("platform.nvdla.") + name)) value = std::min(value, most);
     };
@@ -61,14 +69,15 @@ void fit_dependent_parameters(Scenario& scenario) {
 }
 
 void check_platform(const Scenario& scenario) {
-    if (const char* rule = arch::broken_rule(scenario.system.config)) {
+    if (const char* rule = arch::broken_rule(scenario.soc.config)) {
         scenario.refuse("platform.nvdla", "this NVDLA cannot be built", rule);
     }
-    if (const std::optional<SpecProblem> problem = find_problem(scenario.system)) {
+    if (const std::optional<SpecProblem> problem = find_problem(scenario.soc)) {
         scenario.refuse(problem->key, fmt::format("'{}' is impossible", problem->key), problem->message);
     }
-    if (scenario.compile.precision == compiler::CompileOptions::Precision::fp16 && !scenario.system.config.full) {
-        scenario.refuse("compile.precision", "this NVDLA has no fp16", "set platform.nvdla.config to nv_full");
+    if (scenario.compile.precision == compiler::CompileOptions::Precision::fp16 && !scenario.soc.config.fp16) {
+        scenario.refuse("compile.precision", "this NVDLA has no fp16",
+                        "set platform.nvdla.config to nv_full, or to nv_large with platform.nvdla.fp16");
     }
 }
 
@@ -96,10 +105,9 @@ void check_workloads(Scenario& scenario) {
         if (!workload.kernel && !workload.constants.empty()) {
             scenario.refuse(workload.key + ".constants", "only a kernel has constants", "leave this out");
         }
-        const Setting* learner = scenario.settings.find(workload.key + ".learner");
-        const bool learns = learner != nullptr && learner->value.kind != Node::Kind::null;
-        if (learns && listed) scenario.refuse(learner->key, "a learner runs alone", "give it as 'workload'");
-        if (workload.model.empty() && workload.loadable.empty() && !workload.kernel && !learns) {
+        if (workload.learner && listed)
+            scenario.refuse(workload.key + ".learner", "a learner runs alone", "give it as 'workload'");
+        if (workload.model.empty() && workload.loadable.empty() && !workload.kernel && !workload.learner) {
             scenario.refuse(workload.key, "there is nothing to run",
                             fmt::format("give '{0}.model' (ONNX) or '{0}.loadable'", workload.key));
         }
@@ -109,15 +117,15 @@ void check_workloads(Scenario& scenario) {
 /// Listed cores are taken first, then counted ones; the workloads that ask for nothing share the rest.
 void assign_cores(Scenario& scenario) {
     std::vector<std::uint32_t> free;
-    for (std::uint32_t core = 0; core < scenario.system.cores; ++core) free.push_back(core);
+    for (std::uint32_t core = 0; core < scenario.soc.cores; ++core) free.push_back(core);
     const auto take = [&](const WorkloadSpec& workload, std::uint32_t core) {
         if (std::erase(free, core) == 1) return;
         scenario.refuse(workload.key, fmt::format("'{}' needs a core that is taken or missing", workload.key),
-                        fmt::format("platform.nvdla.cores is {}, and each serves one workload", scenario.system.cores));
+                        fmt::format("platform.nvdla.cores is {}, and each serves one workload", scenario.soc.cores));
     };
     const auto take_next = [&](WorkloadSpec& workload, std::size_t count) {
         while (workload.cores.size() < count) {
-            workload.cores.push_back(free.empty() ? scenario.system.cores : free.front());
+            workload.cores.push_back(free.empty() ? scenario.soc.cores : free.front());
             take(workload, workload.cores.back());
         }
     };
@@ -135,14 +143,44 @@ void assign_cores(Scenario& scenario) {
     }
 }
 
+/// Your own firmware is to return 0, unless the scenario says otherwise.
+void expect_success(Scenario& scenario) {
+    const std::string field = "firmware.status";
+    if (scenario.application.firmware.empty() ||
+        std::ranges::count(scenario.expectations, field, &Expectation::field) != 0)
+        return;
+    Setting zero = *scenario.settings.find("platform.host.firmware");
+    zero.value.text = "0";
+    scenario.expectations.push_back({field, Bound::equals, zero});
+}
+
 }  // namespace
+
+bool is_under(std::string_view key, std::string_view section) {
+    return key.starts_with(section) && (key.size() == section.size() || key[section.size()] == '.');
+}
+
+bool shapes_a_run(const Setting& setting) {
+    const Key* key = match_key(setting).key;
+    return key != nullptr && key->use == Key::Use::run;
+}
+
+std::map<std::string, JsonValue> resolved_keys(const Settings& settings,
+                                               const std::function<bool(const Setting&)>& wanted) {
+    std::map<std::string, JsonValue> keys;
+    for (const Setting& setting : settings.all()) {
+        if (setting.value.kind == Node::Kind::null || (wanted && !wanted(setting))) continue;
+        keys[setting.key] = {json_line(value_of(setting.value))};
+    }
+    return keys;
+}
 
 void Scenario::refuse(const std::string& key, const std::string& message, const std::string& advice) const {
     const std::vector<Setting> all = settings.all();
     for (auto setting = all.rbegin(); setting != all.rend(); ++setting) {
-        if (is_under(setting->key, key)) setting->value.place.refuse(message, advice);
+        if (is_under(setting->key, key)) setting->value.place.refuse(message, advice, key);
     }
-    dlavp::refuse(settings.origin(), "{}; {}", message, advice);
+    throw InputError({settings.origin(), message, advice, key});
 }
 
 Settings load_settings(const std::string& path, const std::vector<std::string>& assignments) {
@@ -156,19 +194,19 @@ Settings load_settings(const std::string& path, const std::vector<std::string>& 
 
 Scenario read_scenario(const Settings& settings) {
     Scenario scenario{.settings = settings};
-    scenario.system.dram.dram = default_dram();
+    scenario.soc.dram.dram = default_dram();
     apply_settings(scenario, [](const Key&) { return true; });
     fit_dependent_parameters(scenario);
     check_platform(scenario);
     check_workloads(scenario);
     assign_cores(scenario);
+    expect_success(scenario);
     return scenario;
 }
 
 SweepSpec read_sweep(const Settings& settings) {
     Scenario scenario{.settings = settings};
-    apply_settings(scenario,
-                   [](const Key& key) { return is_under(key.pattern, "sweep") || key.pattern.ends_with("mize"); });
+    apply_settings(scenario, [](const Key& key) { return key.use == Key::Use::sweep; });
     return scenario.sweep;
 }
 

@@ -2,54 +2,61 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "dlavp/compiler/driver/compile.h"
+#include "dlavp/platform/data/data_source.h"
 #include "dlavp/platform/data/preprocess.h"
-#include "dlavp/platform/settings/settings.h"
+#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/scenario/settings/settings.h"
 #include "dlavp/platform/soc/soc_spec.h"
 
 namespace dlavp::platform {
 
-/// A value for each of a model's inputs, by name. A model with one input may leave the name empty.
+/// This has a value for each of a model's inputs, by name. A model with one input may leave the name empty.
 template <typename T>
 using ByInput = std::map<std::string, T>;
 
-/// One network and its data.
+/// A learner runs its forward pass here.
+enum class Learner { accelerator, host };
+
+/// This is one network with its data. A program may put arrays in the place of the data's files.
 struct WorkloadSpec {
-    std::string key = "workload";  ///< or "workloads.N"
+    std::string key = "workload";  ///< In a list it is "workloads.N".
     std::string model{};
     std::string loadable{};
     std::optional<Setting> kernel{};
-    std::map<std::string, std::string> constants{};  ///< files, by the names of a kernel's constants
-    ByInput<std::string> inputs{};
-    ByInput<std::string> calibration{};
+    std::map<std::string, std::string> constants{};  ///< These are files, by the names of a kernel's constants.
+    ByInput<DataSource> inputs{};
+    ByInput<DataSource> calibration{};
     ByInput<Shape> shapes{};
-    std::string labels{};
-    std::string calibration_labels{};
+    DataSource labels{};
+    DataSource calibration_labels{};
     std::optional<std::size_t> limit{};
     std::optional<std::size_t> calibration_limit{};
     std::optional<Preprocess> preprocess{};
     std::vector<std::string> outputs{};
+    std::optional<Learner> learner{};
+    std::uint32_t epochs = 3;
     bool reference = true;
-    double rate = 0;  ///< frames a second; 0 releases each frame as soon as a core is free
+    double rate = 0;  ///< This is in frames a second. With 0, each frame starts as soon as a core is free.
     std::uint32_t core_count = 0;
     std::vector<std::uint32_t> cores{};
 };
 
-/// A file that goes into memory, or comes out of it.
+/// This file goes into memory, or comes out of it.
 struct Transfer {
     std::string file{};
     std::optional<Setting> at{};
-    std::uint64_t bytes = 0;  ///< 0: as many as the file or the symbol has
+    std::uint64_t bytes = 0;  ///< 0 stands for as many as the file or the symbol has.
 };
 
-/// A user's own firmware.
 struct ApplicationSpec {
-    std::string firmware{};  ///< empty if the scenario runs workloads
+    std::string firmware{};  ///< This is empty unless the user brings firmware.
     bool random_fill = false;
     std::uint32_t seed = 1;
     std::vector<Transfer> loads{};
@@ -57,14 +64,12 @@ struct ApplicationSpec {
 };
 
 struct Expectation {
-    enum class Bound { min, max, equals };
-
     std::string field{};
     Bound bound = Bound::equals;
     Setting setting{};
 };
 
-/// A field of the result that a sweep optimises.
+/// A sweep optimises this field of the result.
 struct Objective {
     std::string field{};
     bool maximise = false;
@@ -72,23 +77,23 @@ struct Objective {
 };
 
 struct SweepSpec {
-    std::vector<Setting> axes{};    ///< each with the swept key, and a list of its values
-    std::vector<Setting> points{};  ///< each a map of keys
-    std::size_t sample = 0;         ///< how many points to draw; 0 for all
+    std::vector<Setting> axes{};    ///< Each has the swept key, and a list of its values.
+    std::vector<Setting> points{};  ///< Each is a map of keys.
+    std::size_t sample = 0;         ///< So many points are drawn, or all if it is 0.
     std::uint64_t seed = 1;
     unsigned timeout_seconds = 3600;
     std::vector<Objective> objectives{};
 };
 
-/// A scenario whose keys and values have been checked. The files that it names have not been opened.
+/// Its keys and values have been checked, but the files that it names have not been opened.
 struct Scenario {
     Settings settings{};
-    SocSpec system{};
+    SocSpec soc{};
     std::vector<WorkloadSpec> workloads{};
     ApplicationSpec application{};
     compiler::CompileOptions compile{};
-    std::uint32_t cores_per_inference = 0;  ///< 0: all cores if there is one sample, else one
-    std::string technology{};               ///< a file of figures for power and area
+    std::uint32_t cores_per_inference = 0;  ///< 0 means all cores if there is one sample, and else one.
+    std::string technology{};               ///< This is a file of figures for power and area.
     std::vector<Expectation> expectations{};
     SweepSpec sweep{};
     std::vector<std::string> warnings{};
@@ -103,7 +108,17 @@ Settings load_settings(const std::string& path, const std::vector<std::string>& 
 /// Throws InputError for an unknown key, a wrong value or an impossible platform.
 Scenario read_scenario(const Settings& settings);
 
-/// Only what `sweep` needs: the base of a sweep need not be a legal point itself.
+/// Returns the keys that have a value, by dotted name. `wanted` may leave some out.
+std::map<std::string, JsonValue> resolved_keys(const Settings& settings,
+                                               const std::function<bool(const Setting&)>& wanted = {});
+
+/// Tells whether a key can change a run, and does not only check or vary runs.
+bool shapes_a_run(const Setting& setting);
+
+/// Tells whether `key` is `section` or lies in it.
+bool is_under(std::string_view key, std::string_view section);
+
+/// Reads only what `sweep` needs, because the base of a sweep need not be a legal point itself.
 SweepSpec read_sweep(const Settings& settings);
 
 }  // namespace dlavp::platform

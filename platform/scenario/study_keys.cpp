@@ -7,7 +7,7 @@
 namespace dlavp::platform {
 namespace {
 
-/// A key whose words name the members of an enumeration, in order.
+/// The key's words name the members of an enumeration, in order.
 template <typename Select>
 Key choice_key(const char* pattern, const std::vector<std::string>& names, const char* meaning, Select select) {
     return {pattern, form::choice(names), meaning, [=](Scenario& s, const Entry& e) {
@@ -24,7 +24,7 @@ void add_compile_keys(std::vector<Key>& keys) {
                      "compile.match", {"rewrite", "direct"}, "direct turns the semantic rewrites off (rewrite)",
                      [](Scenario & s) -> auto& { return s.compile.match; }),
                  choice_key(
-                     "compile.search", {"off", "default", "thorough"}, "effort spent on the schedule (default)",
+                     "compile.search", {"off", "default", "thorough"}, "how long to search for a schedule (default)",
                      [](Scenario & s) -> auto& { return s.compile.search; }),
                  choice_key(
                      "compile.objective", {"cycles", "dram_bytes"}, "what the search lowers (cycles)",
@@ -37,22 +37,22 @@ void add_compile_keys(std::vector<Key>& keys) {
                      "compile.winograd", {"off", "fp16", "all"},
                      "precisions in which nv_full may use Winograd mode; in int8 it costs accuracy (fp16)",
                      [](Scenario & s) -> auto& { return s.compile.winograd; }),
-                 {"compile.budget", form::integer, "layers that the search may price (600, and 4 for each layer)",
+                 {"compile.budget", form::integer, "layers that the search may evaluate (600, and 4 for each layer)",
                   [](Scenario& s, const Entry& e) { s.compile.search_budget = e.word(1, 10'000'000); }},
                  {"compile.cores", form::integer, "cores that share one inference (all if there is one sample, else 1)",
                   [](Scenario& s, const Entry& e) { s.cores_per_inference = e.word(1, 8); }}});
 }
 
 void add_expectation(Scenario& s, const Entry& e) {
-    const std::vector<std::string> bounds{"min", "max", "equals"};
+    const auto& bounds = bound_names;
     const std::size_t dot = e.name.rfind('.');
     const auto bound = std::ranges::find(bounds, e.name.substr(dot + 1));
     if (dot == std::string::npos || bound == bounds.end()) {
-        s.expectations.push_back({e.name, Expectation::Bound::equals, e});
+        s.expectations.push_back({e.name, Bound::equals, e});
     } else {
-        s.expectations.push_back({e.name.substr(0, dot), static_cast<Expectation::Bound>(bound - bounds.begin()), e});
+        s.expectations.push_back({e.name.substr(0, dot), static_cast<Bound>(bound - bounds.begin()), e});
     }
-    if (s.expectations.back().bound != Expectation::Bound::equals) static_cast<void>(e.number());
+    if (s.expectations.back().bound != Bound::equals) static_cast<void>(e.number());
 }
 
 /// The keys that a sweep sets are checked now, their values at each point.
@@ -60,7 +60,7 @@ void check_swept_keys(const Setting& swept) {
     Settings settings;
     settings.set(swept);
     for (const Setting& setting : settings.all()) {
-        if (setting.key.starts_with("sweep")) setting.refuse("a sweep cannot change itself");
+        if (is_under(setting.key, "sweep")) setting.refuse("a sweep cannot change itself");
         static_cast<void>(match_key(setting));
     }
 }
@@ -101,7 +101,7 @@ void add_sweep_keys(std::vector<Key>& keys) {
               s.sweep.timeout_seconds = static_cast<unsigned>(std::ceil(e.seconds()));
           }},
          {"sweep.*", form::list, "an axis of the grid: any key, and a list of its values", add_axis},
-         objective_key("minimize", "result fields that a sweep lowers, in order (cycles.total)", false),
+         objective_key("minimize", "result fields that a sweep lowers, in order (frames.latency_ms)", false),
          objective_key("maximize", "result fields that a sweep raises", true)});
 }
 
@@ -110,11 +110,13 @@ void add_sweep_keys(std::vector<Key>& keys) {
 void add_study_keys(std::vector<Key>& keys) {
     add_compile_keys(keys);
     keys.push_back(choice_key(
-        "mode", {"full", "functional", "timing"}, "values and cycles, or only one of them (full)",
-        [](Scenario & s) -> auto& { return s.system.mode; }));
+        "mode", {mode_names.begin(), mode_names.end()}, "values and cycles, or only one of them (full)",
+        [](Scenario & s) -> auto& { return s.soc.mode; }));
     keys.push_back({"expect.*", form::list, "any field of result.json, with {min: A, max: B} or its exact value",
-                    add_expectation});
+                    add_expectation, Key::Use::check});
+    const std::size_t first = keys.size();
     add_sweep_keys(keys);
+    for (Key& key : std::span(keys).subspan(first)) key.use = Key::Use::sweep;
 }
 
 }  // namespace dlavp::platform

@@ -36,7 +36,7 @@ private:
     std::vector<Key>& keys_;
 };
 
-/// As [1, 3, 224, 224] or 1x3x224x224.
+/// Takes [1, 3, 224, 224] or 1x3x224x224.
 Shape extents_of(const Entry& e, std::int64_t most) {
     Shape extents;
     for (Setting item : e.items()) {
@@ -118,9 +118,9 @@ void add_workload_keys(std::vector<Key>& table) {
     const std::vector<std::string> learners{"accelerator", "host"};
     keys.add("learner", form::choice(learners),
              "grows a network from the calibration data, with its forward pass there",
-             [=](WorkloadSpec&, const Entry& e) { static_cast<void>(e.choice(learners)); });
+             [=](WorkloadSpec& w, const Entry& e) { w.learner = static_cast<Learner>(e.choice(learners)); });
     keys.add("epochs", form::integer, "how often a learner goes through that data (3)",
-             [](WorkloadSpec&, const Entry& e) { static_cast<void>(e.integer(1, 100)); });
+             [](WorkloadSpec& w, const Entry& e) { w.epochs = e.word(1, 100); });
     keys.add("calibration_labels", form::text, "labels of that data, for firmware that learns",
              [](WorkloadSpec& w, const Entry& e) { w.calibration_labels = e.path(); });
     keys.add("calibration_limit", form::integer,

@@ -54,7 +54,7 @@ core::CoreSpec core_spec(const SocSpec& spec, std::uint32_t index) {
     static_assert(static_cast<int>(Mode::timing) == static_cast<int>(core::Mode::timing));
     core::CoreSpec core{.config = spec.config,
                         .clock = spec.clock,
-                        .mode = static_cast<core::Mode>(spec.mode),
+                        .mode = spec.mode,
                         .index = index,
                         .chunk_bytes = chunk_bytes_of(spec)};
     core.runs_ahead = spec.cores == 1 && spec.traffic.empty() && spec.devices.empty() && !spec.link &&

@@ -19,10 +19,6 @@ namespace dlavp::bus {
 class EventLog;
 }
 
-namespace dlavp::cpu_host {
-using devices::ControlListener;  // This goes once its users name devices::ControlListener.
-}
-
 namespace dlavp::platform {
 
 /// Host, cores, devices, interconnect and memories, wired up as memory_map.h says. SystemC allows one in a process, run

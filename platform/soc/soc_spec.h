@@ -11,12 +11,13 @@
 #include "dlavp/models/dram/dram_spec.h"
 #include "dlavp/models/interconnect/interconnect_spec.h"
 #include "dlavp/models/nvdla/arch/config.h"
+#include "dlavp/models/nvdla/core/core_spec.h"
 #include "dlavp/models/nvdla/rtl/cosimulation.h"
 
 // What to build. Comments give each member's key in a scenario, and its range.
 namespace dlavp::platform {
 
-enum class Mode { full, functional, timing };
+using core::Mode;
 
 /// platform.host
 struct HostSpec {

@@ -1,17 +1,45 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "dlavp/platform/run/commands.h"
-
-// Commands that run scenarios many times, compare runs, or help to write scenarios. Each returns the exit status.
+// Each command returns its exit status, or throws InputError or SimulationFault.
 namespace dlavp::platform {
+
+struct RunArguments {
+    std::string scenario{};
+    std::vector<std::string> assignments{};
+    std::string out{};
+    unsigned jobs = 1;
+    bool json = false;
+    bool quiet = false;
+    std::optional<std::uint16_t> gdb_port{};
+};
+
+int run_command(const RunArguments& arguments);
+
+/// `scenario` may be an ONNX model, and `out` is the loadable.
+struct CompileArguments : RunArguments {
+    std::string config{};
+    std::string calibration{};
+    std::string stages{};  ///< This folder gets each of the compiler's representations, printed.
+};
+
+int compile_command(const CompileArguments& arguments);
+
+struct CompareArguments : RunArguments {
+    std::size_t samples = 8;
+    double min_cosine = -1;  ///< Each layer must reach this in isolation.
+};
+
+int compare_command(const CompareArguments& arguments);
 
 struct SweepArguments : RunArguments {
     bool slurm = false;
-    std::optional<std::size_t> task{};  ///< set only in the jobs that --slurm submits
+    std::optional<std::size_t> slurm_tasks{};
+    std::optional<std::size_t> task{};  ///< Only the jobs that --slurm submits have one.
 };
 int sweep_command(const SweepArguments& arguments);
 
@@ -53,12 +81,16 @@ struct InitArguments {
 };
 int init_command(const InitArguments& arguments);
 
-/// For the commands that print what dlavp itself knows.
+/// These are for the commands that print what dlavp itself knows.
 struct ListArguments {
     bool json = false;
 };
 int keys_command(const ListArguments& arguments);
+int fields_command(const ListArguments& arguments);
 int schema_command(const ListArguments& arguments);
 int technology_command(const ListArguments& arguments);
+
+/// Throws InputError if both paths name one file.
+void refuse_to_overwrite(const std::string& output, const std::string& input);
 
 }  // namespace dlavp::platform

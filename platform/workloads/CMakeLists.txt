@@ -1,1 +1,2 @@
-dlavp_library(workloads COLD USES loadable_host soc timing support PRIVATE_USES bus firmware_images)
+dlavp_library(workloads COLD USES scenario result worker loadable_host graph quantise
+    PRIVATE_USES bus firmware_images import kernel reference ZLIB::ZLIB)

@@ -9,7 +9,7 @@
 #include <chrono>
 #include <csignal>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/other_programs.h"
 #include "dlavp/support/processes.h"
@@ -87,8 +87,8 @@ Cost Program::compile(const Words& assignments, const std::string& loadable) con
 }
 
 double Program::result(const std::string& field) const {
-    const platform::Json result = platform::read_result(folder_ + "out");
-    const platform::Json* value = platform::find_field(result, field);
+    const Json result = platform::read_result_json(folder_ + "out");
+    const Json* value = platform::find_field(result, field);
     if (value == nullptr) throw std::runtime_error("the result has no field " + field);
     return value->is_array() ? static_cast<double>(value->size()) : value->get<double>();
 }

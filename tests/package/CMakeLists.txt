@@ -5,7 +5,7 @@ endif()
 
 set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
 add_test(NAME "package: the libraries install"
-    COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}" --component development)
+    COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
 add_test(NAME "package: the core works in another platform"
     COMMAND "${CMAKE_CTEST_COMMAND}"
         --build-and-test "${PROJECT_SOURCE_DIR}/examples/own_platform" "${CMAKE_CURRENT_BINARY_DIR}/own_platform"
@@ -15,8 +15,17 @@ add_test(NAME "package: the core works in another platform"
 set_tests_properties("package: the libraries install" PROPERTIES FIXTURES_SETUP package LABELS package)
 set_tests_properties("package: the core works in another platform" PROPERTIES FIXTURES_REQUIRED package LABELS package)
 
-# Only configured, because building the models a second time takes minutes.
-set(absent ONNX Protobuf SQLite3 yaml-cpp nlohmann_json CLI11 Catch2)
+add_test(NAME "package: a program runs a scenario on arrays from memory"
+    COMMAND "${CMAKE_CTEST_COMMAND}"
+        --build-and-test "${PROJECT_SOURCE_DIR}/examples/own_program" "${CMAKE_CURRENT_BINARY_DIR}/own_program"
+        --build-generator "${CMAKE_GENERATOR}"
+        --build-options "-DCMAKE_PREFIX_PATH=${prefix}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+        --test-command own_program "${PROJECT_SOURCE_DIR}/networks/fashion.onnx")
+set_tests_properties("package: a program runs a scenario on arrays from memory"
+    PROPERTIES FIXTURES_REQUIRED package LABELS package PASS_REGULAR_EXPRESSION "nv_large: [0-9]+ cycles.* 4x10")
+
+# This is only configured, because building the models again takes minutes. .ci/fetch-content builds them.
+set(absent ONNX Protobuf SQLite3 yaml-cpp nlohmann_json CLI11 cereal Catch2)
 list(TRANSFORM absent REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 add_test(NAME "package: a project that fetches the models needs none of the program's dependencies"
     COMMAND "${CMAKE_COMMAND}" --fresh -G "${CMAKE_GENERATOR}" --no-warn-unused-cli ${absent}

@@ -24,7 +24,7 @@ TEST_CASE("a table's columns are found under a title, in any case") {
 }
 
 TEST_CASE("a child that runs out of memory is no internal error") {
-    CHECK_THROWS_AS(run_in_child([]() -> std::string { throw std::bad_alloc(); }), InputError);
+    CHECK_THROWS_AS(run_in_child([]() -> std::string { throw std::bad_alloc(); }), std::bad_alloc);
 }
 
 TEST_CASE("text reads the same however it was saved") {

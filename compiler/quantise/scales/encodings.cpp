@@ -17,7 +17,7 @@ Range seen_range(const ScaleGroup& group, const std::vector<TensorStatistics>& s
 
 /// Where only tables read a tensor, the ends at which all of them are flat need no codes.
 Range significant_range(const ScaleGroup& group, const Range& seen) {
-    Range significant = Encoding{}.felt;
+    Range significant = Encoding{}.significant;
     if (group.has_output || group.readers.empty() || group.tensors.size() > 1) return significant;
     Range needed;
     for (const net::Layer* reader : group.readers) {
@@ -40,10 +40,10 @@ Range significant_range_of_bounds(const ScaleGroup& group, const std::vector<Ten
         const auto* sdp = std::get_if<net::Sdp>(&reader->operation);
         const bool is_bound = sdp != nullptr && net::compares(sdp->combine) && reader->inputs[0] != group.tensors[0] &&
                               !sdp->ew && sdp->activation.slopes.empty() && !sdp->activation.table;
-        if (!is_bound) return Encoding{}.felt;
+        if (!is_bound) return Encoding{}.significant;
         results.widen(statistics[reader->output].range());
     }
-    return results.reach() > 0 ? Range{-room * results.reach(), room * results.reach()} : Encoding{}.felt;
+    return results.reach() > 0 ? Range{-room * results.reach(), room * results.reach()} : Encoding{}.significant;
 }
 
 Range within(const Range& range, const Range& limits) {

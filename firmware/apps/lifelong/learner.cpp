@@ -15,7 +15,7 @@ constexpr int32_t faint = 6;
 /// Nodes may merge if both respond this much, and their weights' cosine, in 64ths, is as high.
 constexpr int32_t shared_activation = 20;
 constexpr int32_t least_likeness = 57;
-/// Lessons that a node may go without being useful.
+/// This counts the steps that a node may go without being useful.
 constexpr int32_t patience = 2000;
 
 constexpr int32_t certain = 256;
@@ -63,9 +63,9 @@ void find_errors(const int8_t* scores, uint32_t classes, uint32_t label, int32_t
 
 }  // namespace
 
-Learner::Learner(Dimensions dimensions, uint32_t lessons, ForwardPass& pass)
+Learner::Learner(Dimensions dimensions, uint32_t steps, ForwardPass& pass)
     : dimensions_(dimensions),
-      lessons_(lessons),
+      steps_(steps),
       pass_(pass),
       nodes_(firmware::make_array<Node>(most_nodes)),
       all_inputs_(firmware::make_array<uint16_t>(dimensions.inputs)),
@@ -76,7 +76,7 @@ Learner::Learner(Dimensions dimensions, uint32_t lessons, ForwardPass& pass)
 }
 
 dlavp_change Learner::learn(uint32_t label) {
-    ++lesson_;
+    ++step_;
     look_at_input();
     const bool right = count_ != 0 && best_class(pass_.scores, dimensions_.classes) == label;
     descend(label);
@@ -101,7 +101,7 @@ void Learner::look_at_input() {
     }
     // The mean follows each sample by one part in the number seen, rounded to a power of two, and at least in 128.
     uint32_t inertia = 1;
-    while (inertia < 7 && lesson_ >> inertia != 0) ++inertia;
+    while (inertia < 7 && step_ >> inertia != 0) ++inertia;
     lit_inputs_.count = 0;
     for (uint32_t i = 0; i < inputs; ++i) {
         mean_input_[i] = saturate(mean_input_[i] + (((pass_.input[i] << fraction_bits) - mean_input_[i]) >> inertia));
@@ -146,7 +146,7 @@ void Learner::expand(uint32_t label) {
     }
     for (uint32_t c = 0; c < dimensions_.classes; ++c) node.votes[c] = c == label ? first_vote << fraction_bits : 0;
     node.label = label;
-    node.last_useful = lesson_;
+    node.last_useful = step_;
     store(count_++, all_inputs_);
 }
 
@@ -155,7 +155,7 @@ void Learner::descend(uint32_t label) {
     int32_t errors[DLAVP_MOST_LEARNER_CLASSES] = {};
     find_errors(pass_.scores, dimensions_.classes, label, errors);
     if (errors[label] < least_error) return;
-    const auto eagerness = static_cast<int32_t>(64 - uint64_t{58} * lesson_ / lessons_);
+    const auto eagerness = static_cast<int32_t>(64 - uint64_t{58} * step_ / steps_);
     for (uint32_t c = 0; c < dimensions_.classes; ++c) errors[c] = errors[c] * eagerness / 64;
     for (uint32_t n = 0; n < count_; ++n) {
         const int32_t activation = pass_.activations[n];
@@ -188,7 +188,7 @@ bool Learner::generalise(uint32_t label) {
     for (const uint16_t i : all_inputs_) kept.weights[i] = saturate((kept.weights[i] + other.weights[i]) / 2);
     for (uint32_t c = 0; c < dimensions_.classes; ++c) kept.votes[c] = saturate(kept.votes[c] + other.votes[c]);
     kept.bias = (kept.bias + other.bias) / 2;
-    kept.last_useful = lesson_;
+    kept.last_useful = step_;
     store(found[0], all_inputs_);
     remove(found[1]);
     return true;
@@ -200,8 +200,8 @@ void Learner::forget(uint32_t label) {
     int32_t loudest = 1;
     for (uint32_t n = 0; n < count_; ++n) loudest = voice(n) > loudest ? voice(n) : loudest;
     for (uint32_t n = count_; n-- > 0;) {
-        if (2 * voice(n) >= loudest) nodes_[n].last_useful = lesson_;
-        if (lesson_ - nodes_[n].last_useful > uint32_t{patience}) remove(n);
+        if (2 * voice(n) >= loudest) nodes_[n].last_useful = step_;
+        if (step_ - nodes_[n].last_useful > uint32_t{patience}) remove(n);
     }
 }
 

@@ -9,8 +9,8 @@ namespace dlavp::lifelong {
 /// and gradient steps. docs/firmware.md says what is published and what is our own.
 class Learner {
 public:
-    /// Its steps shrink as it nears the last of `lessons`.
-    Learner(Dimensions dimensions, uint32_t lessons, ForwardPass& pass);
+    /// Its learning rate falls as it nears the last of `steps`.
+    Learner(Dimensions dimensions, uint32_t steps, ForwardPass& pass);
 
     /// Learns from the sample that the pass has just run.
     dlavp_change learn(uint32_t label);
@@ -34,11 +34,11 @@ private:
     void store(uint32_t node, Array<uint16_t> changed);
 
     Dimensions dimensions_;
-    uint32_t lessons_;
+    uint32_t steps_;
     ForwardPass& pass_;
     Array<Node> nodes_;
     uint32_t count_ = 0;
-    uint32_t lesson_ = 0;
+    uint32_t step_ = 0;
 
     Array<uint16_t> all_inputs_;
     int16_t* mean_input_;         ///< with fraction bits

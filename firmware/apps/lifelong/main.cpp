@@ -1,6 +1,6 @@
 #include "dlavp/firmware/apps/lifelong/learner.h"
 
-// Learns from the platform's lessons, then takes its tests. The markers enclose each forward pass.
+// Learns from the training samples, then takes its tests. The markers enclose each forward pass.
 namespace dlavp::lifelong {
 namespace {
 
@@ -14,21 +14,21 @@ void run_marked(ForwardPass& pass) {
     dlavp_inference_end();
 }
 
-void take_course() {
-    dlavp_course course{};
-    call_with(DLAVP_SERVICE_COURSE, &course);
-    const Dimensions dimensions{course.inputs, course.classes, course.width};
-    ForwardPass& pass = course.on_host != 0 ? make_host_pass(dimensions) : make_accelerator_pass(dimensions);
+void learn_and_test() {
+    dlavp_learning_task task{};
+    call_with(DLAVP_SERVICE_TASK, &task);
+    const Dimensions dimensions{task.inputs, task.classes, task.width};
+    ForwardPass& pass = task.on_host != 0 ? make_host_pass(dimensions) : make_accelerator_pass(dimensions);
 
-    Learner learner(dimensions, course.lessons, pass);
-    for (uint32_t lesson = 0; lesson < course.lessons; ++lesson) {
-        const uint32_t label = call_with(DLAVP_SERVICE_LESSON, pass.input);
+    Learner learner(dimensions, task.steps, pass);
+    for (uint32_t step = 0; step < task.steps; ++step) {
+        const uint32_t label = call_with(DLAVP_SERVICE_TRAIN, pass.input);
         run_marked(pass);
-        const uint32_t predicted = best_class(pass.scores, course.classes);
+        const uint32_t predicted = best_class(pass.scores, task.classes);
         const dlavp_change change = learner.learn(label);
         dlavp_call(DLAVP_SERVICE_LEARNT, predicted, learner.nodes(), change, 0);
     }
-    for (uint32_t test = 0; test < course.tests; ++test) {
+    for (uint32_t test = 0; test < task.tests; ++test) {
         call_with(DLAVP_SERVICE_TEST, pass.input);
         run_marked(pass);
         call_with(DLAVP_SERVICE_ANSWER, pass.scores);
@@ -40,6 +40,6 @@ void take_course() {
 
 extern "C" int main() {
     dlavp_check_boot();
-    dlavp::lifelong::take_course();
+    dlavp::lifelong::learn_and_test();
     return 0;
 }

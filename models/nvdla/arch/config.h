@@ -10,7 +10,6 @@ struct Config {
 #define DLAVP_PARAMETER(tag, name, kind, nv_small, least, most, meaning) uint32_t name = nv_small;
 #include "dlavp/models/nvdla/arch/parameters.def"
 #undef DLAVP_PARAMETER
-    uint32_t full = older_design;  ///< goes once its readers name the feature that they mean
 
     constexpr bool operator==(const Config&) const = default;
 
@@ -80,8 +79,8 @@ constexpr Config with_full_features(Config config, bool present) {
 /// The setting `full`: all of those features or none. With nv_full's sizes it chooses nv_full's design as well.
 constexpr void set_full(Config& config, bool full) {
     config = with_full_features(config, full);
-    config.full = config.older_design = full;
-    config.full = config.older_design = config == nv_full;
+    config.older_design = full;
+    config.older_design = config == nv_full;
 }
 
 constexpr bool is_full(const Config& config) { return config == with_full_features(config, true); }

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "dlavp/compiler/frontend/onnx/import.h"
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/files.h"

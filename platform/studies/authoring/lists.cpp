@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
-#include "dlavp/platform/analysis/estimates.h"
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/estimates.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/scenario/keys.h"
 #include "dlavp/platform/studies/commands.h"
+#include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -20,13 +21,28 @@ int keys_command(const ListArguments& arguments) {
     return 0;
 }
 
+int fields_command(const ListArguments& arguments) {
+    Table table({"field", "unit", "meaning"});
+    Json fields = Json::array();
+    for (const auto& [name, meaning, unit] : field_descriptions()) {
+        if (meaning.empty() || is_under(name, "workloads.#")) continue;
+        table.add({name, unit, meaning});
+        fields.push_back(object_of({{"field", name}, {"unit", unit}, {"meaning", meaning}}));
+    }
+    fmt::print("{}", arguments.json ? json_text(object_of({{"version", result_version}, {"fields", fields}}))
+                                    : "# is a place in a list, and * any name.\n\n" + table.text());
+    return 0;
+}
+
 int technology_command(const ListArguments& arguments) {
     // JSON is YAML too, so either form serves as platform.technology.
     Json figures;
-#define DLAVP_FIGURE(name, value, meaning) figures[#name] = value;
-#include "dlavp/platform/analysis/technology.def"
-#undef DLAVP_FIGURE
-    fmt::print("{}", arguments.json ? json_text(figures) : technology_text());
+    std::string text = "# For 16 nm at 1 GHz. \"Fit\" is a fit to the area and power table of NVIDIA's NVDLA primer.\n";
+    for (const auto& [name, member, meaning] : technology_figures) {
+        figures[name] = Technology{}.*member;
+        text += fmt::format("{:<32}# {}\n", fmt::format("{}: {}", name, Technology{}.*member), meaning);
+    }
+    fmt::print("{}", arguments.json ? json_text(figures) : text);
     return 0;
 }
 

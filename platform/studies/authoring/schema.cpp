@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/scenario/keys.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/support/text.h"

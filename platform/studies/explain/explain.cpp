@@ -1,13 +1,13 @@
 #include <algorithm>
+#include <cmath>
 
-#include "dlavp/models/nvdla/arch/config_rules.h"
-#include "dlavp/platform/analysis/time_shares.h"
-#include "dlavp/platform/result/summary.h"
+#include "dlavp/platform/report/summary.h"
+#include "dlavp/platform/result/result_json.h"
+#include "dlavp/platform/result/time_shares.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/studies/commands.h"
-#include "dlavp/platform/studies/explain/reliefs.h"
+#include "dlavp/platform/studies/explain/what_ifs.h"
 #include "dlavp/support/processes.h"
-#include "dlavp/support/progress.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -17,134 +17,155 @@ namespace {
 constexpr double least_bottleneck = 0.02;
 
 struct Finding {
-    std::string resource{};
-    std::string change{};
+    WhatIf change{};
     double saved = 0;
-    std::string obstacle{};  ///< why it could not be tried
+    std::string obstacle{};  ///< This says why it could not be tried.
     bool estimated = false;
 };
 
-Scenario timing_only(Scenario scenario) {
-    scenario.system.mode = Mode::timing;
+/// Each run is the scenario with the keys that are printed. Only the first inference counts, so frames need no rate.
+Scenario timing_scenario(Settings settings, const WhatIf& change = {}) {
+    settings.set("mode=timing");
+    for (const auto& [key, value] : change.keys) settings.set(fmt::format("{}={}", key, value));
+    Scenario scenario = read_scenario(settings);
     scenario.expectations.clear();
     scenario.sweep = {};
-    for (WorkloadSpec& workload : scenario.workloads) workload.rate = 0;
-    return scenario;
-}
-
-std::string obstacle_to(const Scenario& scenario, const Relief& relief) {
-    if (relief.system.config != scenario.system.config && !scenario.workloads.front().loadable.empty()) {
-        return "a loadable is compiled for one NVDLA, so give the model";
+    for (WorkloadSpec& workload : scenario.workloads) {
+        // With a single sample, the cores would share the inference.
+        if (workload.rate > 0 && workload.inputs.empty() && !workload.limit) workload.limit = 2;
+        workload.rate = 0;
     }
-    if (const char* rule = arch::broken_rule(relief.system.config)) return rule;
-    const std::optional<SpecProblem> problem = find_problem(relief.system);
-    return problem ? problem->message : "";
+    return scenario;
 }
 
 /// Most NVDLAs cannot have wider ports without a larger array. A layer then gains at most its waits for memory, and
 /// only as far as it keeps a port busy for more than half its time.
-Finding estimate_wider_ports(const Json& result) {
-    Finding finding{"bandwidth", "Memory ports twice as wide", 0, "", true};
-    for (const Json& layer : result.at("layers")) {
-        double bytes = 0;
-        double waits = 0;
-        for (const char* name : {"dram_read_bytes", "dram_write_bytes", "sram_read_bytes", "sram_write_bytes"}) {
-            bytes = std::max(bytes, number_at(layer, name));
-        }
-        for (const timing::Stall cause : memory_stalls)
-            waits += number_at(layer.at("stalls"), timing::stall_names[static_cast<std::size_t>(cause)]);
-        finding.saved +=
-            std::clamp(bytes / number_at(result, "platform.port_bytes") - number_at(layer, "active") / 2, 0.0, waits);
+double gain_from_wider_ports(const Result& result) {
+    double saved = 0;
+    for (const LayerRecord& layer : result.layers) {
+        const double beats = most_beats(layer, result.platform.config.bus_bytes());
+        saved += std::clamp<double>(beats - share_of(active_cycles(layer), 2), 0, stalled(layer, memory_stalls));
     }
-    finding.saved = std::round(std::min(finding.saved, number_at(result, "cycles.accelerator") / 2));
-    return finding;
+    return std::round(std::min(saved, share_of(result.cycles.accelerator, 2)));
 }
 
-std::vector<Finding> try_reliefs(const Scenario& scenario, const Json& base, const RunArguments& arguments,
-                                 FileCache& cache) {
-    const std::vector<Relief> reliefs = reliefs_of(scenario.system);
+std::vector<Finding> try_changes(const Scenario& scenario, const Result& base, const RunArguments& arguments,
+                                 const RunOptions& options) {
     std::vector<Finding> findings;
-    std::vector<std::size_t> possible;
-    for (const Relief& relief : reliefs) {
-        const std::string obstacle = obstacle_to(scenario, relief);
-        if (obstacle.empty()) possible.push_back(findings.size());
-        const bool widens = relief.system.config.memory_atom != scenario.system.config.memory_atom;
-        findings.push_back(widens && !obstacle.empty() ? estimate_wider_ports(base)
-                                                       : Finding{relief.resource, relief.change, 0, obstacle});
-    }
-    const ProgressBar bar(!arguments.quiet, "trying", possible.size());
-    const auto run_relieved = [&](std::size_t i) {
-        Scenario relieved = scenario;
-        relieved.system = reliefs[possible[i]].system;
-        return to_message(
-            number_at(run_scenario(relieved, "", {.detail = Detail::totals}, cache).result, "cycles.total"));
-    };
-    run_in_children(possible.size(), {arguments.jobs}, run_relieved, [&](std::size_t i, const ChildOutcome& outcome) {
-        Finding& finding = findings[possible[i]];
-        if (outcome.kind == ChildOutcome::Kind::returned) {
-            finding.saved = number_at(base, "cycles.total") - from_message<double>(outcome.text);
-        } else {
-            finding.obstacle = split(outcome.text, '\n').front();
+    std::vector<std::pair<std::size_t, Scenario>> possible;
+    for (const WhatIf& change : what_ifs(scenario.soc)) {
+        Finding& finding = findings.emplace_back(Finding{change});
+        try {
+            Scenario changed = timing_scenario(scenario.settings, change);
+            if (changed.soc.config != scenario.soc.config && !scenario.workloads.front().loadable.empty()) {
+                throw InputError("a loadable is compiled for one NVDLA, so give the model");
+            }
+            possible.emplace_back(findings.size() - 1, std::move(changed));
+        } catch (const InputError& error) {
+            finding = change.widens_ports ? Finding{change, gain_from_wider_ports(base), "", true}
+                                          : Finding{change, 0, error.diagnostic.sentence()};
         }
-        bar.advance();
+    }
+    const ProgressCounter counter(progress_bar(!arguments.quiet), "trying", possible.size());
+    const auto run_changed = [&](std::size_t i) {
+        return to_message(run(possible[i].second, {.detail = Detail::totals, .files = options.files}).cycles.total);
+    };
+    run_in_children(possible.size(), {arguments.jobs}, run_changed, [&](std::size_t i, const ChildOutcome& outcome) {
+        Finding& finding = findings[possible[i].first];
+        if (outcome.kind == ChildOutcome::Kind::returned) {
+            finding.saved =
+                static_cast<double>(base.cycles.total) - static_cast<double>(from_message<std::uint64_t>(outcome.text));
+        } else {
+            finding.obstacle = outcome.reason();
+        }
+        counter.advance();
     });
     return findings;
 }
 
-/// The best way to relieve each resource, the largest gain first.
+/// Keeps the best way to improve each resource, with the largest gain first.
 std::vector<Finding> rank_findings(std::vector<Finding> findings) {
     std::ranges::stable_sort(findings, {}, [](const Finding& f) { return std::pair(!f.obstacle.empty(), -f.saved); });
     std::vector<Finding> ranked;
     for (const Finding& finding : findings) {
-        if (std::ranges::find(ranked, finding.resource, &Finding::resource) == ranked.end()) ranked.push_back(finding);
+        const auto same_resource = [&](const Finding& other) {
+            return other.change.resource == finding.change.resource;
+        };
+        if (std::ranges::none_of(ranked, same_resource)) ranked.push_back(finding);
     }
     return ranked;
 }
 
 std::string finding_sentence(const Finding& finding, double total) {
-    if (!finding.obstacle.empty()) return fmt::format("{} cannot be tried: {}.", finding.change, finding.obstacle);
-    if (finding.saved <= 0) return finding.change + " would gain nothing.";
-    return fmt::format("{} would save {}{} cycles ({:.1f}%){}.", finding.change, finding.estimated ? "about " : "",
-                       readable_text(finding.saved), 100 * finding.saved / total,
-                       finding.estimated ? ", judging by the stalls; it cannot be run" : "");
+    std::string subject = finding.change.subject + " (";
+    for (const auto& [key, value] : finding.change.keys) subject += fmt::format("--set {}={} ", key, value);
+    subject.back() = ')';
+    if (!finding.obstacle.empty()) return fmt::format("{} cannot be tried: {}.", subject, finding.obstacle);
+    if (finding.saved <= 0) return subject + " would gain nothing.";
+    return fmt::format("{} would save {}{} cycles ({:.1f}%){}.", subject, finding.estimated ? "about " : "",
+                       readable_number(finding.saved), 100 * finding.saved / total,
+                       finding.estimated ? ", going by the stalls; it cannot be run" : "");
 }
 
-std::string explanation_text(const Json& base, const Json& explanation) {
-    const double total = number_at(base, "cycles.total");
-    const auto share = [&](const char* name) { return 100 * number_at(base.at("time"), name) / total; };
-    const Json& bottleneck = explanation["bottleneck"];
+bool has_bottleneck(const Result& base, const std::vector<Finding>& findings) {
+    return share_of(findings.front().saved, base.cycles.total) >= least_bottleneck;
+}
+
+std::string explanation_text(const Result& base, const std::vector<Finding>& findings) {
+    const auto share = [&](std::uint64_t cycles) { return 100 * share_of(cycles, base.cycles.total); };
     std::string text = fmt::format(
         "{}\nOne inference takes {} cycles: {:.0f}% computing alone, {:.0f}% moving data alone, {:.0f}% both and "
         "{:.0f}% idle.\n\n",
-        bottleneck.is_null() ? "No single resource is the bottleneck."
-                             : "The bottleneck is " + exact_text(bottleneck) + ".",
-        readable_text(total), share("computation"), share("communication"), share("both"), share("idle"));
+        has_bottleneck(base, findings) ? "The bottleneck is " + findings.front().change.resource + "."
+                                       : "No single resource is the bottleneck.",
+        with_commas(base.cycles.total), share(base.time.computation), share(base.time.communication),
+        share(base.time.both), share(base.time.idle));
     int rank = 0;
-    for (const Json& entry : explanation["resources"]) {
-        text += fmt::format("{}. {}: {}\n", ++rank, exact_text(entry["resource"]), exact_text(entry["sentence"]));
-    }
+    for (const Finding& finding : findings)
+        text +=
+            fmt::format("{}. {}: {}\n", ++rank, finding.change.resource, finding_sentence(finding, base.cycles.total));
     return text + "\nThe longest layers:\n" + layer_table(base, 6).text();
+}
+
+std::string explanation_json(const Result& base, const std::vector<Finding>& findings) {
+    Json resources = Json::array();
+    for (const Finding& finding : findings) {
+        Json keys = Json::object();
+        for (const auto& [key, value] : finding.change.keys) keys[key] = value;
+        resources.push_back(
+            object_of({{"resource", finding.change.resource},
+                       {"saved_cycles", finding.obstacle.empty() ? Json(std::llround(finding.saved)) : Json()},
+                       {"estimated", finding.estimated},
+                       {"set", keys},
+                       {"sentence", finding_sentence(finding, base.cycles.total)}}));
+    }
+    const Json bottleneck = has_bottleneck(base, findings) ? Json(findings.front().change.resource) : Json();
+    return json_text(object_of({{"version", result_version},
+                                {"cycles", base.cycles.total},
+                                {"bottleneck", bottleneck},
+                                {"resources", resources}}));
 }
 
 }  // namespace
 
 int explain_command(const RunArguments& arguments) {
-    const Scenario scenario = timing_only(read_scenario(load_settings(arguments.scenario, arguments.assignments)));
-    FileCache cache;
-    const Json base = run_scenario(scenario, "", {arguments.jobs, !arguments.quiet}, cache).result;
-    const double total = number_at(base, "cycles.total");
-    const std::vector<Finding> findings = rank_findings(try_reliefs(scenario, base, arguments, cache));
-    Json explanation{{"version", result_version}, {"cycles", base["cycles"]["total"]}, {"bottleneck", nullptr}};
-    if (findings.front().saved >= least_bottleneck * total) explanation["bottleneck"] = findings.front().resource;
-    for (const Finding& finding : findings) {
-        explanation["resources"].push_back(
-            {{"resource", finding.resource},
-             {"saved_cycles", finding.obstacle.empty() ? Json(std::llround(finding.saved)) : Json()},
-             {"estimated", finding.estimated},
-             {"sentence", finding_sentence(finding, total)}});
+    constexpr const char* file = "explain.json";
+    const Scenario scenario = timing_scenario(load_settings(arguments.scenario, arguments.assignments));
+    std::optional<OutputFolder> folder;
+    if (!arguments.out.empty()) {
+        folder.emplace(arguments.out, "explain");
+        if (!folder->is_replaceable(file) && parse_json(read_text(folder->path(file))).contains("resources"))
+            folder->adopt(file);
+        folder->claim(file);
     }
-    if (!arguments.out.empty()) write_file(arguments.out + "/explain.json", json_text(explanation));
-    fmt::print("{}", arguments.json ? json_text(explanation) : explanation_text(base, explanation));
+    const RunOptions options{.jobs = arguments.jobs, .progress = progress_bar(!arguments.quiet)};
+    const Result base = run(scenario, options);
+    const std::vector<Finding> findings = rank_findings(try_changes(scenario, base, arguments, options));
+    if (folder) {
+        folder->write(file, explanation_json(base, findings));
+        folder->commit();
+    }
+    fmt::print("{}", arguments.json ? explanation_json(base, findings) : explanation_text(base, findings));
     return 0;
 }
 

@@ -11,17 +11,17 @@
 namespace dlavp::platform {
 namespace {
 
-constexpr int baseline_version = 1;
+constexpr int baseline_version = 2;
 
 std::filesystem::path folder_of(const std::string& path) {
     return std::filesystem::absolute(path).lexically_normal().parent_path();
 }
 
-/// JSON with a line for each field and each layer, so that a diff shows what moved and no more.
+/// Gives JSON with a line for each field and each layer, so that a diff shows what moved and no more.
 std::string baseline_text(const Json& value, std::size_t depth) {
     constexpr std::size_t depth_of_layers = 4;
     if (depth == depth_of_layers || value.is_primitive() || value.empty()) {
-        return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+        return json_line(value);
     }
     std::vector<std::string> lines;
     for (const auto& item : value.items()) {
@@ -46,11 +46,12 @@ Baseline read_baseline(const std::string& path) {
     if (!document.value("scenarios", Json()).is_object()) refuse(path, "this is no baseline: it has no scenarios");
     Baseline baseline;
     for (const auto& entry : document["scenarios"].items()) {
-        if (!is_snapshot(entry.value())) {
+        const std::optional<Snapshot> snapshot = read_snapshot(entry.value());
+        if (!snapshot) {
             refuse(path, "the entry '{}' is damaged; restore the file, or remove the entry and use --update",
                    entry.key());
         }
-        baseline[entry.key()] = entry.value();
+        baseline[entry.key()] = *snapshot;
     }
     return baseline;
 }
@@ -59,7 +60,9 @@ void update_baseline(const std::string& path, const Baseline& entries) {
     const FolderLock lock(folder_of(path));
     Baseline baseline = entries;
     if (std::filesystem::exists(path)) baseline.merge(read_baseline(path));
-    write_file(path, baseline_text({{"version", baseline_version}, {"scenarios", baseline}}, 0) + "\n");
+    Json scenarios = Json::object();
+    for (const auto& [name, snapshot] : baseline) scenarios[name] = snapshot_json(snapshot);
+    write_file(path, baseline_text(object_of({{"version", baseline_version}, {"scenarios", scenarios}}), 0) + "\n");
 }
 
 }  // namespace dlavp::platform

@@ -3,12 +3,12 @@
 #include <map>
 #include <string>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/studies/regress/snapshot.h"
 
 namespace dlavp::platform {
 
-/// A snapshot for each scenario, by its path from the baseline's folder.
-using Baseline = std::map<std::string, Json>;
+/// This has a snapshot for each scenario, by its path from the baseline's folder.
+using Baseline = std::map<std::string, Snapshot>;
 
 std::string baseline_name(const std::string& baseline_path, const std::string& scenario_path);
 

@@ -1,5 +1,3 @@
-#include <map>
-
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/regress/snapshot.h"
 #include "dlavp/support/error.h"
@@ -7,59 +5,56 @@
 namespace dlavp::platform {
 namespace {
 
-Json snapshot_from(const std::string& path, const Json& result) {
-    try {
-        return snapshot_of(result);
-    } catch (const Json::exception&) {
-        refuse(path, "this result is damaged: a field is missing or of the wrong kind; run its scenario again");
+struct ComparedResult {
+    explicit ComparedResult(const std::string& path) {
+        Json json = read_result_json(path);
+        result = from_json<Result>(json, path);
+        snapshot = snapshot_of(result);
+        // The fields are those that the file has, which may come from another release.
+        json.erase("wall");
+        json.erase("hashes");
+        for (std::size_t i = 0; i < result.workloads.size(); ++i) json["workloads"][i].erase("hashes");
+        const Json scalars = scalar_fields(json);
+        for (const auto& field : scalars.items()) values[field.key()] = field.value();
+        for (const auto& [key, value] : result.scenario) values["scenario." + key] = parse_json(value.text);
     }
-}
 
-Json differing_fields(const Json& before, const Json& after) {
-    std::map<std::string, std::array<Json, 2>> values;
-    for (const std::size_t side : {0, 1}) {
-        const Json& result = side == 0 ? before : after;
-        for (const auto& [name, value] : scalar_fields(result)) {
-            if (!name.starts_with("wall.") && name.find("hashes.") == std::string::npos) values[name][side] = value;
-        }
-        const Json settings = result.value("scenario", Json::object());
-        for (const auto& setting : settings.items()) values["scenario." + setting.key()][side] = setting.value();
-    }
-    Json fields = Json::array();
-    for (const auto& [name, pair] : values) {
-        if (pair[0] != pair[1]) fields.push_back({{"field", name}, {"before", pair[0]}, {"after", pair[1]}});
-    }
-    return fields;
-}
+    Result result;
+    Snapshot snapshot;
+    Values values;
+};
 
 }  // namespace
 
 int diff_command(const DiffArguments& arguments) {
-    const Json before = read_result(arguments.before);
-    const Json after = read_result(arguments.after);
-    const Json old_snapshot = snapshot_from(arguments.before, before);
-    const Json new_snapshot = snapshot_from(arguments.after, after);
-    const Json* old_outputs = find_field(before, "hashes.outputs");
-    const Json* new_outputs = find_field(after, "hashes.outputs");
-    const Json difference{{"version", result_version},
-                          {"changes", changed_inputs(old_snapshot, new_snapshot)},
-                          {"outputs_equal", old_outputs && new_outputs ? Json(*old_outputs == *new_outputs) : Json()},
-                          {"fields", differing_fields(before, after)},
-                          {"moved_layers", moved_layers(old_snapshot, new_snapshot)}};
+    const ComparedResult before(arguments.before);
+    const ComparedResult after(arguments.after);
+    std::string changes = changed_inputs(before.snapshot, after.snapshot);
+    if (changes.empty()) changes = "nothing changed";
+    const bool have_outputs = before.result.hashes.outputs && after.result.hashes.outputs;
+    const bool same_outputs = before.result.hashes.outputs == after.result.hashes.outputs;
+    const std::vector<MovedLayer> moved = moved_layers(before.snapshot, after.snapshot);
+
+    Json fields = Json::array();
+    Table table({"field", "before", "after", "change"});
+    for (const std::string& name : differing_names(before.values, after.values)) {
+        const Json old_value = value_at(before.values, name);
+        const Json new_value = value_at(after.values, name);
+        fields.push_back(object_of({{"field", name}, {"before", old_value}, {"after", new_value}}));
+        table.add({name, readable_text(old_value), readable_text(new_value), change_text(old_value, new_value)});
+    }
     if (arguments.json) {
-        fmt::print("{}", json_text(difference));
+        fmt::print("{}", json_text(object_of({{"version", result_version},
+                                              {"changes", changes},
+                                              {"outputs_equal", have_outputs ? Json(same_outputs) : Json()},
+                                              {"fields", fields},
+                                              {"moved_layers", moved_layers_json(moved)}})));
         return 0;
     }
-    fmt::print("{}\n", exact_text(difference["changes"]));
-    if (old_outputs && new_outputs)
-        fmt::print("the outputs {}\n", *old_outputs == *new_outputs ? "are the same" : "differ");
-    Table fields({"field", "before", "after", "change"});
-    for (const Json& field : difference["fields"]) {
-        fields.add({field["field"], readable_text(field["before"]), readable_text(field["after"]),
-                    change_text(field["before"], field["after"])});
-    }
-    for (const Table& table : {fields, moved_layers_table(difference["moved_layers"], 40)}) {
-        if (!table.empty()) fmt::print("\n{}", table.text());
+    fmt::print("{}\n", printable(changes));
+    if (have_outputs) fmt::print("the outputs {}\n", same_outputs ? "are the same" : "differ");
+    for (const Table& part : {table, moved_layers_table(moved, 40)}) {
+        if (!part.empty()) fmt::print("\n{}", part.text());
     }
     return 0;
 }

@@ -75,7 +75,7 @@ void History::append(const std::vector<HistoryEntry>& entries) {
 std::vector<HistoryEntry> History::entries() {
     std::vector<HistoryEntry> entries;
     for (const auto& row : query("SELECT commit_id, scenario, passed, fields, recorded, id FROM runs ORDER BY id")) {
-        entries.push_back({row[0], row[1], row[2] == "1", Json::parse(row[3], nullptr, false), row[4]});
+        entries.push_back({row[0], row[1], row[2] == "1", parse_json(row[3]), row[4]});
         if (!entries.back().fields.is_object())
             refuse(path_, "the run with the id {} is damaged; delete that row", row[5]);
     }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 
 struct sqlite3;
 
@@ -14,18 +14,18 @@ struct HistoryEntry {
     std::string commit{};
     std::string scenario{};
     bool passed = false;
-    Json fields = Json::object();  ///< the result's scalars, by dotted name
-    std::string recorded{};        ///< UTC; set by the database
+    Json fields = Json::object();  ///< These are the result's scalars, by dotted name.
+    std::string recorded{};        ///< The database sets this, in UTC.
 };
 
-/// An SQLite file that only grows. Everything here throws InputError.
+/// This SQLite file only grows. Everything here throws InputError.
 class History {
 public:
     History(const std::string& path, bool create);
 
-    /// All or none. Waits for other writers.
+    /// Appends all or none, and waits for other writers.
     void append(const std::vector<HistoryEntry>& entries);
-    /// Oldest first.
+    /// The oldest comes first.
     std::vector<HistoryEntry> entries();
 
 private:

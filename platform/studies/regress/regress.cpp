@@ -1,39 +1,38 @@
+#include <algorithm>
 #include <filesystem>
 
-#include "dlavp/platform/result/expectations.h"
+#include "dlavp/platform/report/summary.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/regress/baseline.h"
 #include "dlavp/platform/studies/regress/history.h"
-#include "dlavp/platform/studies/regress/snapshot.h"
 #include "dlavp/platform/studies/regress/tolerance.h"
 #include "dlavp/platform/studies/regress/verdict.h"
-#include "dlavp/support/error.h"
 #include "dlavp/support/other_programs.h"
 #include "dlavp/support/processes.h"
-#include "dlavp/support/progress.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
 
-/// Each in a process of its own, so that none can stop the others.
+/// Runs each in a process of its own, so that none can stop the others.
 std::vector<Verdict> run_scenarios(const RegressArguments& arguments) {
     const std::size_t count = arguments.scenarios.size();
     std::vector<Verdict> verdicts(count);
-    const ProgressBar bar(!arguments.quiet, "running", count);
+    const ProgressCounter counter(progress_bar(!arguments.quiet), "running", count);
     const auto run_one = [&](std::size_t i) {
-        FileCache cache;
         const Scenario scenario = read_scenario(load_settings(arguments.scenarios[i], arguments.assignments));
-        return json_text(run_scenario(scenario, "", {std::max<unsigned>(arguments.jobs / count, 1)}, cache).result);
+        return json_line(
+            to_json(run(scenario, {.jobs = std::max<unsigned>(arguments.jobs / count, 1), .keep_outputs = false})));
     };
     run_in_children(count, {arguments.jobs}, run_one, [&](std::size_t i, const ChildOutcome& outcome) {
         Verdict& verdict = verdicts[i];
         verdict.name = baseline_name(arguments.baseline, arguments.scenarios[i]);
-        const bool ran = outcome.kind == ChildOutcome::Kind::returned;
-        if (ran) verdict.result = Json::parse(outcome.text);
-        verdict.failures = ran ? missed_expectations(verdict.result) : std::vector{outcome.text};
-        bar.advance();
+        if (outcome.kind == ChildOutcome::Kind::returned)
+            verdict.result = from_json<Result>(parse_json(outcome.text), verdict.name);
+        verdict.failures =
+            verdict.result ? missed_expectations(verdict.result->expectations) : std::vector{outcome.text};
+        counter.advance();
     });
     return verdicts;
 }
@@ -41,27 +40,45 @@ std::vector<Verdict> run_scenarios(const RegressArguments& arguments) {
 std::string difference_sentence(const std::string& field, const Json& before, const Json& after) {
     if (before.is_null()) return field + " is not in the baseline";
     if (after.is_null()) return field + " is no longer measured";
-    if (field.ends_with("outputs"))
+    if (before.is_string())
         return fmt::format("the {} differ: their checksum went from {} to {}", field, exact_text(before),
                            exact_text(after));
     return fmt::format("{} went from {} to {}, {}", field, readable_text(before), readable_text(after),
                        change_text(before, after));
 }
 
-void compare_with_baseline(Verdict& verdict, const Json& before, const Tolerances& tolerances, bool updating) {
-    const Json after = snapshot_of(verdict.result);
-    if (same_content(before, after)) return;
+Values gated_fields(const Snapshot& snapshot, const Tolerances& tolerances) {
+    Values gated = snapshot.gated;
+    for (const auto& field : snapshot.other_fields.value_or(Values{})) {
+        if (tolerances.requests(field.first)) gated.insert(field);
+    }
+    return gated;
+}
+
+void compare_with_baseline(Verdict& verdict, const Snapshot& before, Snapshot after, const Tolerances& tolerances,
+                           bool updating) {
+    if (!before.other_fields) {
+        // Version 1 kept no time, so the clock is taken to be the same as long as the scenario is.
+        const auto is_time = [&](const auto& field) { return field.first.ends_with("latency_ms"); };
+        const bool same_scenario = value_at(before.inputs, "scenario") == value_at(after.inputs, "scenario");
+        if (std::erase_if(after.gated, is_time) > 0 && !same_scenario && !updating) {
+            verdict.notes.emplace_back(
+                "this entry has no time, so a change of clock goes unseen; store it again with --update");
+        }
+    }
     verdict.changes = changed_inputs(before, after);
     verdict.moved = moved_layers(before, after);
-    Json fields = before["gated"];
-    fields.update(after["gated"]);
-    for (const auto& field : fields.items()) {
-        const Json old_value = before["gated"].value(field.key(), Json());
-        const Json new_value = after["gated"].value(field.key(), Json());
-        if (old_value == new_value) continue;
-        const bool accepted = updating || tolerances.allows(field.key(), old_value, new_value);
-        (accepted ? verdict.notes : verdict.failures).push_back(difference_sentence(field.key(), old_value, new_value));
+    const Values old_values = gated_fields(before, tolerances);
+    const Values new_values = gated_fields(after, tolerances);
+    std::vector<std::string> fields = differing_names(old_values, new_values);
+    std::ranges::stable_partition(fields, [](const std::string& field) { return field == "cycles.total"; });
+    for (const std::string& field : fields) {
+        const bool accepted = updating || tolerances.allows(field, old_values, new_values);
+        (accepted ? verdict.notes : verdict.failures)
+            .push_back(difference_sentence(field, value_at(old_values, field), value_at(new_values, field)));
     }
+    for (const std::string& field : tolerances.unmatched(new_values))
+        verdict.failures.push_back(field + " cannot be gated, because this run has no such figure");
 }
 
 std::string commit_for(const RegressArguments& arguments) {
@@ -75,29 +92,27 @@ std::string commit_for(const RegressArguments& arguments) {
 std::vector<HistoryEntry> history_entries(const std::vector<Verdict>& verdicts, const std::string& commit) {
     std::vector<HistoryEntry> entries;
     for (const Verdict& verdict : verdicts) {
-        HistoryEntry& entry = entries.emplace_back(HistoryEntry{commit, verdict.name, verdict.failures.empty()});
-        for (const auto& [name, value] : scalar_fields(verdict.result)) entry.fields[name] = value;
+        entries.push_back({commit, verdict.name, verdict.failures.empty()});
+        if (verdict.result) entries.back().fields = scalar_fields(to_json(*verdict.result));
     }
     return entries;
 }
 
-/// An earlier report must not stand for this run if this one stops early.
-void remove_earlier_reports(const RegressArguments& arguments) {
-    for (const std::string& path : {arguments.junit, arguments.markdown}) {
-        std::error_code absent;
-        for (const std::string& kept : {arguments.baseline, arguments.history}) {
-            if (std::filesystem::equivalent(path, kept, absent))
-                refuse(path, "a report would overwrite this; name another file");
-        }
-        if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path, absent)))
-            std::filesystem::remove(path, absent);
-    }
+/// An earlier report must not stand for this run if this one stops early. Any other file stays until it is replaced.
+void remove_earlier_report(const RegressArguments& arguments, const std::string& path,
+                           bool (*is_report)(const std::string&)) {
+    for (const std::string& input : arguments.scenarios) refuse_to_overwrite(path, input);
+    for (const std::string& input : {arguments.baseline, arguments.history}) refuse_to_overwrite(path, input);
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path, absent)) && is_report(read_text(path)))
+        std::filesystem::remove(path, absent);
 }
 
 }  // namespace
 
 int regress_command(const RegressArguments& arguments) {
-    remove_earlier_reports(arguments);
+    remove_earlier_report(arguments, arguments.junit, is_junit_report);
+    remove_earlier_report(arguments, arguments.markdown, is_markdown_report);
     const Tolerances tolerances(arguments.tolerances);
     const bool fresh = arguments.update && !std::filesystem::exists(arguments.baseline);
     const Baseline baseline = fresh ? Baseline{} : read_baseline(arguments.baseline);
@@ -107,13 +122,14 @@ int regress_command(const RegressArguments& arguments) {
     std::vector<Verdict> verdicts = run_scenarios(arguments);
     Baseline passed;
     for (Verdict& verdict : verdicts) {
-        if (verdict.result.is_null()) continue;
+        if (!verdict.result) continue;
+        const Snapshot snapshot = snapshot_of(*verdict.result);
         if (const auto entry = baseline.find(verdict.name); entry != baseline.end()) {
-            compare_with_baseline(verdict, entry->second, tolerances, arguments.update);
+            compare_with_baseline(verdict, entry->second, snapshot, tolerances, arguments.update);
         } else if (!arguments.update) {
             verdict.failures.emplace_back("the baseline has no entry for this scenario; add one with --update");
         }
-        if (verdict.failures.empty()) passed[verdict.name] = snapshot_of(verdict.result);
+        if (verdict.failures.empty()) passed[verdict.name] = snapshot;
     }
 
     fmt::print("{}", arguments.json ? json_text(verdicts_json(verdicts)) : verdicts_text(verdicts, arguments.quiet));

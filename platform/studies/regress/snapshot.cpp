@@ -1,13 +1,12 @@
 #include "dlavp/platform/studies/regress/snapshot.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
-#include "dlavp/platform/result/summary.h"
+#include "dlavp/platform/result/layer_groups.h"
+#include "dlavp/platform/scenario/scenario.h"
+#include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
@@ -15,121 +14,171 @@ namespace {
 
 constexpr std::size_t digest_digits = 16;
 
-void add_workload_fields(const Json& sections, const std::string& prefix, Json& snapshot) {
-    for (const char* name : {"cycles.total", "accuracy.top1", "accuracy.cosine"}) {
-        if (const Json* value = find_field(sections, name)) snapshot["gated"][prefix + name] = *value;
-    }
-    const Json hashes = sections.value("hashes", Json::object());
-    for (const auto& hash : hashes.items()) {
-        snapshot[hash.key() == "outputs" ? "gated" : "inputs"][prefix + hash.key()] =
-            exact_text(hash.value()).substr(0, digest_digits);
-    }
-    for (const LayerGroup& group : group_layers(sections)) {
-        Json& layer = snapshot["layers"].emplace_back(
-            Json{{"name", prefix + group.name}, {"cycles", group.cycles}, {"work", group.work}});
-        for (const auto& [cause, cycles] : group.stalls) layer[cause] = cycles;
-    }
-    if (const Json* host = find_field(sections, "cycles.host")) {
-        snapshot["layers"].push_back({{"name", prefix + "(host)"}, {"cycles", *host}, {"work", *host}});
-    }
-}
+void add_workload(const WorkloadResult& workload, const std::string& prefix, Snapshot& snapshot) {
+    const Accuracy accuracy = workload.accuracy.value_or(Accuracy{});
+    if (workload.timed) snapshot.gated[prefix + "cycles.total"] = workload.cycles.total;
+    if (workload.timed) snapshot.gated[prefix + "frames.latency_ms"] = workload.frames.latency_ms;
+    if (accuracy.top1) snapshot.gated[prefix + "accuracy.top1"] = *accuracy.top1;
+    if (accuracy.cosine) snapshot.gated[prefix + "accuracy.cosine"] = *accuracy.cosine;
+    Hashes hashes = workload.hashes;
+    if (hashes.outputs) snapshot.gated[prefix + "outputs"] = hashes.outputs->substr(0, digest_digits);
+    hashes.outputs.reset();
+    const Json inputs = to_json(hashes);
+    for (const auto& hash : inputs.items())
+        snapshot.inputs[prefix + hash.key()] = exact_text(hash.value()).substr(0, digest_digits);
 
-std::string signed_text(double change) { return (change > 0 ? "+" : "") + readable_text(change); }
-
-Json layer_move(const std::string& name, const Json& before, const Json& after) {
-    std::map<std::string, double> changes;
-    for (const auto& [layer, sign] : {std::pair{&before, -1}, {&after, 1}}) {
-        for (const auto& part : layer->items()) {
-            if (part.value().is_number() && part.key() != "cycles")
-                changes[part.key()] += sign * part.value().get<double>();
+    for (const LayerGroup& group : group_layers(workload.layers)) {
+        LayerSnapshot& layer = snapshot.layers.emplace_back(
+            LayerSnapshot{printable(prefix + group.name), double(group.cycles), {{"work", group.work}}});
+        for (std::size_t cause = 0; cause < timing::stall_count; ++cause) {
+            if (group.stalls[cause] != 0) layer.parts[timing::stall_names[cause]] = group.stalls[cause];
         }
     }
-    const double direction = number_at(after, "cycles") - number_at(before, "cycles");
-    const auto cause =
-        std::ranges::max_element(changes, {}, [&](const auto& change) { return change.second * direction; });
-    const bool both = !before.is_null() && !after.is_null() && cause != changes.end();
-    return {{"layer", name},
-            {"before", number_at(before, "cycles")},
-            {"after", number_at(after, "cycles")},
-            {"cause", both               ? cause->first
-                      : before.is_null() ? "new layer"
-                                         : "layer gone"},
-            {"cause_change", both ? cause->second : direction}};
+    const auto host = static_cast<double>(workload.cycles.host);
+    if (workload.timed) snapshot.layers.push_back({prefix + "(host)", host, {{"work", host}}});
+}
+
+/// Leaves out what differs between two runs, and what the snapshot has in another form.
+Values other_fields_of(Result result, const Values& gated) {
+    result.layers.clear();
+    result.hashes = {};
+    for (WorkloadResult& workload : result.workloads) workload.hashes = {};
+    Json json = to_json(result);
+    for (const char* section : {"version", "dlavp", "wall", "platform"}) json.erase(section);
+    const Json scalars = scalar_fields(json);
+    Values values;
+    for (const auto& field : scalars.items()) {
+        if (!gated.contains(field.key())) values[field.key()] = field.value();
+    }
+    return values;
+}
+
+std::optional<Values> values_in(const Json& json, const char* name) {
+    if (!json.contains(name) || !json[name].is_object()) return std::nullopt;
+    const auto& members = json[name].get_ref<const Json::object_t&>();
+    return Values(members.begin(), members.end());
+}
+
+std::string signed_text(double change) { return (change > 0 ? "+" : "") + readable_number(change); }
+
+MovedLayer layer_move(const LayerSnapshot* before, const LayerSnapshot* after) {
+    if (before == nullptr) return {after->name, 0, after->cycles, "new layer", after->cycles};
+    if (after == nullptr) return {before->name, before->cycles, 0, "layer gone", -before->cycles};
+    std::map<std::string, double> changes = after->parts;
+    changes.try_emplace("work");
+    for (const auto& [part, cycles] : before->parts) changes[part] -= cycles;
+    const auto cause = std::ranges::max_element(
+        changes, {}, [&](const auto& change) { return change.second * (after->cycles - before->cycles); });
+    return {after->name, before->cycles, after->cycles, cause->first, cause->second};
+}
+
+std::string changed_keys(const Values& before, const Values& after) {
+    const auto text = [](const Json& value) { return value.is_null() ? "unset" : exact_text(value); };
+    std::vector<std::string> changes = differing_names(before, after);
+    for (std::string& key : changes)
+        key = fmt::format("{} from {} to {}", key, text(value_at(before, key)), text(value_at(after, key)));
+    return join(changes, ", ");
 }
 
 }  // namespace
 
-Json snapshot_of(const Json& result) {
-    Json snapshot{{"dlavp", result.value("dlavp", "")},
-                  {"inputs", Json::object()},
-                  {"gated", Json::object()},
-                  {"layers", Json::array()}};
-    add_workload_fields(result, "", snapshot);
-    for (std::size_t i = 1; result.contains("workloads") && i < result["workloads"].size(); ++i) {
-        add_workload_fields(result["workloads"][i], fmt::format("workloads.{}.", i), snapshot);
+Snapshot snapshot_of(const Result& result) {
+    Snapshot snapshot{result.dlavp};
+    for (std::size_t i = 0; i < result.all_workloads().size(); ++i) {
+        add_workload(i == 0 ? result : result.workloads[i], i == 0 ? "" : fmt::format("workloads.{}.", i), snapshot);
+    }
+    snapshot.keys.emplace();
+    for (const auto& [key, value] : result.scenario) (*snapshot.keys)[key] = parse_json(value.text);
+    snapshot.other_fields = other_fields_of(result, snapshot.gated);
+    return snapshot;
+}
+
+Json snapshot_json(const Snapshot& snapshot) {
+    Json json = object_of(
+        {{"dlavp", snapshot.dlavp}, {"inputs", snapshot.inputs}, {"gated", snapshot.gated}, {"layers", Json::array()}});
+    for (const LayerSnapshot& layer : snapshot.layers) {
+        Json& entry =
+            json["layers"].emplace_back(object_of({{"name", layer.name}, {"cycles", std::llround(layer.cycles)}}));
+        for (const auto& [part, cycles] : layer.parts) entry[part] = std::llround(cycles);
+    }
+    if (snapshot.keys) json["keys"] = *snapshot.keys;
+    if (snapshot.other_fields) json["fields"] = *snapshot.other_fields;
+    return json;
+}
+
+std::optional<Snapshot> read_snapshot(const Json& json) {
+    const auto inputs = values_in(json, "inputs");
+    const auto gated = values_in(json, "gated");
+    if (!inputs || !gated || gated->empty() || !json.contains("dlavp") || !json.value("layers", Json()).is_array())
+        return std::nullopt;
+    Snapshot snapshot{exact_text(json["dlavp"]), *inputs, values_in(json, "keys"), *gated, values_in(json, "fields")};
+    for (const Json& entry : json["layers"]) {
+        if (!entry.contains("name")) return std::nullopt;
+        LayerSnapshot& layer = snapshot.layers.emplace_back(LayerSnapshot{exact_text(entry["name"])});
+        for (const auto& part : entry.items()) {
+            if (part.value().is_number())
+                (part.key() == "cycles" ? layer.cycles : layer.parts[part.key()]) = part.value();
+        }
     }
     return snapshot;
 }
 
-bool is_snapshot(const Json& value) {
-    if (!value.is_object()) return false;
-    const Json gated = value.value("gated", Json());
-    const Json layers = value.value("layers", Json());
-    const auto is_layer = [](const Json& layer) {
-        return layer.is_object() && layer.value("name", Json()).is_string();
-    };
-    return value.contains("dlavp") && value.value("inputs", Json()).is_object() && gated.is_object() &&
-           !gated.empty() && layers.is_array() && std::ranges::all_of(layers, is_layer);
+Json value_at(const Values& values, const std::string& name) {
+    return values.contains(name) ? values.at(name) : Json();
 }
 
-bool same_content(const Json& first, const Json& second) { return Json::diff(first, second).empty(); }
-
-std::string changed_inputs(const Json& before, const Json& after) {
-    std::set<std::string> changed;
-    for (const Json* inputs : {&before.at("inputs"), &after.at("inputs")}) {
-        for (const auto& input : inputs->items()) {
-            const std::string& name = input.key();
-            if (before["inputs"].value(name, Json()) != after["inputs"].value(name, Json())) changed.insert(name);
+std::vector<std::string> differing_names(const Values& before, const Values& after) {
+    std::set<std::string> names;
+    for (const Values* side : {&before, &after}) {
+        for (const auto& entry : *side) {
+            if (value_at(before, entry.first) != value_at(after, entry.first)) names.insert(entry.first);
         }
     }
-    if (before.at("dlavp") != after.at("dlavp")) {
-        changed.insert(fmt::format("dlavp ({} to {})", exact_text(before["dlavp"]), exact_text(after["dlavp"])));
-    }
-    const bool same_figures =
-        same_content(before.at("gated"), after.at("gated")) && same_content(before.at("layers"), after.at("layers"));
-    if (changed.empty()) {
-        return same_figures ? "nothing changed"
-                            : "changed: dlavp itself (model, scenario, data, loadable and firmware are the same)";
-    }
-    const bool compiler = changed == std::set<std::string>{"loadable"} && after["inputs"].contains("model");
-    return "changed: " + join({changed.begin(), changed.end()}, ", ") + (compiler ? ", and so dlavp's compiler" : "");
+    return {names.begin(), names.end()};
 }
 
-Json moved_layers(const Json& before, const Json& after) {
-    std::map<std::string, std::pair<Json, Json>> layers;
-    for (const Json& layer : before.at("layers")) layers[layer.at("name")].first = layer;
-    for (const Json& layer : after.at("layers")) layers[layer.at("name")].second = layer;
-    std::vector<Json> moved;
-    for (const auto& [name, pair] : layers) {
-        if (number_at(pair.first, "cycles") != number_at(pair.second, "cycles"))
-            moved.push_back(layer_move(name, pair.first, pair.second));
+std::string changed_inputs(const Snapshot& before, const Snapshot& after) {
+    std::vector<std::string> changed = differing_names(before.inputs, after.inputs);
+    const bool compiler = changed == std::vector<std::string>{"loadable"} && after.inputs.contains("model") &&
+                          before.dlavp == after.dlavp;
+    if (const auto scenario = std::ranges::find(changed, "scenario");
+        scenario != changed.end() && before.keys && after.keys) {
+        *scenario += " (" + changed_keys(*before.keys, *after.keys) + ")";
     }
-    std::ranges::stable_sort(moved, std::greater(), [](const Json& move) {
-        return std::abs(number_at(move, "after") - number_at(move, "before"));
-    });
+    if (before.dlavp != after.dlavp) changed.push_back(fmt::format("dlavp ({} to {})", before.dlavp, after.dlavp));
+    if (!changed.empty()) return "changed: " + join(changed, ", ") + (compiler ? ", and so dlavp's compiler" : "");
+    const auto kept = [&](const auto& field) { return value_at(after.gated, field.first) == field.second; };
+    if (std::ranges::all_of(before.gated, kept) && before.layers == after.layers) return "";
+    return "changed: dlavp itself (model, scenario, data, loadable and firmware are the same)";
+}
+
+std::vector<MovedLayer> moved_layers(const Snapshot& before, const Snapshot& after) {
+    std::map<std::string, std::pair<const LayerSnapshot*, const LayerSnapshot*>> layers;
+    for (const LayerSnapshot& layer : before.layers) layers[layer.name].first = &layer;
+    for (const LayerSnapshot& layer : after.layers) layers[layer.name].second = &layer;
+    std::vector<MovedLayer> moved;
+    moved.reserve(layers.size());
+    for (const auto& entry : layers) moved.push_back(layer_move(entry.second.first, entry.second.second));
+    std::erase_if(moved, [](const MovedLayer& move) { return move.before == move.after; });
+    std::ranges::stable_sort(moved, std::greater(),
+                             [](const MovedLayer& move) { return std::abs(move.after - move.before); });
     return moved;
 }
 
-Table moved_layers_table(const Json& moved, std::size_t most_rows) {
+Table moved_layers_table(const std::vector<MovedLayer>& moved, std::size_t most_rows) {
     Table table({"layer", "before", "after", "change", "mostly"});
-    for (std::size_t i = 0; i < std::min(moved.size(), most_rows); ++i) {
-        const Json& move = moved[i];
-        table.add({move.at("layer"), readable_text(move.at("before")), readable_text(move.at("after")),
-                   change_text(move["before"], move["after"]),
-                   exact_text(move.at("cause")) + " " + signed_text(move.at("cause_change"))});
+    for (const MovedLayer& move : std::span(moved).first(std::min(moved.size(), most_rows))) {
+        table.add({move.layer, readable_number(move.before), readable_number(move.after),
+                   change_text(move.before, move.after), move.cause + " " + signed_text(move.cause_change)});
     }
     if (moved.size() > most_rows) table.add({fmt::format("(and {} more)", moved.size() - most_rows)});
     return table;
+}
+
+Json moved_layers_json(const std::vector<MovedLayer>& moved) {
+    Json list = Json::array();
+    for (const MovedLayer& move : moved) list.push_back(to_json(move));
+    return list;
 }
 
 std::string change_text(const Json& before, const Json& after) {

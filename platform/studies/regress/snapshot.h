@@ -1,31 +1,66 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/support/table.h"
 
 namespace dlavp::platform {
 
-/// What is kept of a result to compare with later: "dlavp", "inputs" (digests), "gated" (fields) and "layers".
-Json snapshot_of(const Json& result);
+/// These are a group of layers' cycles, with its work and each stall by name.
+struct LayerSnapshot {
+    std::string name{};
+    double cycles = 0;
+    std::map<std::string, double> parts{};
 
-/// Whether `value` has that form.
-bool is_snapshot(const Json& value);
+    bool operator==(const LayerSnapshot&) const = default;
+};
 
-/// Equal, whatever the order of their keys, which tools that format JSON may change.
-bool same_content(const Json& first, const Json& second);
+using Values = std::map<std::string, Json>;
 
-/// A sentence on which of model, scenario, data, loadable, firmware and dlavp differ.
-std::string changed_inputs(const Json& before, const Json& after);
+/// This much is kept of a result, to compare with later. Version 1 of a baseline has no keys and no other fields.
+struct Snapshot {
+    std::string dlavp{};
+    Values inputs{};  ///< These are digests.
+    std::optional<Values> keys{};
+    Values gated{};
+    std::optional<Values> other_fields{};
+    std::vector<LayerSnapshot> layers{};
+};
 
-/// A list of the layers whose cycles differ, the largest change first: layer, before, after, and the cause that moved
-/// most with its change.
-Json moved_layers(const Json& before, const Json& after);
-Table moved_layers_table(const Json& moved, std::size_t most_rows);
+Snapshot snapshot_of(const Result& result);
 
-/// As "+1,200 (+0.31%)".
+Json snapshot_json(const Snapshot& snapshot);
+/// Returns nothing if the JSON has another form.
+std::optional<Snapshot> read_snapshot(const Json& json);
+
+/// Returns null for a name that is missing.
+Json value_at(const Values& values, const std::string& name);
+/// Returns the names whose values differ, or that only one side has.
+std::vector<std::string> differing_names(const Values& before, const Values& after);
+
+/// Says which of model, keys, data, loadable, firmware and dlavp differ. Returns an empty text if nothing does.
+std::string changed_inputs(const Snapshot& before, const Snapshot& after);
+
+struct MovedLayer {
+    std::string layer{};
+    double before = 0, after = 0;
+    std::string cause{};  ///< This part moved most.
+    double cause_change = 0;
+
+    void fields(Fields& f) {
+        f(layer, {"layer"});
+        f(before, {"before"});
+        f(after, {"after"});
+        f(cause, {"cause"});
+        f(cause_change, {"cause_change"});
+    }
+};
+
+/// Returns the layers whose cycles differ, with the largest change first.
+std::vector<MovedLayer> moved_layers(const Snapshot& before, const Snapshot& after);
+Table moved_layers_table(const std::vector<MovedLayer>& moved, std::size_t most_rows);
+Json moved_layers_json(const std::vector<MovedLayer>& moved);
+
+/// Returns a text such as "+1,200 (+0.31%)".
 std::string change_text(const Json& before, const Json& after);
 
 }  // namespace dlavp::platform

@@ -96,6 +96,7 @@ int history_command(const HistoryArguments& arguments) {
             html_section(scenario, "Red marks a run that failed.", trend_chart(trend, arguments.field) + table.html());
     }
     if (arguments.json) fmt::print("{}", json_text({{"version", result_version}, {"runs", runs}}));
+    refuse_to_overwrite(arguments.page, arguments.database);
     if (!arguments.page.empty()) write_file(arguments.page, html_page(arguments.field + " over time", sections));
     return 0;
 }

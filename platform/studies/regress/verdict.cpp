@@ -11,6 +11,9 @@ namespace dlavp::platform {
 namespace {
 
 constexpr std::size_t most_moved_layers = 12;
+constexpr const char* markdown_start = "## dlavp regress: ";
+constexpr const char* junit_start =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"dlavp regress\"";
 
 bool has_failed(const Verdict& verdict) { return !verdict.failures.empty(); }
 
@@ -51,30 +54,25 @@ std::string verdicts_markdown(const std::vector<Verdict>& verdicts) {
     Table overview({"scenario", "verdict", "cycles", "top-1"});
     std::string details;
     for (const Verdict& verdict : verdicts) {
-        const auto field = [&](const char* name) {
-            const Json* value = find_field(verdict.result, name);
-            return value != nullptr ? readable_text(*value) : "";
-        };
-        overview.add(
-            {verdict.name, has_failed(verdict) ? "failed" : "passed", field("cycles.total"), field("accuracy.top1")});
+        const Result result = verdict.result.value_or(Result{});
+        const std::optional<double> top1 = result.accuracy.value_or(Accuracy{}).top1;
+        overview.add({verdict.name, has_failed(verdict) ? "failed" : "passed",
+                      result.timed ? with_commas(result.cycles.total) : "", top1 ? readable_number(*top1) : ""});
         if (sentences_of(verdict).empty()) continue;
         details += fmt::format("\n### {}\n\n", escape_markdown(verdict.name));
         for (const std::string& sentence : sentences_of(verdict)) details += "- " + escape_markdown(sentence) + "\n";
         if (!verdict.moved.empty()) details += "\n" + moved_layers_table(verdict.moved, most_moved_layers).markdown();
     }
-    return fmt::format("## dlavp regress: {}\n\n{}{}", tally_text(verdicts), overview.markdown(), details);
+    return markdown_start + fmt::format("{}\n\n{}{}", tally_text(verdicts), overview.markdown(), details);
 }
 
 std::string verdicts_junit(const std::vector<Verdict>& verdicts) {
-    std::string text = fmt::format(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "<testsuite name=\"dlavp regress\" tests=\"{}\" failures=\"{}\" errors=\"0\">\n",
-        verdicts.size(), std::ranges::count_if(verdicts, has_failed));
+    std::string text = junit_start + fmt::format(" tests=\"{}\" failures=\"{}\" errors=\"0\">\n", verdicts.size(),
+                                                 std::ranges::count_if(verdicts, has_failed));
     for (const Verdict& verdict : verdicts) {
         std::string details;
         for (const std::string& line : detail_lines(verdict)) details += escape_markup(line) + "\n";
-        const double seconds =
-            number_at(verdict.result, "wall.compile_s") + number_at(verdict.result, "wall.simulate_s");
+        const double seconds = verdict.result ? verdict.result->wall.compile_s + verdict.result->wall.simulate_s : 0;
         text += fmt::format("<testcase classname=\"dlavp\" name=\"{}\" time=\"{:.3f}\">", escape_markup(verdict.name),
                             seconds);
         if (has_failed(verdict)) {
@@ -86,6 +84,9 @@ std::string verdicts_junit(const std::vector<Verdict>& verdicts) {
     return text + "</testsuite>\n</testsuites>\n";
 }
 
+bool is_junit_report(const std::string& text) { return text.starts_with(junit_start); }
+bool is_markdown_report(const std::string& text) { return text.starts_with(markdown_start); }
+
 Json verdicts_json(const std::vector<Verdict>& verdicts) {
     Json scenarios = Json::array();
     for (const Verdict& verdict : verdicts) {
@@ -94,7 +95,7 @@ Json verdicts_json(const std::vector<Verdict>& verdicts) {
                              {"changes", verdict.changes},
                              {"failures", verdict.failures},
                              {"notes", verdict.notes},
-                             {"moved_layers", verdict.moved}});
+                             {"moved_layers", moved_layers_json(verdict.moved)}});
     }
     return {
         {"version", result_version}, {"passed", std::ranges::none_of(verdicts, has_failed)}, {"scenarios", scenarios}};

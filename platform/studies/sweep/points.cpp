@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t most_points = 100'000;
 constexpr std::uint64_t largest_grid = 1'000'000'000'000'000;
 
-/// Floyd's way to draw without repeats, in time that follows the sample and not the grid.
+/// This is Floyd's way to draw without repeats, in time that follows the sample and not the grid.
 std::set<std::uint64_t> draw_positions(std::uint64_t count, std::uint64_t among, std::uint64_t seed) {
     std::mt19937_64 random(seed);
     std::set<std::uint64_t> drawn;

@@ -3,30 +3,33 @@
 #include <string>
 #include <vector>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/scenario/scenario.h"
 
 namespace dlavp::platform {
 
-/// The settings that one point lays over the scenario.
+/// One point lays these over the scenario.
 using PointSettings = std::vector<Setting>;
 
-/// The listed points crossed with the grid, whose last axis changes fastest, or a seeded sample of them. Throws
+/// Returns the listed points crossed with the grid, whose last axis changes fastest, or a seeded sample of them. Throws
 /// InputError if there are none or too many.
 std::vector<PointSettings> sweep_points(const Settings& settings, const SweepSpec& sweep);
 
-/// A point, and what came of it.
+enum class PointStatus { ok, illegal, faulted, crashed, timed_out, lost };
+inline constexpr std::array point_status_names{"ok", "illegal", "faulted", "crashed", "timed out", "lost"};
+
+/// This is a point, with what came of it.
 struct SweepRow {
     Json keys = Json::object();
-    std::string status{};  ///< ok, illegal, faulted, crashed, timed out or lost
-    std::string reason{};  ///< for the status, or for being infeasible
-    std::string file{};    ///< of its result, below the sweep's folder
+    PointStatus status = PointStatus::lost;
+    std::string reason{};  ///< This explains the status, or why the point is infeasible.
+    std::string file{};    ///< Its result is here, below the sweep's folder.
     Json fields = Json::object();
-    std::vector<double> costs{};  ///< one for each objective; lower is better
-    double miss = 0;              ///< of the expectations, summed
+    std::vector<double> costs{};  ///< Each objective has one, and lower is better.
+    double miss = 0;              ///< This sums the expectations' misses.
     bool pareto = false;
 
-    bool finished() const { return status == "ok"; }
+    bool finished() const { return status == PointStatus::ok; }
     bool feasible() const { return finished() && miss == 0; }
 };
 

@@ -1,8 +1,9 @@
 #include "dlavp/platform/studies/sweep/slurm.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/files.h"
 #include "dlavp/support/other_programs.h"
@@ -11,8 +12,17 @@
 namespace dlavp::platform {
 namespace {
 
-/// Slurm's default MaxArraySize is one more.
-constexpr std::size_t most_tasks = 1000;
+/// Asks the site for its MaxArraySize, which bounds the tasks' indices. Slurm's default is 1,001.
+std::size_t most_tasks(const SweepArguments& arguments) {
+    constexpr double enough = 1000;
+    if (arguments.slurm_tasks) return *arguments.slurm_tasks;
+    for (const std::string& line : split(run_program({"scontrol", "show", "config"}, false).text, '\n')) {
+        const std::vector<std::string> sides = split(line, '=');
+        if (trim(sides.front()) != "MaxArraySize") continue;
+        return static_cast<std::size_t>(std::clamp(parse_number(trim(sides.back())).value_or(enough), 1.0, enough));
+    }
+    return enough;
+}
 
 std::string shell_word(const std::string& text) { return "'" + join(split(text, '\''), "'\\''") + "'"; }
 
@@ -31,7 +41,7 @@ std::string job_script(const SweepArguments& arguments) {
 
 void run_job_array(const SweepArguments& arguments, const std::vector<std::size_t>& points) {
     const std::string folder = std::filesystem::absolute(arguments.out) / "slurm";
-    std::vector<std::vector<std::size_t>> tasks(std::min(points.size(), most_tasks));
+    std::vector<std::vector<std::size_t>> tasks(std::min(points.size(), most_tasks(arguments)));
     for (std::size_t i = 0; i < points.size(); ++i) tasks[i % tasks.size()].push_back(points[i]);
     write_file(folder + "/tasks.json", json_text({{"version", 1}, {"tasks", tasks}}));
     write_file(folder + "/job.sh", job_script(arguments));
@@ -40,9 +50,13 @@ void run_job_array(const SweepArguments& arguments, const std::vector<std::size_
         run_program({"sbatch", "--wait", "--parsable", "--job-name=dlavp",
                      fmt::format("--array=0-{}", tasks.size() - 1), "--output=/dev/null", folder + "/job.sh"});
     if (!trim(answer.text).empty()) return;
+    if (answer.status < 0)
+        refuse("--slurm", "cannot run sbatch; is this one of Slurm's submit hosts? Finished points are kept");
     refuse(
-        "--slurm", "{}; finished points are kept",
-        answer.status < 0 ? "cannot run sbatch; is this one of Slurm's submit hosts?" : "sbatch refused the job array");
+        "--slurm",
+        "sbatch refused an array of {} tasks; if the site's MaxArraySize or its limits on jobs allow fewer, give that "
+        "number with --slurm-tasks. Finished points are kept",
+        tasks.size());
 }
 
 std::vector<std::size_t> points_of_task(const SweepArguments& arguments) {

@@ -10,7 +10,7 @@ namespace dlavp::platform {
 /// Submits a job array whose tasks share these points, and waits for it. Throws InputError if Slurm refuses it.
 void run_job_array(const SweepArguments& arguments, const std::vector<std::size_t>& points);
 
-/// In a task of that array: its own points.
+/// Returns the points of the task of that array which is running.
 std::vector<std::size_t> points_of_task(const SweepArguments& arguments);
 
 }  // namespace dlavp::platform

@@ -1,28 +1,37 @@
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
-#include "dlavp/platform/result/describe.h"
-#include "dlavp/platform/result/expectations.h"
+#include "dlavp/platform/report/summary.h"
+#include "dlavp/platform/run/expectations.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/studies/sweep/slurm.h"
 #include "dlavp/platform/studies/sweep/sweep_output.h"
 #include "dlavp/support/digest.h"
-#include "dlavp/support/error.h"
 #include "dlavp/support/folder_lock.h"
 #include "dlavp/support/processes.h"
-#include "dlavp/support/progress.h"
 #include "dlavp/support/text.h"
 
 namespace dlavp::platform {
 namespace {
 
-/// Of a message that may quote a line of the scenario, the cause and the advice.
-std::string one_line(const std::string& message) {
-    const std::vector<std::string> lines = split(message, '\n');
-    const std::size_t cause = lines.front().find("error: ");
-    const std::size_t advice = lines.back().find_first_not_of(" |^~");
-    const bool quotes = lines.size() == 3 && lines.back().find('^') < advice && advice != std::string::npos;
-    return quotes ? lines.front().substr(cause + 7) + "; " + lines.back().substr(advice) : lines.front();
+/// A point's file holds this if it has no result.
+struct PointFailure {
+    PointStatus status = PointStatus::lost;
+    std::string reason = "its job ended without a result";
+
+    void fields(Fields& f) {
+        f.choice(status, point_status_names, {"status"});
+        f(reason, {"reason"});
+    }
+};
+
+PointStatus status_of(ChildOutcome::Kind kind) {
+    using enum ChildOutcome::Kind;
+    if (kind == simulation_fault || kind == instruction_limit) return PointStatus::faulted;
+    return kind == input_error ? PointStatus::illegal
+           : kind == timed_out ? PointStatus::timed_out
+                               : PointStatus::crashed;
 }
 
 /// Each finished point is one file, written in one step and named by a digest of all that it depends on. So whatever
@@ -35,9 +44,11 @@ public:
           spec_(read_sweep(base_)),
           points_(sweep_points(base_, spec_)),
           program_(Digest().add_file("/proc/self/exe").finish()),
-          outcome_{arguments.scenario, spec_.objectives, std::vector<SweepRow>(points_.size())} {
-        base_.set(
-            Setting{"sweep", {.place = points_.front().front().value.place}, {points_.front().front().value.place}});
+          outcome_{arguments.scenario, spec_.objectives, std::vector<SweepRow>(points_.size())},
+          options_{
+              .detail = Detail::totals, .keep_outputs = false, .loadable_cache = arguments.out + "/points/loadables"} {
+        const Place& place = points_.front().front().value.place;
+        base_.set(Setting{"sweep", {.place = place}, {place}});
     }
 
     void run_task() {
@@ -47,7 +58,7 @@ public:
     }
 
     const SweepOutcome& run_all() {
-        std::filesystem::remove_all(loadable_cache());
+        clear_loadable_cache(options_.loadable_cache);
         std::vector<std::size_t> planned;
         std::vector<std::size_t> pending;
         std::set<std::string> files;
@@ -59,16 +70,27 @@ public:
         }
         outcome_.reused = std::ranges::count_if(outcome_.rows, &SweepRow::finished);
         arguments_.slurm ? run_on_slurm(pending) : run_here(pending);
-        std::filesystem::remove_all(loadable_cache());
+        clear_loadable_cache(options_.loadable_cache);
+
         for (const std::size_t i : planned) collect(i);
         outcome_.best = rank_rows(outcome_.rows);
-        const auto illegal = [](const SweepRow& row) { return row.status == "illegal"; };
-        if (!first_error_.empty() && std::ranges::all_of(outcome_.rows, illegal)) throw InputError(first_error_);
+        const auto illegal = [](const SweepRow& row) { return row.status == PointStatus::illegal; };
+        if (first_error_ && std::ranges::all_of(outcome_.rows, illegal)) throw InputError(*first_error_);
         return outcome_;
     }
 
 private:
-    std::string loadable_cache() const { return arguments_.out + "/points/loadables"; }
+    /// Deletes only the files that are named by a digest, as the cache's are.
+    static void clear_loadable_cache(const std::string& folder) {
+        std::error_code ignored;
+        for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+            const std::string stem = entry.path().stem();
+            if (stem.size() == 64 && stem.find_first_not_of("0123456789abcdef") == std::string::npos)
+                std::filesystem::remove(entry, ignored);
+        }
+        if (std::filesystem::is_directory(folder, ignored)) std::filesystem::remove(folder, ignored);
+    }
+
     std::string path_of(std::size_t i) const { return arguments_.out + "/" + outcome_.rows[i].file; }
 
     Scenario scenario_at(std::size_t i) const {
@@ -78,9 +100,10 @@ private:
     }
 
     void mark_illegal(SweepRow& row, const InputError& error) {
-        row.status = "illegal";
-        row.reason = one_line(error.what());
-        if (first_error_.empty()) first_error_ = error.what();
+        if (error.diagnostic.source == Diagnostic::Source::machine) throw InputError(error.diagnostic);
+        row.status = PointStatus::illegal;
+        row.reason = error.diagnostic.line();
+        if (!first_error_) first_error_ = error.diagnostic;
     }
 
     /// Names the point's file, or finds it illegal.
@@ -89,12 +112,11 @@ private:
         for (const Setting& setting : points_[i]) {
             Settings alone;
             alone.set(setting);
-            row.keys.update(describe_settings(alone));
+            for (const auto& [key, value] : resolved_keys(alone)) row.keys[key] = parse_json(value.text);
         }
         try {
-            const std::string digest =
-                Digest().add(program_).add(json_text(check_scenario(scenario_at(i), cache_))).finish();
-            row.file = fmt::format("points/{:.20}.json", digest);
+            row.file = fmt::format("points/{:.20}.json",
+                                   Digest().add(program_).add(check_scenario(scenario_at(i), options_)).finish());
             return true;
         } catch (const InputError& error) {
             mark_illegal(row, error);
@@ -102,36 +124,38 @@ private:
         }
     }
 
-    void judge(SweepRow& row, Json result, const Scenario& scenario) {
+    void evaluate(SweepRow& row, const Json& result, const Scenario& scenario) {
         if (outcome_.objectives.empty()) {
-            const char* field = result.contains("cycles") ? "cycles.total" : "accuracy.cosine";
-            outcome_.objectives.push_back({field, !result.contains("cycles"), points_.front().front()});
+            const bool timed = scenario.soc.mode != Mode::functional;
+            outcome_.objectives.push_back(
+                {timed ? "frames.latency_ms" : "accuracy.cosine", !timed, points_.front().front()});
         }
-        result["expectations"] = check_expectations(result, scenario.expectations);
-        for (const auto& [name, value] : scalar_fields(result)) row.fields[name] = value;
+        const std::vector<ExpectationOutcome> expectations = check_expectations(result, scenario.expectations);
+        row.fields = scalar_fields(result);
         for (const Objective& objective : outcome_.objectives) {
             const Json& value = named_field(result, objective.field, objective.setting);
             if (!value.is_number()) objective.setting.refuse("this field is no number");
             row.costs.push_back(value.get<double>() * (objective.maximise ? -1 : 1));
             row.fields[objective.field] = value;
         }
-        for (const Json& expectation : result["expectations"]) row.miss += number_at(expectation, "miss");
-        row.status = "ok";
-        row.reason = join(missed_expectations(result), "; ");
+        for (const ExpectationOutcome& expectation : expectations) row.miss += expectation.miss;
+        row.status = PointStatus::ok;
+        row.reason = join(missed_expectations(expectations), "; ");
     }
 
     /// Fills the row in from the point's file, and says whether that holds a result.
     bool collect(std::size_t i) {
         SweepRow& row = outcome_.rows[i];
-        const Json stored =
-            std::filesystem::exists(path_of(i)) ? Json::parse(read_text(path_of(i)), nullptr, false) : Json();
+        const Json stored = std::filesystem::exists(path_of(i)) ? parse_json(read_text(path_of(i))) : Json();
         if (!stored.contains("mode")) {
-            row.status = stored.contains("status") ? exact_text(stored["status"]) : "lost";
-            row.reason = stored.contains("reason") ? exact_text(stored["reason"]) : "its job ended without a result";
+            const PointFailure failure =
+                stored.is_object() ? from_json<PointFailure>(stored, path_of(i)) : PointFailure{};
+            row.status = failure.status;
+            row.reason = failure.reason;
             return false;
         }
         try {
-            judge(row, stored, scenario_at(i));
+            evaluate(row, stored, scenario_at(i));
         } catch (const InputError& error) {
             mark_illegal(row, error);
         }
@@ -139,22 +163,23 @@ private:
     }
 
     void run_here(const std::vector<std::size_t>& pending) {
-        const ProgressBar bar(!arguments_.quiet, "sweeping", pending.size());
-        const auto threads = static_cast<unsigned>(arguments_.jobs / std::max<std::size_t>(pending.size(), 1));
+        const ProgressCounter counter(progress_bar(!arguments_.quiet), "sweeping", pending.size());
+        options_.jobs = std::max<unsigned>(arguments_.jobs / std::max<std::size_t>(pending.size(), 1), 1);
         const auto run_point = [&](std::size_t n) {
-            const Effort effort{std::max(threads, 1U), false, loadable_cache(), Detail::totals};
-            return json_text(run_scenario(scenario_at(pending[n]), "", effort, cache_).result);
+            return json_text(to_json(run(scenario_at(pending[n]), options_)));
         };
-        run_in_children(
-            pending.size(), {arguments_.jobs, spec_.timeout_seconds}, run_point,
-            [&](std::size_t n, const ChildOutcome& ended) {
-                const char* status = std::array{"ok", "illegal", "faulted", "crashed", "timed out"}.at(
-                    static_cast<std::size_t>(ended.kind));
-                const bool returned = ended.kind == ChildOutcome::Kind::returned;
-                write_file(path_of(pending[n]),
-                           returned ? ended.text : json_text({{"status", status}, {"reason", one_line(ended.text)}}));
-                bar.advance();
-            });
+        run_in_children(pending.size(), {arguments_.jobs, spec_.timeout_seconds}, run_point,
+                        [&](std::size_t n, const ChildOutcome& ended) {
+                            // A file that cannot be written is no fault of the point's, and would stop every other one
+                            // too.
+                            if (ended.diagnostic.source == Diagnostic::Source::machine) ended.value();
+                            const bool returned = ended.kind == ChildOutcome::Kind::returned;
+                            write_file(path_of(pending[n]),
+                                       returned
+                                           ? ended.text
+                                           : json_text(to_json(PointFailure{status_of(ended.kind), ended.reason()})));
+                            counter.advance();
+                        });
     }
 
     /// A node can fail and a job be cancelled, so points that left nothing behind are submitted once more.
@@ -173,8 +198,8 @@ private:
     std::vector<PointSettings> points_;
     std::string program_;
     SweepOutcome outcome_;
-    FileCache cache_;
-    std::string first_error_;
+    RunOptions options_;
+    std::optional<Diagnostic> first_error_;
 };
 
 }  // namespace
@@ -184,14 +209,22 @@ int sweep_command(const SweepArguments& arguments) {
         Sweep(arguments).run_task();
         return 0;
     }
-    const FolderLock lock(arguments.out);
-    std::error_code absent;
-    std::filesystem::rename(arguments.out + "/results.csv", arguments.out + "/results.previous.csv", absent);
-    std::filesystem::remove(arguments.out + "/sweep.html", absent);
+    OutputFolder folder(arguments.out, "sweep");
+    // A folder with points and no list comes from release 0.1, whose sweep always replaced these.
+    const bool unlisted = !folder.has_list() && std::filesystem::is_directory(folder.path("points"));
+    for (const char* name : {"results.csv", "results.previous.csv", "sweep.html"}) {
+        if (unlisted) folder.adopt(name);
+    }
+    for (const char* name : {"results.csv", "sweep.html"}) folder.claim(name);
+    folder.rename("results.csv", "results.previous.csv");
     Sweep sweep(arguments);
+    folder.commit_alone("results.previous.csv");
+
+    const FolderLock lock(folder.path("points"));
     const SweepOutcome& outcome = sweep.run_all();
-    write_file(arguments.out + "/sweep.html", sweep_page(outcome));
-    write_file(arguments.out + "/results.csv", sweep_csv(outcome));
+    folder.write("sweep.html", sweep_page(outcome));
+    folder.write("results.csv", sweep_csv(outcome));
+    folder.commit();
     const bool success = outcome.best != nullptr && outcome.best->feasible();
     if (arguments.json) {
         fmt::print("{}", json_text(sweep_json(outcome)));

@@ -26,7 +26,7 @@ Names with_names_of(Names names, const SweepOutcome& outcome, Json SweepRow::*me
 }
 
 Json row_state(const SweepRow& row) {
-    return {{"status", row.status},
+    return {{"status", point_status_names.at(static_cast<std::size_t>(row.status))},
             {"feasible", row.feasible()},
             {"pareto", row.pareto},
             {"reason", row.reason},

@@ -13,7 +13,7 @@ namespace dlavp::platform {
 
 std::vector<Comparison> compare_with_rtl(const ValidateArguments& arguments) {
     std::vector<Comparison> rows = read_rtl_measurements(arguments.table);
-    const ProgressBar progress(!arguments.quiet, "replaying", rows.size());
+    const ProgressCounter progress(progress_bar(!arguments.quiet), "replaying", rows.size());
     const auto replay_row = [&](std::size_t index) {
         const Comparison& row = rows[index];
         const ReplayOptions options{

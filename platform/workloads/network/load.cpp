@@ -22,9 +22,9 @@ public:
         return array;
     }
 
-    void store(const dlavp_boot& boot, Soc& system) {
+    void store(const dlavp_boot& boot, Soc& soc) {
         std::memcpy(bytes_.data(), &boot, sizeof boot);
-        std::ranges::copy(bytes_, system.memory(address_, bytes_.size()).begin());
+        std::ranges::copy(bytes_, soc.memory(address_, bytes_.size()).begin());
     }
 
 private:
@@ -66,12 +66,12 @@ dlavp_instance describe_instance(const SocSpec& spec, const Instance& instance, 
 
 }  // namespace
 
-void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob> workloads, Soc& system) {
+void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob> workloads, Soc& soc) {
     const auto store = [&](std::uint64_t address, std::span<const std::uint8_t> bytes) {
         if (bytes.empty()) return;
         for (const Soc::Side side : {Soc::Side::host, Soc::Side::card}) {
             if (side == Soc::Side::card && !spec.link) return;
-            const std::span<std::uint8_t> memory = system.memory(address, bytes.size(), side);
+            const std::span<std::uint8_t> memory = soc.memory(address, bytes.size(), side);
             prefer_huge_pages(memory);
             std::memcpy(memory.data(), bytes.data(), bytes.size());
         }
@@ -102,7 +102,7 @@ void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob
     dlavp_boot boot = boot_block(spec);
     boot.heap = range_at(plan.heap, plan.heap_bytes);
     boot.workloads = records.add(described);
-    records.store(boot, system);
+    records.store(boot, soc);
 }
 
 }  // namespace dlavp::platform

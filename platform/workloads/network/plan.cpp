@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "dlavp/firmware/abi/heap_size.h"
-#include "dlavp/platform/workloads/network/fitness.h"
+#include "dlavp/platform/workloads/network/compatibility.h"
 #include "dlavp/platform/workloads/network/layer_choices.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
@@ -47,7 +47,7 @@ public:
 
     void add(const NetworkJob& workload) {
         const loadable::Loadable& loadable = *workload.loadable;
-        check_fitness(loadable, spec_.config);
+        check_compatible(loadable, spec_.config);
         if (workload.samples > UINT32_MAX) refuse(loadable.name, "there are more than 2^32 samples; set a limit");
         const std::vector<std::uint32_t> cores = claim_cores(workload);
         plan_.files.push_back(allocate(arch::Ram::dram, loadable.bytes.size()));
@@ -146,11 +146,11 @@ private:
         }
         const std::uint64_t dram =
             dram_end_ - DLAVP_DRAM_BASE + plan_.heap_bytes + records_ + 2 * loadable::region_alignment;
-        if (dram > spec_.dram.size) {
+        if (dram > host_dram_bytes(spec_)) {
             refuse(name,
-                   "the network is too large for the memory: with the firmware it needs {} of DRAM{}, and the platform "
-                   "has {}; raise platform.dram.size",
-                   size_text(dram), copies, size_text(spec_.dram.size));
+                   "the network is too large for the memory: with the firmware it needs {} of DRAM{}, and the host "
+                   "reaches {}; raise platform.dram.size, up to 2 GiB",
+                   size_text(dram), copies, size_text(host_dram_bytes(spec_)));
         }
     }
 

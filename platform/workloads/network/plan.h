@@ -4,25 +4,25 @@
 #include "dlavp/platform/soc/soc.h"
 #include "dlavp/platform/workloads/network/runner.h"
 
-// Where everything goes in the simulated memories. It does not depend on the number of samples, so neither do the first
-// inference's cycles.
+// The plan says where everything goes in the simulated memories. It does not depend on the number of samples, so
+// neither do the first inference's cycles.
 namespace dlavp::platform {
 
-/// Room for one inference of a workload at a time.
+/// This is room for one inference of a workload at a time.
 struct Instance {
     std::size_t workload = 0;
     std::vector<std::uint32_t> cores{};
-    std::vector<std::uint64_t> regions{};  ///< the address of each of the loadable's
+    std::vector<std::uint64_t> regions{};  ///< These are the addresses of the loadable's regions.
 
-    /// From a nominal address of the loadable.
+    /// Translates a nominal address of the loadable.
     arch::Location locate(arch::Location at) const {
         return {at.ram, regions.at(loadable::region_of(at)) + loadable::offset_of(at)};
     }
 };
 
 struct Plan {
-    std::vector<std::uint64_t> files{};  ///< the address of each workload's loadable
-    std::vector<Instance> instances{};   ///< workload by workload
+    std::vector<std::uint64_t> files{};  ///< These are the addresses of the workloads' loadables.
+    std::vector<Instance> instances{};   ///< They are in the order of the workloads.
     std::uint64_t heap = 0;
     std::uint64_t heap_bytes = 0;
     std::uint64_t boot_block = 0;
@@ -32,9 +32,9 @@ struct Plan {
 Plan make_plan(const SocSpec& spec, std::span<const NetworkJob> workloads, const cpu_host::ElfImage& firmware);
 
 /// Stores the loadables, fills their regions and writes the boot block, in no simulated time.
-void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob> workloads, Soc& system);
+void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob> workloads, Soc& soc);
 
-/// A workload's frame period, as the firmware's timer counts it.
+/// Returns a workload's frame period, as the firmware's timer counts it.
 std::uint64_t period_in_host_cycles(const SocSpec& spec, const NetworkJob& workload);
 
 /// Calls visit(task) for each task of a program, in order.

@@ -1,1 +1,1 @@
-dlavp_fuzzer(records USES validate studies)
+dlavp_fuzzer(records USES validate studies platform)

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "dlavp/platform/analysis/estimates.h"
+#include "dlavp/platform/scenario/technology_file.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/regress/baseline.h"
 #include "dlavp/platform/studies/regress/snapshot.h"
@@ -35,7 +35,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try {
         if (data[0] % 5 == 0) compare_entries(read_baseline(path));
         if (data[0] % 5 == 1) diff_command({path, path});  // prints, so pass -close_fd_mask=1
-        if (data[0] % 5 == 2) Tolerances({text}).allows("cycles.total", 100, 101);
+        if (data[0] % 5 == 2)
+            Tolerances({text}).allows("cycles.total", {{"cycles.total", 100}}, {{"cycles.total", 101}});
         if (data[0] % 5 == 3) read_technology(path);
         if (data[0] % 5 == 4) read_rtl_measurements(path);
     } catch (const dlavp::InputError&) {

@@ -1,4 +1,4 @@
-dlavp_test(cli USES result compare)
+dlavp_test(cli USES studies platform example_programs)
 add_dependencies(test_cli dlavp)
 
 # The example engine, and a copy of it that compares signed elements as unsigned ones.

@@ -1,4 +1,4 @@
-#include "dlavp/platform/studies/compare/compare.h"
+#include "dlavp/platform/studies/compare.h"
 #include "project.h"
 
 namespace dlavp::platform {
@@ -27,14 +27,16 @@ TEST_CASE("compare accounts for every layer, and points at the one that loses ac
 }
 
 TEST_CASE("compare tells a fault before quantisation from the errors of rounding") {
-    Json comparison = Project().json("dlavp compare full.yaml --samples 1");
-    Json& output = comparison["outputs"][0];
-    CHECK(number_at(output, "against_network.error") == Approx(number_at(output, "error")).epsilon(0.01));
+    auto comparison = from_json<LayerComparison>(Project().json("dlavp compare full.yaml --samples 1"), "");
+    OutputAccuracy& output = comparison.outputs.at(0);
+    CHECK(output.against_network.error == Approx(output.error).epsilon(0.01));
+
     const auto blames_compiler = [&](double error, double against_network) {
-        output["cosine"] = std::sqrt(1 - error * error);
-        output["error"] = error;
-        output["against_network"]["error"] = against_network;
-        const bool blames = comparison_text(comparison).find("the fault lies before quantisation") != std::string::npos;
+        output.cosine = std::sqrt(1 - error * error);
+        output.error = error;
+        output.against_network.error = against_network;
+        const bool blames =
+            comparison_text(comparison, 1).find("the fault lies before quantisation") != std::string::npos;
         CHECK(comparison_failures(comparison, 0.995).size() == (blames ? 1 : 0));
         CHECK(comparison_failures(comparison, 0.5).empty());
         return blames;

@@ -18,6 +18,7 @@ const std::map<std::string, CommandUse> command_uses{
     {"compile", {"timing.yaml -o net.nvdla"}},
     {"diff", {"result.json result.json", true}},
     {"explain", {"small.yaml", true}},
+    {"fields", {"", true}},
     {"history", {"history.db -o trend.html"}},
     {"init", {"net.onnx -o $RANDOM$RANDOM.yaml"}},
     {"inspect", {"two_cores.nvdla", true}},
@@ -97,7 +98,8 @@ TEST_CASE_METHOD(Stocked, "Ctrl-C leaves no process, no unfinished file and noth
     write("long.yaml", "extends: full.yaml\nworkload: {inputs: many.npy, rate: 100 Hz}\n");
     expect(0, "mkdir scratch");
     // A sweep keeps what it has finished compiling.
-    const std::string list_files = "find . -type f ! -regex '.*/loadables/[0-9a-f]*.[a-z]*' -exec cksum {} + | sort";
+    const std::string list_files =
+        "find . -type f ! -name '.dlavp-*' ! -regex '.*/loadables/[0-9a-f]*.[a-z]*' -exec cksum {} + | sort";
     const std::string before = expect(0, list_files);
     for (const char* command :
          {"run long.yaml", "sweep long.yaml --set 'sweep.platform.dram.latency=[9, 10]'",

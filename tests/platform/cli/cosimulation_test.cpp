@@ -6,9 +6,9 @@ namespace {
 TEST_CASE("an exported run passes replay, and a changed weight is located", "[slow]") {
     const Project project;
     project.expect(0, "dlavp run full.yaml --set cosimulation.export=all --out out");
-    const Json replayed = Json::parse(project.expect(0, "dlavp replay out/trace/trace.cfg --config nv_small --json"));
+    const Json replayed = parse_json(project.expect(0, "dlavp replay out/trace/trace.cfg --config nv_small --json"));
     CHECK(replayed["passed"] == true);
-    CHECK(replayed["crcs"].size() == Json::parse(project.text("out/result.json"))["layers"].size());
+    CHECK(replayed["crcs"].size() == parse_json(project.text("out/result.json"))["layers"].size());
 
     const std::string failure = project.expect(
         1, "sed -i -E 's/payload:0x../payload:0x55/' out/trace/input0.dat; dlavp replay out/trace/trace.cfg");
@@ -88,6 +88,10 @@ TEST_CASE("a design in the place of the whole core gives the model's bytes in it
     CHECK(layers_on_rtl(design) == model["layers"].size());
     CHECK(design["cycles"]["total"] != model["cycles"]["total"]);
 }
+
+#else
+
+TEST_CASE("layers run on RTL plug-ins", "[slow]") { testing::skip("these tests need Verilator when CMake is run"); }
 
 #endif
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "dlavp/platform/data/array_header.h"
-#include "dlavp/platform/result/result.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/support/csv.h"
 #include "dlavp/support/files.h"
 #include "dlavp/tests/harness/program.h"
@@ -15,7 +15,14 @@
 
 namespace dlavp::platform {
 
-/// A user's folder with the demo network, twelve made-up pictures, `full.yaml` and `timing.yaml`.
+inline double number_at(const Json& json, const std::string& name) {
+    const Json* value = find_field(json, name);
+    INFO(name);
+    REQUIRE(value != nullptr);
+    return value->get<double>();
+}
+
+/// This is a user's folder with the demo network, twelve made-up pictures, `full.yaml` and `timing.yaml`.
 class Project : public testing::TemporaryFolder {
 public:
     Project() {
@@ -55,7 +62,7 @@ public:
         const testing::Finished finished = shell(line + " --json --quiet");
         INFO(line << "\n" << finished.err);
         REQUIRE(finished.status == 0);
-        return Json::parse(finished.out);
+        return parse_json(finished.out);
     }
 
     std::string text(const std::string& name) const { return read_text(path(name)); }

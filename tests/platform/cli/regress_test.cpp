@@ -16,7 +16,8 @@ TEST_CASE("one more cycle of latency fails and names the layers, unless it is to
         0, regress_timing + "--update && cd / && dlavp regress \"$1/timing.yaml\" --baseline \"$1/base.json\" -j3");
     const std::string slower = regress_timing + "--set platform.dram.latency=33 ";
     CHECK_THAT(project.expect(1, slower + "--junit junit.xml --markdown summary.md"),
-               Catch::Contains("changed: scenario\n") && Catch::Contains("Conv") && Catch::Contains("_fetch +"));
+               Catch::Contains("changed: scenario (platform.dram.latency from 32 to 33)\n") &&
+                   Catch::Contains("Conv") && Catch::Contains("_fetch +"));
     CHECK_THAT(project.text("junit.xml"), Catch::Contains("<failure message=\"cycles.total went from"));
     CHECK_THAT(project.text("summary.md"), Catch::Contains("0 passed, 1 failed"));
     project.expect(0, slower + "--tolerance cycles=+1%");
@@ -25,6 +26,28 @@ TEST_CASE("one more cycle of latency fails and names the layers, unless it is to
     project.expect(1, regress_timing + "--set platform.dram.latency=31 --tolerance cycles=-0");
     project.expect(2, slower + "--tolerance cycles=much --junit junit.xml");
     CHECK(!project.has("junit.xml"));
+}
+
+TEST_CASE("a slower clock fails on the time and names its key, whatever the cycles may do", "[slow]") {
+    const Project project;
+    project.expect(0, regress_timing + "--update");
+    const std::string slower = regress_timing + "--set platform.nvdla.clock=500MHz ";
+    CHECK_THAT(
+        project.expect(1, slower + "--tolerance cycles=+1%"),
+        Catch::Contains("platform.nvdla.clock from unset to 500MHz") && Catch::Contains("frames.latency_ms went from"));
+    project.expect(0, slower + "--tolerance cycles=+1% --tolerance frames.latency_ms=+100%");
+    project.expect(0, regress_timing + "--set platform.dram.latency=33 --tolerance cycles=+5000");
+}
+
+TEST_CASE("a tolerance gates any field that it names", "[slow]") {
+    const Project project;
+    project.expect(0, regress_timing + "--update");
+    const std::string wider = regress_timing + "--set platform.nvdla.sdp_throughput=8 --tolerance cycles=any ";
+    project.expect(0, wider);
+    project.expect(0, wider + "--tolerance estimates.area_mm2=+50%");
+    CHECK_THAT(project.expect(1, wider + "--tolerance estimates.area_mm2=+1%"), Catch::Contains("area_mm2 went from"));
+    CHECK_THAT(project.expect(1, wider + "--tolerance firmware.status=0"), Catch::Contains("no such figure"));
+    CHECK_THAT(project.expect(2, wider + "--tolerance estimates.area=1%"), Catch::Contains("'estimates.area_mm2'?"));
 }
 
 TEST_CASE("a baseline whose keys have been sorted reports no change", "[slow]") {
@@ -51,13 +74,13 @@ TEST_CASE("regress is never green by accident", "[slow]") {
     CHECK_THAT(project.expect(1, "dlavp regress broken.yaml missed.yaml timing.yaml --baseline base.json --update"),
                Catch::Contains("1 passed, 2 failed"));
     const std::string stored = project.text("base.json");
-    CHECK(Json::parse(stored)["scenarios"].size() == 1);
+    CHECK(parse_json(stored)["scenarios"].size() == 1);
     CHECK_THAT(project.expect(1, "dlavp regress new.yaml timing.yaml --baseline base.json"),
                Catch::Contains("no entry"));
     project.expect(2, "ulimit -f 0; dlavp regress new.yaml --baseline base.json --update 2>/dev/null");
     CHECK(project.text("base.json") == stored);
     for (const std::string& damaged :
-         {stored.substr(0, stored.size() / 2), std::string(), std::string(R"({"version": 2})"),
+         {stored.substr(0, stored.size() / 2), std::string(), std::string(R"({"version": 3, "scenarios": {}})"),
           std::string(R"({"version": 1, "scenarios": {"timing.yaml": {"gated": {}}}})")}) {
         project.write("base.json", damaged);
         project.expect(2, regress_timing);
@@ -71,8 +94,8 @@ TEST_CASE("writers at the same time lose nothing of a history or a baseline", "[
     project.expect(0,
                    "for i in 1 2 3 4; do cp timing.yaml $i.yaml; dlavp regress $i.yaml --baseline base.json --update "
                    "--history runs.db --commit \"x'); DROP TABLE runs; --\" & done; wait");
-    CHECK(Json::parse(project.text("base.json"))["scenarios"].size() == 4);
-    const Json history = Json::parse(project.expect(0, "dlavp history runs.db --json -o trend.html"));
+    CHECK(parse_json(project.text("base.json"))["scenarios"].size() == 4);
+    const Json history = parse_json(project.expect(0, "dlavp history runs.db --json -o trend.html"));
     CHECK(history["runs"].size() == 4);
     CHECK(history["runs"][0]["commit"] == "x'); DROP TABLE runs; --");
     CHECK_THAT(project.text("trend.html"), Catch::Contains("<circle"));
@@ -83,8 +106,8 @@ TEST_CASE("diff says what changed between two results") {
     const Project project;
     project.expect(0, "dlavp run timing.yaml -o a && dlavp run timing.yaml -o b --set platform.dram.latency=99");
     CHECK_THAT(project.expect(0, "dlavp diff a a/result.json"), Catch::Equals("nothing changed\n"));
-    const Json difference = Json::parse(project.expect(0, "dlavp diff a b --json"));
-    CHECK(difference["changes"] == "changed: scenario");
+    const Json difference = parse_json(project.expect(0, "dlavp diff a b --json"));
+    CHECK(difference["changes"] == "changed: scenario (platform.dram.latency from 32 to 99)");
     CHECK(difference["moved_layers"].at(0)["after"] > difference["moved_layers"][0]["before"]);
 }
 

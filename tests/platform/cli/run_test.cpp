@@ -18,7 +18,7 @@ TEST_CASE("a run's figures add up, and its files agree with them") {
     const Json result = project.json("dlavp run full.yaml --set workload.limit=1 --out out");
     const double total = number_at(result, "cycles.total");
     CHECK(total == number_at(result, "cycles.accelerator") + number_at(result, "cycles.host"));
-    CHECK(number_at(Json::parse(project.text("out/graph.json")), "critical_path.cycles") == total);
+    CHECK(number_at(parse_json(project.text("out/graph.json")), "critical_path.cycles") == total);
     double shares = 0;
     for (const Json& share : result.at("time")) shares += share.get<double>();
     CHECK(shares == total);
@@ -28,8 +28,9 @@ TEST_CASE("a run's figures add up, and its files agree with them") {
         CHECK(cycles == number_at(layer, "end") - number_at(layer, "start"));
     }
     CHECK(number_at(result, "accuracy.layers.1.isolated.cosine") > 0.99);
-    CHECK(read_result(project.path("out")) == result);
-    CHECK(Json::parse(project.text("out/trace.json")).at("traceEvents").size() > result["layers"].size());
+    CHECK(read_result_json(project.path("out")) == result);
+    CHECK(to_json(from_json<Result>(result, "")) == result);
+    CHECK(parse_json(project.text("out/trace.json")).at("traceEvents").size() > result["layers"].size());
     CHECK(parse_array_header("", read_file(project.path("out/output_0.npy"))).shape == Shape{1, 10});
 }
 
@@ -116,7 +117,7 @@ TEST_CASE("init writes a scenario that runs, and overwrites nothing") {
     project.expect(0, "mv net.onnx 'a: #b.onnx'; dlavp init 'a: #b.onnx' -o sub/first.yaml");
     CHECK(number_at(project.json("dlavp run sub/first.yaml --set compile.search=off"), "cycles.total") > 0);
     project.expect(2, "dlavp init 'a: #b.onnx' -o sub/first.yaml");
-    const Json schema = Json::parse(project.expect(0, "dlavp schema"));
+    const Json schema = parse_json(project.expect(0, "dlavp schema"));
     CHECK(find_field(schema, "properties.platform.properties.nvdla.properties.config.enum.0") != nullptr);
     CHECK_THAT(
         project.expect(0, "source <(dlavp completion); COMP_WORDS=(dlavp sw) COMP_CWORD=1; _dlavp; echo $COMPREPLY"),

@@ -52,15 +52,16 @@ TEST_CASE_METHOD(Released, "released firmware runs today's loadables as its sour
 }
 
 TEST_CASE_METHOD(Released, "a released baseline and history lose nothing when they grow") {
-    const Json baseline = Json::parse(text("baseline.json"));
+    const Json baseline = parse_json(text("baseline.json"));
     expect(0,
            "cp small.yaml new.yaml; dlavp regress new.yaml --baseline baseline.json --update --history history.db "
            "--commit third");
-    const Json grown = Json::parse(text("baseline.json"));
-    for (const auto& entry : baseline["scenarios"].items()) CHECK(grown["scenarios"][entry.key()] == entry.value());
+    const Json grown = parse_json(text("baseline.json"));
+    for (const auto& entry : baseline["scenarios"].items())
+        CHECK(Json::diff(grown["scenarios"][entry.key()], entry.value()).empty());
 
     std::string runs;
-    const Json history = Json::parse(expect(0, "dlavp history history.db --json"));
+    const Json history = parse_json(expect(0, "dlavp history history.db --json"));
     for (const Json& run : history["runs"]) {
         runs +=
             fmt::format("{} {} {}; ", exact_text(run["commit"]), exact_text(run["scenario"]), run["passed"] == true);
@@ -72,14 +73,14 @@ TEST_CASE_METHOD(Released, "a released baseline and history lose nothing when th
 }
 
 TEST_CASE_METHOD(Released, "a released result compares with a new one, which still has all its fields") {
-    const Json before = Json::parse(text("result.json")).flatten();
+    const Json before = parse_json(text("result.json")).flatten();
     const Json after = json("dlavp run small.yaml --out new").flatten();
     for (const auto& field : before.items()) {
         INFO(field.key());
         REQUIRE(after.contains(field.key()));
         if (!field.value().is_null()) CHECK(std::string(after[field.key()].type_name()) == field.value().type_name());
     }
-    CHECK(Json::parse(expect(0, "dlavp diff result.json new --json"))["outputs_equal"] == true);
+    CHECK(parse_json(expect(0, "dlavp diff result.json new --json"))["outputs_equal"] == true);
 }
 
 }  // namespace

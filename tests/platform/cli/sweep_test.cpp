@@ -70,6 +70,56 @@ TEST_CASE("points that a job array loses are submitted again, then recorded", "[
     CHECK(project.text("arrays") == "3\n0\n");
 }
 
+TEST_CASE("a sweep prefers the shortest time, and not the fewest cycles", "[slow]") {
+    CHECK(Project().json("dlavp sweep timing.yaml --set 'sweep.platform.nvdla.clock=[200MHz, 2GHz, 1GHz]'")["best"] ==
+          1);
+}
+
+TEST_CASE("a sweep that cannot write says so, and calls no point illegal", "[slow]") {
+    const Project project;
+    project.write("sweep.yaml", small_sweep);
+    for (const char* obstacle : {"ulimit -f 8", "touch dlavp-sweep/points/loadables"}) {
+        CHECK_THAT(
+            project.expect(
+                2, fmt::format("mkdir -p dlavp-sweep/points; rm -df dlavp-sweep/points/*; {}; dlavp sweep sweep.yaml",
+                               obstacle)),
+            Catch::Contains("cannot") && !Catch::Contains("illegal") && !Catch::Contains("power of two"));
+        CHECK(!project.has("dlavp-sweep/results.csv"));
+    }
+}
+
+TEST_CASE("a job array is no larger than the site allows", "[slow]") {
+    const Project project;
+    project.write("sweep.yaml", small_sweep);
+    project.write("bin/sbatch",
+                  "#!/bin/bash\nfor a; do [[ $a == --array=* ]] && n=${a##*-}; done; ((n < 2)) || exit 1; echo 1\n"
+                  "for i in $(seq 0 $n); do SLURM_ARRAY_TASK_ID=$i sh \"$a\"; done\n");
+    const std::string line = "chmod +x bin/*; rm -rf dlavp-sweep; PATH=$PWD/bin:$PATH dlavp sweep sweep.yaml --slurm";
+    project.write("bin/scontrol", "#!/bin/sh\nexit 1\n");
+    CHECK_THAT(project.expect(2, line), Catch::Contains("MaxArraySize") && Catch::Contains("--slurm-tasks"));
+    project.expect(0, line + " --slurm-tasks 1");
+    project.write("bin/scontrol", "#!/bin/sh\necho 'MaxArraySize            = 2'\n");
+    project.expect(0, line);
+    CHECK(column_of(project, "status") == "ok ok ok ok illegal illegal ");
+}
+
+TEST_CASE("the keys that explain prints reproduce its figures", "[slow]") {
+    const Project project;
+    project.write("dram.yaml",
+                  "extends: timing.yaml\nplatform: {nvdla: {cores: 2}, dram: {model: lpddr4-3200, latency: null}}\n"
+                  "workload: {rate: 100 Hz}\n");
+    const Json explanation = project.json("dlavp explain dram.yaml");
+    for (const Json& finding : explanation["resources"]) {
+        if (finding["saved_cycles"].is_null() || finding["estimated"]) continue;
+        const std::string sentence = finding["sentence"];
+        const std::size_t start = sentence.find('(') + 1;
+        const Json result = project.json("dlavp run dram.yaml " + sentence.substr(start, sentence.find(')') - start));
+        INFO(sentence);
+        CHECK(number_at(result, "cycles.total") ==
+              number_at(explanation, "cycles") - number_at(finding, "saved_cycles"));
+    }
+}
+
 TEST_CASE("explain names the resource that a scenario is built to be bound by", "[slow]") {
     const Project project;
     const std::string large = "--set platform.nvdla.config=nv_large --set platform.host.ideal=true ";

@@ -26,8 +26,8 @@ std::string scenario_error(const std::string& text) {
 
 TEST_CASE("a scenario's defaults are one nv_small with LPDDR4") {
     const Scenario scenario = scenario_of(some_workload);
-    CHECK(scenario.system.config == arch::nv_small);
-    CHECK(scenario.system.dram.dram.value().data_rate == 3200);
+    CHECK(scenario.soc.config == arch::nv_small);
+    CHECK(scenario.soc.dram.dram.value().data_rate == 3200);
     CHECK(scenario.workloads.at(0).cores == std::vector<std::uint32_t>{0});
 }
 
@@ -36,13 +36,13 @@ TEST_CASE("units, overrides and presets apply in any order") {
         some_workload +
             "platform:\n  nvdla: {atomic_k: 16, config: nv_large, clock: 1.25 GHz}\n  sram: {size: 512KiB}\n",
         {"platform.dram.latency=7"});
-    CHECK(scenario.system.config.atomic_c == 64);
-    CHECK(scenario.system.config.atomic_k == 16);
-    CHECK(scenario.system.config.memory_atom == 16);
-    CHECK(scenario.system.clock.period == 800);
-    CHECK(scenario.system.sram.size == 524288);
-    CHECK(!scenario.system.dram.dram);
-    CHECK(scenario.system.dram.latency == 7);
+    CHECK(scenario.soc.config.atomic_c == 64);
+    CHECK(scenario.soc.config.atomic_k == 16);
+    CHECK(scenario.soc.config.memory_atom == 16);
+    CHECK(scenario.soc.clock.period == 800);
+    CHECK(scenario.soc.sram.size == 524288);
+    CHECK(!scenario.soc.dram.dram);
+    CHECK(scenario.soc.dram.latency == 7);
 }
 
 TEST_CASE("extends lays keys over a base, whose paths stay its own") {
@@ -53,7 +53,7 @@ TEST_CASE("extends lays keys over a base, whose paths stay its own") {
     CHECK(scenario.workloads.at(0).model == folder.path("base/net.onnx"));
     CHECK(scenario.workloads.at(0).limit == 5);
     CHECK(scenario.workloads.at(0).labels.empty());
-    CHECK(scenario.system.mode == Mode::timing);
+    CHECK(scenario.soc.mode == Mode::timing);
     CHECK_THROWS_WITH(load_settings(folder.write("c.yaml", "extends: c.yaml\n")), Catch::Contains("circle"));
 }
 

@@ -1,1 +1,1 @@
-dlavp_test(workloads USES example_programs workloads)
+dlavp_test(workloads USES example_programs platform)

@@ -92,7 +92,7 @@ TEST_CASE("with an ideal host, whole networks take the RTL's cycles within 3%", 
             const loadable::Loadable loadable = reference.open();
             const NetworkJob workload{&loadable};
             const SocSpec spec{.config = reference.config, .host = {.ideal = true}, .mode = Mode::timing};
-            return to_message(simulate(spec, {&workload, 1}).workloads[0].first.total_cycles);
+            return to_message(simulate(spec, {&workload, 1}).workloads[0].first.cycles());
         }));
         INFO(reference.loadable);
         CHECK(static_cast<double>(cycles) == Approx(reference.rtl_cycles).epsilon(0.03));

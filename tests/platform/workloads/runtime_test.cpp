@@ -57,20 +57,20 @@ SocSpec with_link() {
 TEST_CASE("layers run in the order of their dependencies, and their spans make up the inference") {
     Trial trial(counting_program(3), 2, plus_three);
     std::vector<float> seen;
-    trial.workload.layer_done = [&](std::uint64_t, const loadable::HardwareLayer& layer, const TensorReader& read) {
-        std::vector<float> values(element_count(layer.result.shape));
-        read(layer.result, values);
-        seen.push_back(values[0]);
+    trial.workload.keeps_layers = true;
+    trial.workload.outputs = [&, check = trial.workload.outputs](std::uint64_t sample, const SampleData& data) {
+        seen.push_back(data.layers.at("sum")[0]);
+        check(sample, data);
     };
     const Inference first = trial.run({}).first;
     CHECK(trial.right == 2);
-    CHECK(seen == std::vector<float>{-49, -48, -47, -36, -35, -34});
+    CHECK(seen == std::vector<float>{-47, -34});
     REQUIRE(first.layers.size() == 3);
-    CHECK(first.dram_read_bytes == 3 * 4096);
+    CHECK(first.dram.read == 3 * 4096);
     std::uint64_t busy = 0;
-    for (const LayerSpan& layer : first.layers) busy += layer.end - layer.start;
+    for (const LayerRecord& layer : first.layers) busy += layer.end - layer.start;
     CHECK(first.accelerator_cycles == busy);
-    CHECK(first.layers[2].end < first.total_cycles);
+    CHECK(first.layers[2].end < first.cycles());
     // The next layer is programmed while one runs, so only the interrupt and the enables lie between them.
     CHECK(first.layers[2].start - first.layers[1].end < 300);
 }
@@ -97,12 +97,12 @@ TEST_CASE("samples spread over the cores") {
     Trial trial(counting_program(3), 17, plus_three);
     const WorkloadMeasurements measured = trial.run({.cores = 4});
     CHECK(trial.right == 17);
-    CHECK(measured.cycles_per_inference < 0.35 * static_cast<double>(measured.first.total_cycles));
+    CHECK(measured.cycles_per_inference < 0.35 * static_cast<double>(measured.first.cycles()));
 }
 
 TEST_CASE("cores share one inference across a barrier") {
     Trial trial(split_program(), 5, plus_three);
-    const std::vector<LayerSpan> layers = trial.run({.cores = 4}).first.layers;
+    const std::vector<LayerRecord> layers = trial.run({.cores = 4}).first.layers;
     CHECK(trial.right == 5);
     REQUIRE(layers.size() == 4);
     CHECK(layers[0].core != layers[1].core);
@@ -120,7 +120,7 @@ TEST_CASE("cores run different networks") {
     CHECK(negating.right == 2);
     CHECK(measured.workloads[1].first.layers[0].core == 1);
     // Interrupts are taken during the other network's long host operators.
-    CHECK(measured.workloads[0].worst_latency_cycles < 2 * measured.workloads[0].first.total_cycles);
+    CHECK(measured.workloads[0].worst_latency_cycles < 2 * measured.workloads[0].first.cycles());
 }
 
 TEST_CASE("copies over a link overlap with computation") {
@@ -130,7 +130,7 @@ TEST_CASE("copies over a link overlap with computation") {
     REQUIRE(measured.first.copies.size() == 2);
     CHECK(measured.first.copies[0].end - measured.first.copies[0].start >= 4096);
     CHECK(measured.first.copies[0].end <= measured.first.layers[0].start);
-    CHECK(measured.cycles_per_inference < 0.75 * static_cast<double>(measured.first.total_cycles));
+    CHECK(measured.cycles_per_inference < 0.75 * static_cast<double>(measured.first.cycles()));
 }
 
 TEST_CASE("host operators fetch their data over a link") {
@@ -146,7 +146,8 @@ TEST_CASE("frames are released at their rate, and late ones are counted") {
             trial.workload.period = cycles * bus::nanosecond;
             const Measurements all = simulate({}, {&trial.workload, 1});
             return to_message(std::array{static_cast<double>(all.workloads[0].missed_deadlines),
-                                         all.workloads[0].mean_latency_cycles, static_cast<double>(all.cycles)});
+                                         all.workloads[0].mean_latency_cycles,
+                                         static_cast<double>(all.counted.cycles)});
         }));
     };
     const auto [relaxed_misses, relaxed_latency, relaxed_cycles] = run_every(1'000'000);
@@ -161,7 +162,7 @@ TEST_CASE("the first inference's cycles depend on neither the mode nor the numbe
     const auto cycles = [](Mode mode, std::uint64_t samples) {
         return run_in_child([=] {
             return std::to_string(
-                Trial(counting_program(3), samples, plus_three).run({.cores = 2, .mode = mode}).first.total_cycles);
+                Trial(counting_program(3), samples, plus_three).run({.cores = 2, .mode = mode}).first.cycles());
         });
     };
     CHECK(cycles(Mode::full, 1) == cycles(Mode::timing, 4));

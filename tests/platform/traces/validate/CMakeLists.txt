@@ -1,1 +1,1 @@
-dlavp_test(validate USES workloads support timing validate)
+dlavp_test(validate USES platform support timing validate)

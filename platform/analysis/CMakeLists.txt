@@ -1,1 +1,0 @@
-dlavp_library(analysis USES workloads PRIVATE_USES settings)

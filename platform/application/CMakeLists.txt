@@ -1,1 +1,0 @@
-dlavp_library(application COLD USES workloads scenario PRIVATE_USES ZLIB::ZLIB)

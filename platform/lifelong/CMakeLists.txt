@@ -1,1 +1,0 @@
-dlavp_library(lifelong COLD USES workloads scenario data PRIVATE_USES bus firmware_images)

@@ -1,0 +1,135 @@
+#include "dlavp/platform/result/analyse.h"
+
+#include <algorithm>
+
+#include "dlavp/models/nvdla/timing/validation.h"
+#include "dlavp/platform/result/time_shares.h"
+#include "dlavp/support/error.h"
+
+namespace dlavp::platform {
+namespace {
+
+std::optional<std::string> unvalidated_memory(const SocSpec& soc, const Inference& inference) {
+    const auto on_another_core = [&](const LayerRecord& layer) { return layer.core != inference.layers[0].core; };
+    if (soc.link || !soc.traffic.empty() || !soc.devices.empty() ||
+        std::ranges::any_of(inference.layers, on_another_core))
+        return "no RTL run has shared its memory with other initiators";
+    if (soc.interconnect.width != 0 || soc.interconnect.outstanding != 0)
+        return "no RTL run has had a limited interconnect";
+    if (!soc.dram.dram) return timing::unvalidated_latency(soc.config, soc.dram.latency + soc.interconnect.latency);
+    if (*soc.dram.dram == default_dram() && timing::validated_on_default_dram(soc.config)) return std::nullopt;
+    return "this configuration's RTL has not run on this DRAM";
+}
+
+std::vector<std::string> unvalidated_parts(const SocSpec& soc, const Inference& inference) {
+    std::vector<std::string> reasons;
+    if (const auto reason = timing::unvalidated_configuration(soc.config)) {
+        reasons.push_back(*reason);
+    } else if (const auto memory = unvalidated_memory(soc, inference)) {
+        reasons.push_back(*memory);
+    }
+    decltype(LayerRecord::unvalidated) features;
+    for (const LayerRecord& layer : inference.layers) features |= layer.unvalidated;
+    for (const std::string& feature : timing::feature_names(features))
+        reasons.push_back("no RTL run has used " + feature);
+    return reasons;
+}
+
+Frames frames_of(const SocSpec& soc, const WorkloadMeasurements& measured, double rate) {
+    const double cycle_ms = 1e3 / soc.clock.hertz();
+    const double sustained = share_of(soc.clock.hertz(), measured.cycles_per_inference);
+    return {.timed = measured.samples,
+            .missed_deadlines = measured.missed_deadlines,
+            .latency_ms = static_cast<double>(measured.first.cycles()) * cycle_ms,
+            .mean_latency_ms = measured.mean_latency_cycles * cycle_ms,
+            .worst_latency_ms = static_cast<double>(measured.worst_latency_cycles) * cycle_ms,
+            .per_second = rate == 0                        ? sustained
+                          : measured.missed_deadlines == 0 ? rate
+                                                           : std::min(rate, sustained)};
+}
+
+void analyse_workload(const SocSpec& soc, const WorkloadMeasurements& measured, double rate, WorkloadResult& result) {
+    const Inference& first = measured.first;
+    const std::vector<std::string> unvalidated = unvalidated_parts(soc, first);
+    result.timed = true;
+    result.cycles = {first.cycles(), first.accelerator_cycles, first.host_cycles(), unvalidated.empty(), unvalidated};
+    result.frames = frames_of(soc, measured, rate);
+    std::uint64_t macs = 0;
+    for (const LayerRecord& layer : first.layers) {
+        macs += layer.macs;
+        result.macs.issued += layer.issued_macs;
+    }
+    result.macs.total = macs + result.macs.host;
+    result.macs.use = share_of(macs, static_cast<double>(first.cycles()) * soc.config.macs() * soc.cores);
+    result.dram_bytes = first.dram;
+    result.sram_bytes = first.sram;
+    result.stalls = share_out_stalls(first);
+    result.time = share_out_time(first, soc.config.bus_bytes());
+}
+
+void analyse_memory(const SocSpec& soc, const Counters& counted, Result& result) {
+    const bus::Time interval = soc.clock.time(counted.cycles);
+    const dram::Statistics& dram = counted.dram;
+    result.dram = {dram.bytes_per_second(interval),
+                   dram.mean_read_latency_ns(),
+                   dram.row_hit_rate(),
+                   dram.row_hits,
+                   dram.row_misses,
+                   dram.row_conflicts};
+    for (std::size_t i = 0; i < counted.traffic_bytes.size(); ++i) {
+        result.traffic.push_back({soc.traffic.at(i).name, share_of(counted.traffic_bytes[i], interval) * bus::second});
+    }
+}
+
+/// The generators' traffic counts in the power, but in no inference's energy.
+void estimate(const SocSpec& soc, const Technology& technology, std::span<const Allotment> allotments,
+              const Measurements& measured, Result& result) {
+    const Breakdown idle = idle_watts(soc, technology);
+    Breakdown power = idle;
+    std::size_t cores = 0;
+    for (const Allotment& allotment : allotments) cores += allotment.cores;
+    for (std::size_t i = 0; i < allotments.size(); ++i) {
+        WorkloadResult& workload = result.workloads[i];
+        const Breakdown energy = inference_joules(soc, measured.workloads[i].first, technology);
+        const double own_idle = idle.total() * share_of(allotments[i].cores, cores);
+        power.add(energy, workload.frames.per_second);
+        workload.energy_mj = (energy.total() + share_of(own_idle, workload.frames.per_second)) * 1e3;
+    }
+    for (const TrafficUse& generator : result.traffic) {
+        power.dram += generator.bytes_per_second * dram_joules_per_byte(soc, technology);
+    }
+    const Breakdown area = area_mm2(soc, technology);
+    result.estimates = {.area_mm2 = area.total(),
+                        .host_area_mm2 = area.host,
+                        .power_mw = power.total() * 1e3,
+                        .chip_power_mw = (power.accelerator + power.host) * 1e3,
+                        .host_power_mw = power.host * 1e3,
+                        .dram_power_mw = power.dram * 1e3};
+}
+
+}  // namespace
+
+Hardware hardware_of(const SocSpec& soc) {
+    const double port = soc.cores * soc.config.bus_bytes();
+    const double dram = soc.dram.dram ? soc.dram.dram->peak_bytes_per_second() / soc.clock.hertz() : port;
+    return {soc.config, soc.cores, soc.clock.hertz(), std::min(port, dram), soc.sram.size};
+}
+
+void analyse(const SocSpec& soc, const Technology& technology, std::span<const Allotment> allotments,
+             Measurements measured, Detail detail, Result& result) {
+    for (std::size_t i = 0; i < allotments.size(); ++i) {
+        analyse_workload(soc, measured.workloads.at(i), allotments[i].rate, result.workloads.at(i));
+    }
+    analyse_memory(soc, measured.counted, result);
+    for (const auto& device : measured.workloads.front().first.counted.devices) result.devices.push_back({device});
+    estimate(soc, technology, allotments, measured, result);
+    if (detail == Detail::graph) {
+        result.graph = build_dependence_graph(measured.workloads.front().first);
+        result.graph->regions = measured.workloads.front().regions;
+    }
+    for (std::size_t i = 0; i < allotments.size() && detail != Detail::totals; ++i) {
+        result.workloads[i].layers = std::move(measured.workloads[i].first.layers);
+    }
+}
+
+}  // namespace dlavp::platform

@@ -1,7 +1,0 @@
-#pragma once
-
-namespace dlavp::platform {
-
-const char* dlavp_version();
-
-}  // namespace dlavp::platform

@@ -1,0 +1,241 @@
+#pragma once
+
+#include <array>
+
+#include "dlavp/platform/result/fields.h"
+#include "dlavp/platform/result/measurements.h"
+#include "dlavp/support/tensor.h"
+
+// These are the figures of one workload. Each struct's `fields` says what its members mean.
+namespace dlavp::platform {
+
+using Stalls = std::array<std::uint64_t, timing::stall_count>;
+
+struct Cycles {
+    std::uint64_t total = 0, accelerator = 0, host = 0;
+    bool validated = true;
+    std::vector<std::string> unvalidated{};
+
+    void fields(Fields& f) {
+        f(total, {"total", "The first inference, from submission to completion, firmware included", "cycles"});
+        f(accelerator, {"accelerator", "The part in which some engine was busy", "cycles"});
+        f(host, {"host", "The rest", "cycles"});
+        f(validated, {"validated", "Whether configuration, memory and every layer's features were compared with RTL"});
+        f(unvalidated, {"unvalidated", "The reasons, if not"});
+    }
+};
+
+struct Frames {
+    std::uint64_t timed = 0, missed_deadlines = 0;
+    double latency_ms = 0, mean_latency_ms = 0, worst_latency_ms = 0, per_second = 0;
+
+    void fields(Fields& f) {
+        f(timed, {"timed", "Inferences that were timed"});
+        f(latency_ms, {"latency_ms", "`cycles.total` as a time", "ms"});
+        f(mean_latency_ms, {"mean_latency_ms", "Of the later frames, from release to completion", "ms"});
+        f(worst_latency_ms, {"worst_latency_ms", "The longest of those", "ms"});
+        f(per_second, {"per_second", "The rate that the chip sustains, and at most `workload.rate`", "1/s"});
+        f(missed_deadlines, {"missed_deadlines", "Frames that were not complete when the next was due"});
+    }
+};
+
+struct Macs {
+    std::uint64_t total = 0, host = 0, issued = 0;
+    double use = 0;
+
+    void fields(Fields& f) {
+        f(total, {"total", "The network's own multiply-adds, without padding, zeros between groups or rearranging"});
+        f(use, {"use", "The cores' part of those, as a share of what all of the chip's cores could do"});
+        f(host, {"host", "The part that host operators do"});
+        f(issued, {"issued", "What the MAC arrays were given, zeros included"});
+    }
+};
+
+struct TimeShares {
+    std::uint64_t computation = 0, communication = 0, both = 0, idle = 0;
+
+    void fields(Fields& f) {
+        f(computation, {"computation", "Computing alone; the four add up to `cycles.total`", "cycles"});
+        f(communication, {"communication", "Moving data alone", "cycles"});
+        f(both, {"both", "Both at once", "cycles"});
+        f(idle, {"idle", "Only the firmware was at work", "cycles"});
+    }
+};
+
+struct Offload {
+    std::uint64_t total = 0, accelerator = 0, host = 0;
+
+    void fields(Fields& f) {
+        f(total, {"total", "ONNX nodes left after constant folding"});
+        f(accelerator, {"accelerator", "Those on the cores"});
+        f(host, {"host", "Those on the host"});
+    }
+};
+
+struct Fallback {
+    std::string node{}, operator_name{}, reason{};
+
+    void fields(Fields& f) {
+        f(node, {"node"});
+        f(operator_name, {"operator"});
+        f(reason, {"reason"});
+    }
+};
+
+/// This says how near some values are to the float reference's.
+struct Similarity {
+    double cosine = 0, error = 0;
+
+    void fields(Fields& f) {
+        f(cosine, {"cosine"});
+        f(error, {"error"});
+    }
+};
+
+struct LayerAccuracy {
+    std::string name{};
+    std::vector<std::string> nodes{};
+    bool input = false;
+    Similarity isolated{}, accumulated{};
+    double clipped_share = 0;
+    std::optional<double> output_error{};  ///< This layer's error alone changes the outputs by so much.
+
+    void fields(Fields& f) {
+        f(name, {"name"});
+        f(nodes, {"nodes"});
+        f(input, {"input"});
+        f(isolated, {"isolated", "The layer's own `cosine` and relative `error`"});
+        f(accumulated, {"accumulated", "The same, with all errors before it"});
+        f(clipped_share, {"clipped_share", "The part of its own error that comes from clipping"});
+        f(output_error, {"output_error"});
+    }
+};
+
+struct Accuracy {
+    std::optional<double> top1{}, reference_top1{}, cosine{};
+    std::optional<std::vector<double>> output_cosines{};
+    std::optional<std::vector<LayerAccuracy>> layers{};
+
+    void fields(Fields& f) {
+        f(top1, {"top1", "With labels: the share of samples whose first output gives the right class"});
+        f(reference_top1, {"reference_top1", "The same for the float reference"});
+        f(cosine, {"cosine", "The lowest of `output_cosines`"});
+        f(output_cosines, {"output_cosines", "Each output against the float reference's, over all samples"});
+        f(layers, {"layers", "Each layer against the float reference, on the first sample"});
+    }
+};
+
+/// A training step's cycles go to these. All but the last are its forward pass.
+enum class Bottleneck { mac_array, weight_supply, other_stalls, host_in_pass, learning };
+inline constexpr std::array bottleneck_names{"mac_array", "weight_supply", "other_stalls", "host_in_pass", "learning"};
+
+/// These are the means over some consecutive training steps.
+struct LearningPoint {
+    std::uint64_t steps = 0, nodes = 0;
+    double accuracy = 0;
+    std::array<double, bottleneck_names.size()> cycles{};
+    std::optional<double> pass_cycles{};
+
+    void fields(Fields& f) {
+        f(steps, {"lessons"});
+        f(accuracy, {"accuracy"});
+        f(nodes, {"nodes"});
+        f(pass_cycles, {"pass_cycles"});
+        if (!pass_cycles) return;
+        f.section({"cycles"}, [&] {
+            for (std::size_t i = 0; i < cycles.size(); ++i) f(cycles[i], {bottleneck_names[i]});
+        });
+    }
+};
+
+struct Learning {
+    std::uint64_t steps = 0, nodes = 0, expanded = 0, generalised = 0, forgotten = 0;
+    std::vector<LearningPoint> curve{};
+
+    void fields(Fields& f) {
+        f(steps, {"lessons", "A learner's training steps"});
+        f(nodes, {"nodes", "Its hidden nodes at the end"});
+        f(expanded, {"expanded", "Nodes that it added"});
+        f(generalised, {"generalised", "Nodes that it merged"});
+        f(forgotten, {"forgotten", "Nodes that it removed"});
+        f(curve, {"curve", "Accuracy, nodes and cycles as it learns"});
+    }
+};
+
+/// These are SHA-256 digests. Only a run's first workload has the last five.
+struct Hashes {
+    std::optional<std::string> model{}, loadable{}, inputs{}, calibration{}, labels{}, outputs{};
+    std::optional<std::string> scenario{}, firmware{}, technology{}, rtl{}, devices{};
+
+    void fields(Fields& f) {
+        f(calibration, {"calibration"});
+        f(inputs, {"inputs"});
+        f(labels, {"labels"});
+        f(loadable, {"loadable"});
+        f(model, {"model"});
+        f(outputs, {"outputs"});
+        f(scenario, {"scenario"});
+        f(firmware, {"firmware"});
+        f(technology, {"technology"});
+        f(rtl, {"rtl"});
+        f(devices, {"devices"});
+    }
+};
+
+/// Returns "conv", "sdp", "pdp", "cdp", "bdma" or "rubik".
+const char* first_engine_name(const LayerRecord& layer);
+
+/// This is the table of one hardware layer, whose core has an array of so many MACs.
+void layer_fields(Fields& f, LayerRecord& layer, std::uint32_t array_macs);
+void stall_fields(Fields& f, Stalls& stalls, const Fields::Row& row);
+void byte_fields(Fields& f, ByteCount& dram, ByteCount& sram);
+
+struct WorkloadResult {
+    /// This is false in functional mode, and then the members from here to `energy_mj` are empty.
+    bool timed = false;
+    Cycles cycles{};
+    Frames frames{};
+    Macs macs{};
+    ByteCount dram_bytes{}, sram_bytes{};
+    Stalls stalls{};
+    TimeShares time{};
+    std::vector<LayerRecord> layers{};
+    double energy_mj = 0;
+
+    std::optional<std::vector<Fallback>> fallbacks{};
+    std::optional<std::map<std::string, double>> compile{};
+    std::optional<Offload> offload{};
+    std::optional<std::uint64_t> samples{};
+    std::optional<Accuracy> accuracy{};
+    std::optional<Learning> learning{};
+    Hashes hashes{};
+    std::vector<Tensor> outputs{};  ///< The first axis of each is the samples. They are no part of the JSON.
+
+    void fields(Fields& f, std::uint32_t array_macs) {
+        timed = f.has("cycles", timed);
+        if (timed) {
+            f(cycles, {"cycles"});
+            f(frames, {"frames"});
+            f(macs, {"macs"});
+            f.section({"memory", "Bytes that the cores moved for one inference"},
+                      [&] { byte_fields(f, dram_bytes, sram_bytes); });
+            stall_fields(f, stalls, {"stalls", "Parts of `cycles.total` by cause; none is counted twice", "cycles"});
+            f(time, {"time"});
+            f.list(layers, {"layers", "The first inference's hardware layers"},
+                   [&](LayerRecord& layer) { layer_fields(f, layer, array_macs); });
+            f.section({"estimates"}, [&] {
+                f(energy_mj,
+                  {"energy_mj", "One inference of this workload, with its cores' share of the idle power", "mJ"});
+            });
+        }
+        f(fallbacks, {"fallbacks", "Each `node` on the host, with its `operator` and the `reason`"});
+        f(compile, {"compile", "What rewriting and the search gained"});
+        f(offload, {"offload"});
+        f(samples, {"samples", "Samples that were run"});
+        f(learning, {"learning"});
+        f(accuracy, {"accuracy"});
+        f(hashes, {"hashes", "SHA-256 digests of the inputs and the outputs"});
+    }
+};
+
+}  // namespace dlavp::platform

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "dlavp/platform/result/estimates.h"
+
+namespace dlavp::platform {
+
+/// Returns the defaults, with the figures of a YAML file in their place, if one is named. Throws InputError.
+Technology read_technology(const std::string& path);
+
+}  // namespace dlavp::platform

@@ -1,1 +1,0 @@
-dlavp_library(settings COLD USES support PRIVATE_USES yaml-cpp)

@@ -1,1 +1,0 @@
-dlavp_library(compare COLD USES run)

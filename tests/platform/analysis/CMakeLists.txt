@@ -1,1 +1,0 @@
-dlavp_test(analysis USES analysis)
