@@ -56,6 +56,11 @@ void OutputFolder::adopt(const std::string& name) {
     if (!digest.empty()) listed_.insert(*adopted_.emplace(name, digest).first);
 }
 
+void OutputFolder::adopt_by_mark(const std::string& name, std::string_view mark) {
+    if (has_list_ || type_at(path(name)) != std::filesystem::file_type::regular) return;
+    if (read_text(path(name)).find(mark) != std::string::npos) adopt(name);
+}
+
 void OutputFolder::adopt_as_written(const std::string& name) { adopt(*written_.insert(name).first); }
 
 bool OutputFolder::is_replaceable(const std::string& name) const {

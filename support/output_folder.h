@@ -24,6 +24,8 @@ public:
 
     /// Counts the file, if there is one, as the command's own from now on.
     void adopt(const std::string& name);
+    /// Does the same if the folder has no list, and the file holds `mark`. Copies of a folder often lose the list.
+    void adopt_by_mark(const std::string& name, std::string_view mark);
     /// Does the same for a file that another process has just written for this run.
     void adopt_as_written(const std::string& name);
     /// Keeps a file that the command reads, even if the command once wrote it.

@@ -91,7 +91,8 @@ std::vector<std::int64_t> read_labels(const DataSource& source, const Samples& s
     if (!source.array && std::filesystem::is_directory(path, ignored)) return folder_labels(path, samples);
     const std::string extension = lower_case(std::filesystem::path(path).extension().string());
     Labels labels;
-    if (!source.array && (extension == ".csv" || extension == ".tsv" || extension == ".txt")) {
+    if (!source.array && (extension == ".csv" || extension == ".tsv" || extension == ".txt" || extension == ".lst" ||
+                          extension == ".list")) {
         const LabelTable table(path);
         if (std::optional<Labels> named = table.by_name(samples)) return *named;
         labels = table.by_row(samples);

@@ -17,8 +17,10 @@ std::optional<std::string> unvalidated_memory(const SocSpec& soc, const Inferenc
     if (soc.interconnect.width != 0 || soc.interconnect.outstanding != 0)
         return "no RTL run has had a limited interconnect";
     if (!soc.dram.dram) return timing::unvalidated_latency(soc.config, soc.dram.latency + soc.interconnect.latency);
-    if (*soc.dram.dram == default_dram() && timing::validated_on_default_dram(soc.config)) return std::nullopt;
-    return "this configuration's RTL has not run on this DRAM";
+    const bool as_compared =
+        *soc.dram.dram == default_dram() && soc.clock.period == bus::Clock{}.period && soc.interconnect.latency == 0;
+    if (as_compared && timing::validated_on_default_dram(soc.config)) return std::nullopt;
+    return "this configuration's RTL has not run on this DRAM at this clock";
 }
 
 std::vector<std::string> unvalidated_parts(const SocSpec& soc, const Inference& inference) {
@@ -56,10 +58,11 @@ void analyse_workload(const SocSpec& soc, const WorkloadMeasurements& measured, 
     result.frames = frames_of(soc, measured, rate);
     std::uint64_t macs = 0;
     for (const LayerRecord& layer : first.layers) {
-        macs += layer.macs;
+        macs += computed_macs(layer);
+        result.macs.total += layer.macs;
         result.macs.issued += layer.issued_macs;
     }
-    result.macs.total = macs + result.macs.host;
+    result.macs.total += result.macs.host;
     result.macs.use = share_of(macs, static_cast<double>(first.cycles()) * soc.config.macs() * soc.cores);
     result.dram_bytes = first.dram;
     result.sram_bytes = first.sram;

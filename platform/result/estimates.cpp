@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include "dlavp/platform/result/time_shares.h"
+
 namespace dlavp::platform {
 namespace {
+
+/// No real host is ideal, so one that is counts as ten.
+constexpr double ideal_host_size = 10;
 
 double core_mm2(const arch::Config& config, const Technology& t) {
     // The read FIFOs hold a round trip's beats, for the data and for the weights.
@@ -26,7 +31,7 @@ double sram_mm2(const SocSpec& soc, const Technology& t) {
 
 /// The caches are left out, because no key changes them.
 double host_logic_mm2(const SocSpec& soc, const Technology& t) {
-    return t.host_mm2 * std::max(soc.host.operator_speedup, 1.0);
+    return t.host_mm2 * std::max(soc.host.operator_speedup, soc.host.ideal ? ideal_host_size : 1);
 }
 
 /// A faster clock needs a higher supply. Returns it as a multiple of that at 1 GHz.
@@ -67,8 +72,8 @@ double dram_joules_per_byte(const SocSpec& soc, const Technology& t) {
 Breakdown inference_joules(const SocSpec& soc, const Inference& inference, const Technology& t) {
     double core_pj = static_cast<double>(inference.sram.total()) * t.sram_pj_per_byte;
     for (const LayerRecord& layer : inference.layers) {
-        const auto zeros = static_cast<double>(layer.issued_macs - std::min(layer.macs, layer.issued_macs));
-        core_pj += (static_cast<double>(layer.macs) + zeros * t.zero_mac_share) *
+        const auto zeros = static_cast<double>(layer.issued_macs - computed_macs(layer));
+        core_pj += (static_cast<double>(computed_macs(layer)) + zeros * t.zero_mac_share) *
                    (layer.precision == arch::Precision::int8 ? t.mac_pj : t.fp16_mac_pj);
     }
     // What the generators did not move belongs to the inference, whether cores, host or devices moved it.

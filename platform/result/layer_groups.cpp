@@ -13,7 +13,7 @@ LayerGroup group_of_one(const LayerRecord& layer) {
     LayerGroup group{.pieces = 1,
                      .cycles = active_cycles(layer),
                      .work = layer.work,
-                     .macs = layer.macs,
+                     .macs = computed_macs(layer),
                      .read_bytes = layer.dram.read + layer.sram.read,
                      .write_bytes = layer.dram.written + layer.sram.written,
                      .dram_bytes = layer.dram.total(),

@@ -40,7 +40,7 @@ void layer_fields(Fields& f, LayerRecord& layer, std::uint32_t array_macs) {
         stall_fields(f, layer.stalls, {"stalls", "By cause", "cycles"});
         f(layer.macs, {"macs", "The network's own multiply-adds"});
         f(layer.issued_macs, {"issued_macs", "What the array was given, zeros included"});
-        f.derived(share_of(layer.macs, active_cycles(layer) * array_macs),
+        f.derived(share_of(computed_macs(layer), active_cycles(layer) * array_macs),
                   {"mac_use", "`macs` as a share of what its core could do while it was active"});
         byte_fields(f, layer.dram, layer.sram);
         f.derived(!layer.unvalidated.any(), {"validated", "Whether all its features were compared with RTL"});

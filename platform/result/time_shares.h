@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "dlavp/platform/result/workload_result.h"
 
 // The model counts cycles by the layer, so here each layer's shares are spread evenly over its active time.
@@ -14,6 +16,8 @@ inline constexpr std::array memory_stalls{timing::Stall::input_fetch, timing::St
                                           timing::Stall::operand_fetch, timing::Stall::write_back};
 
 std::uint64_t stalled(const LayerRecord& layer, std::span<const timing::Stall> causes);
+/// Leaves out the network's multiply-adds that the compiler dropped, because nothing reads their results.
+inline std::uint64_t computed_macs(const LayerRecord& layer) { return std::min(layer.macs, layer.issued_macs); }
 std::uint64_t active_cycles(const LayerRecord& layer);
 
 /// Each port has a channel for reads and one for writes, which work side by side. Returns the busiest one's beats.

@@ -76,8 +76,14 @@ std::vector<Allotment> allotments_of(const Scenario& scenario) {
     return allotments;
 }
 
-void protect_inputs(const RunOptions& options) {
+/// A scenario may also name a file that this mode does not read.
+void protect_inputs(const Scenario& scenario, const RunOptions& options) {
     if (options.folder == nullptr) return;
+    options.folder->protect(scenario.settings.origin());
+    for (const Setting& setting : scenario.settings.all()) {
+        if (!setting.value.text.empty() && !is_under(setting.key, "memory.dump"))
+            options.folder->protect(setting.path());
+    }
     for (const auto& file : options.files->digests) options.folder->protect(file.first);
 }
 
@@ -90,7 +96,7 @@ Result run(const Scenario& scenario, const RunOptions& options) {
     const Technology technology = read_technology(scenario.technology);
     const std::unique_ptr<Workload> workload = kind.open(scenario, options);
     Result result = outline(scenario, *workload, options);
-    protect_inputs(options);
+    protect_inputs(scenario, options);
 
     workload->prepare(workers);
     result.wall.compile_s = watch.lap();

@@ -1,10 +1,14 @@
 #include "dlavp/platform/studies/result_folder.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <filesystem>
 
 #include "dlavp/platform/report/report.h"
 #include "dlavp/platform/result/result_json.h"
+#include "dlavp/platform/workloads/cosimulation_files.h"
+#include "dlavp/support/digest.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::platform {
@@ -24,34 +28,42 @@ std::optional<Result> stored_result(const std::string& path) {
     }
 }
 
-/// A folder without a list may come from release 0.1. Its run wrote the files with a run's names that date from its
-/// span.
-void adopt_unlisted(OutputFolder& folder, const char* anchor) {
-    const std::optional<Result> result = stored_result(folder.path(anchor));
-    if (!result) return;
-    std::vector<std::string> names(report_files.begin(), report_files.end() - 1);
-    names.insert(names.end(), {anchor, "console.txt"});
-    for (const auto& dump : result->firmware.value_or(FirmwareRun{}).dumps)
-        names.push_back(fs::path(dump.file).filename());
-    std::error_code absent;
-    for (std::size_t w = 0; w < result->all_workloads().size(); ++w) {
-        for (const char* extension : {"npy", "bin"}) {
-            for (int k = 0;; ++k) {
-                names.push_back(
-                    fmt::format("{}output_{}.{}", w == 0 ? "" : fmt::format("workload_{}/", w), k, extension));
-                if (!fs::exists(folder.path(names.back()), absent)) break;
+/// The digest covers the .bin files if there are any, and else the .npy files.
+void adopt_outputs(OutputFolder& folder, const std::string& prefix, const WorkloadResult& result) {
+    for (const char* hashed : {"npy", "bin"}) {
+        std::vector<std::string> stems;
+        while (fs::is_regular_file(folder.path(fmt::format("{}output_{}.{}", prefix, stems.size(), hashed)))) {
+            stems.push_back(fmt::format("{}output_{}.", prefix, stems.size()));
+            Digest digest;
+            for (const std::string& stem : stems) digest.add_file(folder.path(stem + hashed));
+            if (digest.finish() != result.hashes.outputs) continue;
+            for (const std::string& stem : stems) {
+                folder.adopt(stem + hashed);
+                folder.adopt(stem + "npy");
             }
+            return;
         }
     }
-    for (const char* subfolder : {"waveforms", "trace"}) {
-        for (const auto& entry : fs::directory_iterator(folder.path(subfolder), absent))
-            names.push_back(subfolder / entry.path().filename());
+}
+
+/// In a folder without a list, a stored result tells which files belong to its run.
+void adopt_run(OutputFolder& folder, const char* file) {
+    const std::optional<Result> result = stored_result(folder.path(file));
+    if (!result) return;
+    folder.adopt(file);
+    for (std::size_t i = 0; i < result->all_workloads().size(); ++i) {
+        adopt_outputs(folder, i == 0 ? "" : fmt::format("workload_{}/", i), result->all_workloads()[i]);
     }
-    const fs::file_time_type end = fs::last_write_time(folder.path(anchor), absent);
-    const std::chrono::duration<double> span(result->wall.simulate_s + result->wall.score_s + 1);
-    for (const std::string& name : names) {
-        const fs::file_time_type written = fs::last_write_time(folder.path(name), absent);
-        if (!absent && written <= end && end - written <= span) folder.adopt(name);
+    if (result->firmware) folder.adopt("console.txt");
+    for (const FirmwareRun::Dump& dump : result->firmware.value_or(FirmwareRun{}).dumps) {
+        const std::string name = fs::path(dump.file).filename();
+        const Bytes bytes = fs::is_regular_file(folder.path(name)) ? read_file(folder.path(name)) : Bytes();
+        if (crc32_z(0, bytes.data(), bytes.size()) == dump.crc32) folder.adopt(name);
+    }
+    for (const auto& [key, subfolder] :
+         {std::pair("cosimulation.waveforms", "waveforms"), std::pair("cosimulation.export", "trace")}) {
+        if (!result->scenario.contains(key)) continue;
+        for (const std::string& name : cosimulation_files(folder, subfolder)) folder.adopt(name);
     }
 }
 
@@ -62,9 +74,13 @@ OutputFolder open_result_folder(const std::string& path) {
     if (fs::exists(path, absent) && !fs::is_directory(path, absent))
         refuse(path, "cannot use this folder: it is a file");
     OutputFolder folder(path, "run");
-    for (const char* anchor : {previous_file, result_file}) {
-        if (!folder.has_list()) adopt_unlisted(folder, anchor);
+    for (const char* file : {previous_file, result_file}) {
+        if (!folder.has_list()) adopt_run(folder, file);
     }
+    folder.adopt_by_mark("report.html", "Run by dlavp ");
+    folder.adopt_by_mark("graph.json", "\n \"critical_path\": {\n  \"cycles\": ");
+    folder.adopt_by_mark("graph.dot", "digraph inference {\n  node [shape=box, fontname=sans");
+    folder.adopt_by_mark("trace.json", "\"name\": \"critical path\"");
     // A run that is bound to be refused touches nothing.
     if (std::ranges::all_of(report_files, [&](const char* name) { return folder.is_replaceable(name); }))
         folder.rename(result_file, previous_file);

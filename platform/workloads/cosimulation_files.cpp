@@ -13,29 +13,30 @@ CosimulationFiles::CosimulationFiles(SocSpec& soc, OutputFolder* folder) : folde
     for (std::uint32_t core = 0; core < soc.cores && !soc.cosimulation.exported.empty(); ++core) {
         subfolders_.push_back(core == 0 ? "trace" : fmt::format("trace{}", core));
     }
-    const std::vector<std::string> earlier = files();
-    for (const std::string& name : earlier) folder->claim(name);
-    for (const std::string& name : earlier) std::filesystem::remove(folder->path(name));
+    for (const std::string& subfolder : subfolders_) {
+        const std::vector<std::string> earlier = cosimulation_files(*folder, subfolder);
+        for (const std::string& name : earlier) folder->claim(name);
+        for (const std::string& name : earlier) std::filesystem::remove(folder->path(name));
+    }
 }
 
 CosimulationFiles::~CosimulationFiles() {
     try {
-        for (const std::string& name : files()) folder_->adopt_as_written(name);
+        for (const std::string& subfolder : subfolders_) {
+            for (const std::string& name : cosimulation_files(*folder_, subfolder)) folder_->adopt_as_written(name);
+        }
     } catch (const InputError&) {
         // A file that cannot be read stays off the list, which only keeps it from being replaced.
     }
 }
 
-std::vector<std::string> CosimulationFiles::files() const {
+std::vector<std::string> cosimulation_files(const OutputFolder& folder, const std::string& subfolder) {
     std::vector<std::string> names;
-    for (const std::string& subfolder : subfolders_) {
-        std::error_code absent;
-        for (const auto& entry : std::filesystem::directory_iterator(folder_->path(subfolder), absent)) {
-            const std::filesystem::path extension = entry.path().extension();
-            if (extension == ".fst" || extension == ".cfg" || extension == ".dat") {
-                names.push_back(subfolder + "/" + entry.path().filename().string());
-            }
-        }
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path(subfolder), absent)) {
+        const std::filesystem::path extension = entry.path().extension();
+        if (extension == ".fst" || extension == ".cfg" || extension == ".dat")
+            names.push_back(subfolder / entry.path().filename());
     }
     return names;
 }

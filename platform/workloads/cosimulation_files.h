@@ -5,6 +5,9 @@
 
 namespace dlavp::platform {
 
+/// Lists the waveforms and the files of traces in a subfolder.
+std::vector<std::string> cosimulation_files(const OutputFolder& folder, const std::string& subfolder);
+
 /// A worker writes waveforms and exported traces straight into subfolders of the output folder. While this object
 /// lives they are its to write, and at its end their files count as dlavp's.
 class CosimulationFiles {
@@ -16,8 +19,6 @@ public:
     CosimulationFiles& operator=(const CosimulationFiles&) = delete;
 
 private:
-    std::vector<std::string> files() const;
-
     OutputFolder* folder_;
     std::vector<std::string> subfolders_;
 };

@@ -1,5 +1,8 @@
 #include "dlavp/firmware/loadable/host/manifest.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace dlavp::loadable {
 namespace {
 
@@ -114,9 +117,25 @@ Bytes write_manifest(const Program& program, const std::function<arch::Location(
     return std::move(writer.bytes);
 }
 
+/// Version 1 does not say whether it was calibrated. Without samples its compiler took every range to be -16 to 16.
+static bool has_guessed_scales(const Program& program) {
+    const auto guessed = [](const StoredTensor& tensor) {
+        return std::ranges::any_of(tensor.views, [](const View& view) {
+            const auto spans = [&](float steps) { return std::abs(view.layout.scale * steps - 32) < 1e-4F; };
+            return view.layout.type == ElementType::int8 && (spans(254) || spans(255));
+        });
+    };
+    std::size_t count = std::ranges::count_if(program.inputs, guessed);
+    for (const Stage& stage : program.stages) {
+        for (const Task& task : stage) count += std::ranges::count_if(task.layers, guessed, &HardwareLayer::result);
+    }
+    return count > 1;
+}
+
 void read_manifest(ByteSpan manifest, std::uint32_t version, Program& program) {
     ManifestReader reader{manifest};
     exchange_manifest(reader, version, program);
+    if (version == 1) program.calibrated = !has_guessed_scales(program);
     require(reader.rest.size == 0, "its manifest does not match its tasks");
 }
 

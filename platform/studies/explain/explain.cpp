@@ -154,8 +154,7 @@ int explain_command(const RunArguments& arguments) {
     std::optional<OutputFolder> folder;
     if (!arguments.out.empty()) {
         folder.emplace(arguments.out, "explain");
-        if (!folder->is_replaceable(file) && parse_json(read_text(folder->path(file))).contains("resources"))
-            folder->adopt(file);
+        folder->adopt_by_mark(file, "\n   \"saved_cycles\": ");
         folder->claim(file);
     }
     const RunOptions options{.jobs = arguments.jobs, .progress = progress_bar(!arguments.quiet)};

@@ -58,12 +58,14 @@ Values gated_fields(const Snapshot& snapshot, const Tolerances& tolerances) {
 void compare_with_baseline(Verdict& verdict, const Snapshot& before, Snapshot after, const Tolerances& tolerances,
                            bool updating) {
     if (!before.other_fields) {
-        // Version 1 kept no time, so the clock is taken to be the same as long as the scenario is.
-        const auto is_time = [&](const auto& field) { return field.first.ends_with("latency_ms"); };
-        const bool same_scenario = value_at(before.inputs, "scenario") == value_at(after.inputs, "scenario");
-        if (std::erase_if(after.gated, is_time) > 0 && !same_scenario && !updating) {
-            verdict.notes.emplace_back(
-                "this entry has no time, so a change of clock goes unseen; store it again with --update");
+        // Version 1 kept no time. Its cycles stand for that, unless a key may have moved the clock from its default.
+        const bool timed =
+            std::erase_if(after.gated, [](const auto& field) { return field.first.ends_with("latency_ms"); }) > 0;
+        const bool other_keys = value_at(before.inputs, "scenario") != value_at(after.inputs, "scenario");
+        const bool other_clock = verdict.result && verdict.result->platform.clock != bus::Clock{}.hertz();
+        if (timed && other_keys && !updating) {
+            (other_clock && !tolerances.allow_any_time() ? verdict.failures : verdict.notes)
+                .emplace_back("this entry has no time, and the clock may have changed; store it again with --update");
         }
     }
     verdict.changes = changed_inputs(before, after);

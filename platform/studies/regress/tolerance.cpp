@@ -15,6 +15,7 @@ constexpr std::array gated_names{"cycles",        "cycles.total",    time_field.
                                  "accuracy.top1", "accuracy.cosine", "outputs"};
 
 void check_tolerated_field(const std::string& place, const std::string& field) {
+    if (is_under(field, "layers")) refuse(place, "single layers cannot be gated; use 'expect' in the scenario");
     if (is_field_name(field)) return;
     std::vector<std::string> names{"outputs"};
     for (const FieldDescription& known : field_descriptions()) names.push_back(known.name);
@@ -73,6 +74,12 @@ const Tolerances::Entry* Tolerances::entry_for(const std::string& field) const {
     const auto entry =
         std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& one) { return one.covers(field); });
     return entry == entries_.rend() ? nullptr : &*entry;
+}
+
+bool Tolerances::allow_any_time() const {
+    const Entry* own = entry_for(std::string(time_field));
+    const Entry* entry = own != nullptr ? own : entry_for("cycles.total");
+    return entry != nullptr && entry->any;
 }
 
 bool Tolerances::requests(const std::string& field) const {

@@ -16,6 +16,7 @@ public:
     /// Returns the names that ask for fields, but match none of `fields`.
     std::vector<std::string> unmatched(const Values& fields) const;
 
+    bool allow_any_time() const;
     bool allows(const std::string& field, const Values& before, const Values& after) const;
 
 private:

@@ -210,11 +210,9 @@ int sweep_command(const SweepArguments& arguments) {
         return 0;
     }
     OutputFolder folder(arguments.out, "sweep");
-    // A folder with points and no list comes from release 0.1, whose sweep always replaced these.
-    const bool unlisted = !folder.has_list() && std::filesystem::is_directory(folder.path("points"));
-    for (const char* name : {"results.csv", "results.previous.csv", "sweep.html"}) {
-        if (unlisted) folder.adopt(name);
-    }
+    for (const char* name : {"results.csv", "results.previous.csv"})
+        folder.adopt_by_mark(name, ",status,feasible,pareto,reason,result");
+    folder.adopt_by_mark("sweep.html", "Pareto front</h2>");
     for (const char* name : {"results.csv", "sweep.html"}) folder.claim(name);
     folder.rename("results.csv", "results.previous.csv");
     Sweep sweep(arguments);

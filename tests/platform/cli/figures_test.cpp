@@ -27,6 +27,12 @@ TEST_CASE_METHOD(Figures, "work is the network's own on every configuration, and
     }
 }
 
+TEST_CASE_METHOD(Figures, "work that is dropped uses no MACs", "[slow]") {
+    const Json result = with("--set workload.model=" + testing::reference_data("models/mnist_cnn/model.onnx"));
+    REQUIRE(result["macs"]["total"] > result["macs"]["issued"]);
+    for (const Json& layer : result["layers"]) CHECK(layer["mac_use"] <= 1);
+}
+
 TEST_CASE_METHOD(Figures, "idle cores lower the use of the MACs") {
     const double one = number_at(with("--set workload.limit=2"), "macs.use");
     CHECK(number_at(with("--set workload.limit=2 --set platform.nvdla.cores=4"), "macs.use") ==
@@ -35,8 +41,9 @@ TEST_CASE_METHOD(Figures, "idle cores lower the use of the MACs") {
 
 TEST_CASE_METHOD(Figures, "cycles count as validated only where RTL has run", "[slow]") {
     CHECK(with("")["cycles"]["validated"] == true);
-    for (const char* setting : {"platform.nvdla.atomic_c=16", "platform.dram.latency=5000",
-                                "platform.traffic.0.name=isp", "'platform.dram={model: ddr4-2400, latency: null}'"}) {
+    for (const char* setting :
+         {"platform.nvdla.atomic_c=16", "platform.dram.latency=5000", "platform.traffic.0.name=isp",
+          "'platform={dram: null, nvdla: {clock: 3 GHz}}'", "'platform.dram={model: ddr4-2400, latency: null}'"}) {
         const Json cycles = with(std::string("--set ") + setting)["cycles"];
         INFO(setting);
         CHECK(cycles["validated"] == false);
@@ -57,7 +64,7 @@ TEST_CASE_METHOD(Figures, "a chip that keeps up delivers the rate, however few f
 TEST_CASE_METHOD(Figures, "clocks, the host and other traffic cost power", "[slow]") {
     const std::string steady = "--set workload.rate=1000Hz --set workload.limit=2 ";
     const Json base = with(steady);
-    for (const char* setting : {"nvdla.clock=3GHz", "host.clock=3GHz", "host.operator_speedup=8"}) {
+    for (const char* setting : {"nvdla.clock=3GHz", "host.clock=3GHz", "host.operator_speedup=8", "host.ideal=true"}) {
         INFO(setting);
         CHECK(number_at(with(steady + "--set platform." + setting), "estimates.chip_power_mw") >
               1.05 * number_at(base, "estimates.chip_power_mw"));

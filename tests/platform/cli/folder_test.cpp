@@ -32,18 +32,22 @@ TEST_CASE_METHOD(Project, "an earlier output that is now the input is not replac
     expect(0, "dlavp run twice.yaml --out out && cp out/output_0.npy kept.npy");
     CHECK_THAT(expect(2, "dlavp run twice.yaml --out out --set workload.inputs=out/output_0.npy"),
                Catch::Contains("it is an input"));
+    expect(0, "dlavp run twice.yaml --out out --set mode=timing --set workload.labels=out/output_0.npy");
     expect(0, "cmp kept.npy out/output_0.npy");
 }
 
-TEST_CASE_METHOD(Project, "a folder without a list is known by its result", "[slow]") {
-    expect(0, "dlavp run full.yaml --out out && dlavp run full.yaml --out out && rm out/.dlavp-run");
-    expect(0, "cp pictures.npy out/output_1.npy && dlavp run timing.yaml --out out");
+TEST_CASE_METHOD(Project, "in a folder without a list, files are known by their content", "[slow]") {
+    expect(0, "dlavp run full.yaml --out out && dlavp run full.yaml --out out && rm out/.dlavp-run && touch out/*");
+    expect(0, "cp -p pictures.npy out/output_1.npy && touch out/result.json && dlavp run timing.yaml --out out");
     CHECK(!has("out/output_0.npy"));
     CHECK(has("out/output_1.npy"));
+    for (const char* command : {"sweep timing.yaml --set 'sweep.platform.dram.latency=[9]'", "explain timing.yaml"}) {
+        expect(0, fmt::format("dlavp {0} --out other && rm other/.dlavp-* && dlavp {0} --out other", command));
+    }
 }
 
 TEST_CASE_METHOD(Project, "the other commands keep a user's files too", "[slow]") {
-    for (const char* name : {"results.csv", "explain.json", "trace/trace.cfg", "notes.md"})
+    for (const char* name : {"results.csv", "explain.json", "trace/trace.cfg", "notes.md", "points/a"})
         write(std::string("out/") + name, "mine");
     const std::string before = expect(0, list_out);
     for (const char* command :

@@ -51,6 +51,19 @@ TEST_CASE_METHOD(Released, "released firmware runs today's loadables as its sour
     expect(0, run + rebuilt + with_int16);
 }
 
+TEST_CASE_METHOD(Released, "a released loadable without calibration is known by its scales") {
+    write("raw.yaml", "workload: {loadable: uncalibrated.nvdla}\n");
+    CHECK_THAT(expect(2, "dlavp run raw.yaml"), Catch::Contains("without calibration"));
+    expect(0, "dlavp run raw.yaml --set mode=timing");
+}
+
+TEST_CASE_METHOD(Released, "a released baseline, which has no time, does not pass another clock") {
+    const std::string line = "dlavp regress small.yaml --baseline baseline.json --tolerance cycles=+50% ";
+    expect(0, line + "--set platform.dram.t_rcd=30");
+    CHECK_THAT(expect(1, line + "--set platform.nvdla.clock=500MHz"), Catch::Contains("--update"));
+    expect(0, line + "--set platform.nvdla.clock=500MHz --tolerance frames.latency_ms=any");
+}
+
 TEST_CASE_METHOD(Released, "a released baseline and history lose nothing when they grow") {
     const Json baseline = parse_json(text("baseline.json"));
     expect(0,
