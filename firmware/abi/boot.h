@@ -61,6 +61,10 @@ enum dlavp_service {
     DLAVP_SERVICE_STREAM_START = 1, /* the first inferences are over, and the next frames are released now */
     DLAVP_SERVICE_COPY_QUEUED,      /* instance, whether to the card, address, bytes */
     DLAVP_SERVICE_COPIES_DONE,      /* instance */
+    DLAVP_SERVICE_COMMAND_START,    /* this and the rest are for our init under Linux */
+    DLAVP_SERVICE_COMMAND_END,
+    DLAVP_SERVICE_FILE_BEGIN, /* the virtual address and length of an output file's name */
+    DLAVP_SERVICE_FILE_BYTES, /* and those of its next bytes */
 };
 
 /* The value of an operator's markers: the instance, and the step's number in the loadable. */

@@ -12,4 +12,7 @@ inline constexpr uint32_t heap_per_lut = 2752;
 inline constexpr uint32_t heap_per_step = 768;
 inline constexpr uint32_t heap_per_step_input = 40;
 
+/// Those figures are for 32-bit pointers, and no record grows by more than its pointers do.
+constexpr uint32_t heap_scale(uint32_t pointer_bytes) { return pointer_bytes / 4; }
+
 }  // namespace dlavp::abi

@@ -9,6 +9,16 @@
 #define DLAVP_LINK_BASE 0x02004000
 #define DLAVP_DEVICE_SIZE 0x1000
 
+/* An rv64gc host also has these standard devices. The PLIC's source n + 1 is line n, and its contexts are machine and
+ * supervisor mode. The UART is a 16550 whose registers lie 4 bytes apart. The power switch is SiFive's test device. */
+#define DLAVP_CLINT_BASE 0x03000000
+#define DLAVP_CLINT_SIZE 0x10000
+#define DLAVP_UART_BASE 0x03010000
+#define DLAVP_UART_LINE 32
+#define DLAVP_POWER_BASE 0x03011000
+#define DLAVP_PLIC_BASE 0x0c000000
+#define DLAVP_PLIC_SIZE 0x400000
+
 /* Core n's registers start at DLAVP_CORE_BASE + n * DLAVP_CORE_SIZE. */
 #define DLAVP_CORE_BASE 0x10000000
 #define DLAVP_CORE_SIZE 0x40000

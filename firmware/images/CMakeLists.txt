@@ -2,31 +2,33 @@ include(Cross.cmake)
 
 set(patterns start/*.S start/*.c driver/*.cpp runtime/*.cpp loadable/*.cpp operators/*.cpp)
 list(TRANSFORM patterns PREPEND "${PROJECT_SOURCE_DIR}/firmware/")
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-dlavp_cross_compile(objects library SOURCES ${sources})
-add_custom_command(OUTPUT "${cross_library}" DEPENDS ${objects}
-    COMMAND "${CMAKE_COMMAND}" -E rm -f "${cross_library}"
-    COMMAND "${DLAVP_CROSS_ARCHIVER}" crsD "${cross_library}" ${objects} VERBATIM)
-add_custom_target(firmware_library DEPENDS "${cross_library}")
+file(GLOB library_sources CONFIGURE_DEPENDS ${patterns})
+set(runner_sources ../apps/runner/main.cpp)
+set(lifelong_sources main.cpp learner.cpp forward.cpp accelerator_pass.cpp host_pass.cpp)
+list(TRANSFORM lifelong_sources PREPEND ../apps/lifelong/)
 
-dlavp_firmware(runner SOURCES ../apps/runner/main.cpp)
-
-dlavp_firmware(lifelong SOURCES ../apps/lifelong/main.cpp ../apps/lifelong/learner.cpp ../apps/lifelong/forward.cpp
-    ../apps/lifelong/accelerator_pass.cpp ../apps/lifelong/host_pass.cpp)
+dlavp_firmware_library(${library_sources})
+dlavp_firmware(runner SOURCES ${runner_sources})
+dlavp_firmware(lifelong SOURCES ${lifelong_sources})
 dlavp_firmware(one_layer SOURCES ../apps/one_layer/one_layer.c)
 
 # build/sdk and the installed SDK have the same shape.
 configure_file(dlavp-cc.in "${cross_folder}/dlavp-cc" @ONLY)
 configure_file("${cross_script}" "${cross_folder}" COPYONLY)
+configure_file(../libc/picolibc.c "${cross_folder}" COPYONLY)
 set(sdk "${CMAKE_INSTALL_DATADIR}/dlavp/sdk")
 install(PROGRAMS "${cross_folder}/dlavp-cc" DESTINATION "${sdk}" COMPONENT sdk)
-install(FILES "${cross_library}" "${cross_script}" DESTINATION "${sdk}" COMPONENT sdk)
+install(FILES "${cross_folder}/libdlavp-firmware.a" "${cross_script}" ../libc/picolibc.c
+    DESTINATION "${sdk}" COMPONENT sdk)
 install(DIRECTORY ../apps/one_layer/ DESTINATION "${sdk}/example" COMPONENT sdk)
+install(DIRECTORY ../apps/interrupts/ DESTINATION "${sdk}/example" COMPONENT sdk)
 foreach(folder firmware/abi firmware/start firmware/driver firmware/runtime firmware/loadable firmware/operators
         models/nvdla/arch)
     install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION "${sdk}/include/dlavp/${folder}" COMPONENT sdk
         FILES_MATCHING PATTERN *.h PATTERN *.def PATTERN host EXCLUDE)
 endforeach()
+
+include(Variants.cmake)
 
 dlavp_library(firmware_images)
 add_dependencies(dlavp_firmware_images firmware_runner firmware_lifelong)

@@ -11,9 +11,10 @@ using loadable::Engine;
 using loadable::Event;
 using loadable::require;
 
-static_assert(sizeof(Stage) <= abi::heap_per_stage && sizeof(HostStep) <= abi::heap_per_step &&
-              sizeof(operators::Input) <= abi::heap_per_step_input &&
-              driver::Settings::capacity * sizeof(Write) + sizeof(Array<Write>) <= abi::heap_per_lut);
+constexpr uint32_t scale = abi::heap_scale(sizeof(void*));
+static_assert(sizeof(Stage) <= scale * abi::heap_per_stage && sizeof(HostStep) <= scale * abi::heap_per_step &&
+              sizeof(operators::Input) <= scale * abi::heap_per_step_input &&
+              driver::Settings::capacity * sizeof(Write) + sizeof(Array<Write>) <= scale * abi::heap_per_lut);
 
 class LoadedMemories final : public loadable::Placement {
 public:

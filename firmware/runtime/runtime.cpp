@@ -79,12 +79,13 @@ dlavp_network* dlavp_load(const void* file, size_t bytes) {
     scheduler_started = true;
 
     dlavp_network& loaded = firmware::make_array<dlavp_network>(1)[0];
-    loaded.file = {static_cast<const uint8_t*>(file), bytes};
+    loaded.file = {static_cast<const uint8_t*>(file), static_cast<uint32_t>(bytes)};
     const loadable::Container container(loaded.file);
     loaded.memories = firmware::make_array<uint32_t>(container.memories.size());
     for (uint32_t i = 0; i < loaded.memories.count; ++i)
         loaded.memories[i] = load_entry(container, container.memories[i]);
-    loaded.instance.memories = {reinterpret_cast<uintptr_t>(loaded.memories.items), loaded.memories.count};
+    loaded.instance.memories = {static_cast<uint32_t>(reinterpret_cast<uintptr_t>(loaded.memories.items)),
+                                loaded.memories.count};
     for (uint8_t core = 0; core < DLAVP_MAX_CORES; ++core) loaded.instance.cores[core] = core;
     runtime::prepare(loaded.file, loaded.instance, loaded.network);
     scheduler.add(loaded.network);

@@ -9,10 +9,23 @@ constexpr uint32_t link_line = 1U << DLAVP_INTERRUPT_LINK_BIT;
 
 Scheduler* the_scheduler = nullptr;
 
+#ifdef DLAVP_LINUX_PROCESS
+// The kernel takes the interrupts, and a process sees to them between its host operators.
+void listen_to(uint32_t /*lines*/) {}
+void unmask_interrupts() {}
+void mask_interrupts() {}
+#else
 [[gnu::interrupt, gnu::aligned(4)]] void take_interrupt() { the_scheduler->poll(); }
+
+void listen_to(uint32_t lines) {
+    dlavp_write(DLAVP_INTERRUPT_BASE + DLAVP_INTERRUPT_ENABLE, lines);
+    asm volatile("csrw mtvec, %0" ::"r"(take_interrupt));
+    dlavp_wake_on(DLAVP_DEVICE_INTERRUPT | DLAVP_TIMER_INTERRUPT);
+}
 
 void unmask_interrupts() { asm volatile("csrsi mstatus, 8" ::: "memory"); }
 void mask_interrupts() { asm volatile("csrci mstatus, 8" ::: "memory"); }
+#endif
 
 }  // namespace
 
@@ -22,9 +35,7 @@ void Scheduler::start(Client& client) {
     const arch::Config config = firmware::boot_config();
     for (uint32_t core = 0; core < dlavp_boot->cores; ++core) cores_[core].reset(config, core);
     lines_ = ((1U << dlavp_boot->cores) - 1) | (dlavp_boot->has_link != 0 ? link_line : 0);
-    dlavp_write(DLAVP_INTERRUPT_BASE + DLAVP_INTERRUPT_ENABLE, lines_);
-    asm volatile("csrw mtvec, %0" ::"r"(take_interrupt));
-    dlavp_wake_on(DLAVP_DEVICE_INTERRUPT | DLAVP_TIMER_INTERRUPT);
+    listen_to(lines_);
 }
 
 void Scheduler::add(Network& network) {

@@ -23,6 +23,13 @@ SECTIONS {
         __global_pointer$ = . + 0x800;
         *(.srodata .srodata.* .sdata .sdata.*)
     } :data
+    /* There is one thread, so a C library's thread-local variables are used where they lie. */
+    .tdata : { *(.tdata .tdata.*) }
+    .tbss : { *(.tbss .tbss.* .tcommon) }
+    PROVIDE(__thread_data = SIZEOF(.tdata) != 0 ? ADDR(.tdata) : ADDR(.tbss));
+    PROVIDE(__thread_zeros = ADDR(.tbss));
+    PROVIDE(__thread_end = ADDR(.tbss) + SIZEOF(.tbss));
+    . = MAX(., ADDR(.tbss) + SIZEOF(.tbss));
     .bss : ALIGN(4) {
         __bss_start = .;
         *(.sbss .sbss.* .bss .bss.* COMMON)

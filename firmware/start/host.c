@@ -56,7 +56,7 @@ void* dlavp_allocate(size_t bytes, size_t alignment) {
     const uint32_t start = used + (-(heap.address + used) & (alignment - 1));
     if (start > heap.bytes || bytes > heap.bytes - start) dlavp_fault("the firmware's heap is full");
     used = start + bytes;
-    return (void*)(heap.address + start);
+    return (void*)(uintptr_t)(heap.address + start);
 }
 
 uint32_t dlavp_call(uint32_t service, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {

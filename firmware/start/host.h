@@ -40,6 +40,12 @@ static inline void dlavp_inference_end(void) { dlavp_control(DLAVP_CONTROL_INFER
 static inline void dlavp_region_start(const char* name) { dlavp_control(DLAVP_CONTROL_REGION_START, (uintptr_t)name); }
 static inline void dlavp_region_end(const char* name) { dlavp_control(DLAVP_CONTROL_REGION_END, (uintptr_t)name); }
 
+#ifdef DLAVP_LINUX_PROCESS
+/* A process cannot wait for interrupts by itself, so firmware/linux/process.c does it through the kernel. */
+#define dlavp_set_alarm dlavp_set_process_alarm
+void dlavp_sleep(void);
+uint32_t dlavp_pending_interrupts(void);
+#else
 /* Sleeps until an interrupt that is set in mie is pending. It need not be taken. */
 static inline void dlavp_sleep(void) { __asm__ volatile("wfi" ::: "memory"); }
 static inline void dlavp_wake_on(uint32_t interrupts) { __asm__ volatile("csrs mie, %0" ::"r"(interrupts)); }
@@ -48,6 +54,7 @@ static inline uint32_t dlavp_pending_interrupts(void) {
     __asm__ volatile("csrr %0, mip" : "=r"(pending));
     return pending;
 }
+#endif
 
 /* Cycles of the host's clock since reset. */
 uint64_t dlavp_time(void);

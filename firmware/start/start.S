@@ -1,6 +1,14 @@
 /* The first instructions: a stack, zeroed statics, constructors, then main. Its result is the exit status. */
 #include "dlavp/firmware/abi/memory_map.h"
 
+#if __riscv_xlen == 64
+#define LOAD_POINTER ld
+#define STORE_POINTER sd
+#else
+#define LOAD_POINTER lw
+#define STORE_POINTER sw
+#endif
+
     .section .text.start, "ax"
     .globl _start
     .type _start, @function
@@ -11,19 +19,23 @@ _start:
     .option pop
     la sp, __stack_top
     mv s0, a0
+#ifdef __riscv_flen
+    li t0, 0x2000 /* mstatus.FS turns the floating-point unit on. */
+    csrs mstatus, t0
+#endif
 
     la a0, __bss_start
     li a1, 0
     la a2, __bss_end
     sub a2, a2, a0
     call memset
-    sw s0, dlavp_boot, t0
+    STORE_POINTER s0, dlavp_boot, t0
 
     la s0, __init_array_start
     la s1, __init_array_end
 1:  beq s0, s1, 2f
-    lw t0, 0(s0)
-    addi s0, s0, 4
+    LOAD_POINTER t0, 0(s0)
+    addi s0, s0, __SIZEOF_POINTER__
     jalr t0
     j 1b
 
@@ -35,6 +47,6 @@ _start:
 
     .section .sbss, "aw", @nobits
     .globl dlavp_boot
-    .balign 4
+    .balign __SIZEOF_POINTER__
 dlavp_boot:
-    .zero 4
+    .zero __SIZEOF_POINTER__

@@ -8,7 +8,7 @@ class sc_event_or_list;
 
 namespace dlavp::bus {
 
-enum class InterruptInput { timer, external };
+enum class InterruptInput { timer, external, software, supervisor_external };
 
 /// Drives one of a processor's interrupt inputs. It is no signal, because the processor runs ahead of the kernel and
 /// needs the level at its own time.

@@ -13,23 +13,34 @@
 namespace dlavp::cpu_host {
 namespace {
 
-constexpr const char* how_to_build = "build it with -march=rv32imc -mabi=ilp32, or for a subset of that";
 // Far more than any firmware has.
 constexpr std::size_t most_segments = 256;
 constexpr std::size_t longest_symbol = 1024;
 
-GElf_Ehdr checked_header(Elf* elf, const std::string& name) {
+GElf_Ehdr checked_header(Elf* elf, const std::string& name, Isa isa) {
+    const IsaFacts& host = facts(isa);
+    const std::string how_to_build = fmt::format("build it with -march={} -mabi={}", host.name, host.abi);
     GElf_Ehdr header;
     if (elf == nullptr || gelf_getehdr(elf, &header) == nullptr) refuse(name, "this is not an ELF file");
     if (header.e_machine != EM_RISCV) {
         refuse(name, "this ELF file is for another machine (number {}), not RISC-V; {}", header.e_machine,
                how_to_build);
     }
-    if (header.e_ident[EI_CLASS] != ELFCLASS32 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
-        refuse(name, "the host is a 32-bit little-endian RISC-V, and this ELF file is not; {}", how_to_build);
+    if (header.e_ident[EI_DATA] != ELFDATA2LSB) refuse(name, "the host is little-endian, and this ELF file is not");
+    const bool wide = header.e_ident[EI_CLASS] == ELFCLASS64;
+    const unsigned float_abi = header.e_flags & EF_RISCV_FLOAT_ABI;
+    const unsigned float_bytes = float_abi == EF_RISCV_FLOAT_ABI_SOFT ? 0 : 2U << float_abi / 2;
+    const auto suits = [&](const IsaFacts& other) {
+        return (other.register_bytes == 8) == wide && other.float_bytes >= float_bytes;
+    };
+    const auto* const suitable = std::find_if(isas.begin(), isas.end(), suits);
+    const std::string way_out = suitable == isas.end()
+                                    ? how_to_build
+                                    : fmt::format("set platform.host.isa: {}, or {}", suitable->name, how_to_build);
+    if (wide != is_64_bit(isa)) {
+        refuse(name, "the host is a {}-bit RISC-V, and this ELF file is not; {}", 8 * host.register_bytes, way_out);
     }
-    if ((header.e_flags & EF_RISCV_FLOAT_ABI) != 0)
-        refuse(name, "the host has no floating-point unit; {}", how_to_build);
+    if (!suits(host)) refuse(name, "the host has no floating-point unit for {} bits; {}", 8 * float_bytes, way_out);
     if (header.e_type != ET_EXEC) refuse(name, "this ELF file is not an executable; link it statically");
     return header;
 }
@@ -51,12 +62,13 @@ std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint
     if (count > most_segments) refuse(name, "the ELF file has {} segments, and the limit is {}", count, most_segments);
     std::vector<ElfImage::Segment> segments;
     std::size_t loaded = 0;
+    const std::uint64_t top = gelf_getclass(elf) == ELFCLASS64 ? UINT64_MAX : std::uint64_t{1} << 32;
     for (std::size_t index = 0; index < count; ++index) {
         GElf_Phdr header;
         const bool present = gelf_getphdr(elf, static_cast<int>(index), &header) != nullptr;
         if (present && (header.p_type != PT_LOAD || header.p_memsz == 0)) continue;
-        if (!present || header.p_offset + header.p_filesz > file.size() || header.p_filesz > header.p_memsz ||
-            header.p_paddr + header.p_memsz > std::uint64_t{1} << 32) {
+        if (!present || header.p_offset > file.size() || header.p_filesz > file.size() - header.p_offset ||
+            header.p_filesz > header.p_memsz || header.p_paddr > top || header.p_memsz > top - header.p_paddr) {
             refuse(name, "the ELF file is truncated or damaged at segment {}", index);
         }
         // With -Ttext the linker loads the file's own headers below the code, where there may be no memory.
@@ -65,9 +77,7 @@ std::vector<ElfImage::Segment> read_segments(Elf* elf, std::span<const std::uint
         if (headers == header.p_memsz) continue;
         loaded += content.size();
         if (loaded > 2 * file.size()) refuse(name, "the ELF file is damaged: its segments overlap");
-        segments.push_back({static_cast<std::uint32_t>(header.p_paddr + headers),
-                            static_cast<std::uint32_t>(header.p_memsz - headers),
-                            {content.begin(), content.end()}});
+        segments.push_back({header.p_paddr + headers, header.p_memsz - headers, {content.begin(), content.end()}});
     }
     return segments;
 }
@@ -85,8 +95,7 @@ std::vector<ElfImage::Symbol> read_symbols(Elf* elf) {
             const std::string_view name(text, strnlen(text, longest_symbol));
             // The assembler marks code, data and local labels with symbols of these forms.
             if (name.empty() || name.starts_with('$') || name.starts_with(".L")) continue;
-            symbols.push_back({std::string(name), static_cast<std::uint32_t>(symbol.st_value),
-                               static_cast<std::uint32_t>(symbol.st_size)});
+            symbols.push_back({std::string(name), symbol.st_value, symbol.st_size});
         }
         break;
     }
@@ -98,11 +107,11 @@ std::vector<ElfImage::Symbol> read_symbols(Elf* elf) {
 
 }  // namespace
 
-ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string& name) {
+ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string& name, Isa isa) {
     elf_version(EV_CURRENT);
     std::vector<char> copy(bytes.begin(), bytes.end());  // libelf may write to it
     const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(copy.data(), copy.size()), elf_end);
-    const auto entry = static_cast<std::uint32_t>(checked_header(elf.get(), name).e_entry);
+    const std::uint64_t entry = checked_header(elf.get(), name, isa).e_entry;
     ElfImage image{name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get())};
     const auto holds_entry = [&](const Segment& segment) { return entry - segment.address < segment.content.size(); };
     if (entry % 2 != 0 || std::none_of(image.segments.begin(), image.segments.end(), holds_entry)) {
@@ -125,23 +134,23 @@ std::optional<ElfImage::Symbol> ElfImage::find(std::string_view symbol) const {
     return found != symbols.end() ? std::optional(*found) : std::nullopt;
 }
 
-const ElfImage::Symbol* ElfImage::symbol_at(std::uint32_t address) const {
+const ElfImage::Symbol* ElfImage::symbol_at(std::uint64_t address) const {
     const auto after = std::upper_bound(symbols.begin(), symbols.end(), address,
-                                        [](std::uint32_t at, const Symbol& symbol) { return at < symbol.address; });
+                                        [](std::uint64_t at, const Symbol& symbol) { return at < symbol.address; });
     if (after == symbols.begin()) return nullptr;
     // A label of assembly has no size, and is taken to reach this far.
-    constexpr std::uint32_t reach_of_label = 1 << 16;
+    constexpr std::uint64_t reach_of_label = 1 << 16;
     const Symbol& symbol = *std::prev(after);
     return address - symbol.address <= (symbol.size != 0 ? symbol.size : reach_of_label) ? &symbol : nullptr;
 }
 
 std::uint64_t ElfImage::end() const {
     std::uint64_t end = 0;
-    for (const Segment& segment : segments) end = std::max(end, std::uint64_t{segment.address} + segment.size);
+    for (const Segment& segment : segments) end = std::max(end, segment.address + segment.size);
     return end;
 }
 
-std::string ElfImage::describe(std::uint32_t address) const {
+std::string ElfImage::describe(std::uint64_t address) const {
     const Symbol* symbol = symbol_at(address);
     if (symbol == nullptr) return fmt::format("{:#010x}", address);
     return fmt::format("{:#010x} ({}+{:#x})", address, symbol->readable_name(), address - symbol->address);

@@ -7,42 +7,44 @@
 #include <string_view>
 #include <vector>
 
+#include "dlavp/models/cpu_host/isa.h"
+
 namespace dlavp::cpu_host {
 
 /// An executable for the host.
 struct ElfImage {
     struct Segment {
-        std::uint32_t address = 0;
-        std::uint32_t size = 0;  ///< In memory, zeros follow the content up to this size.
+        std::uint64_t address = 0;
+        std::uint64_t size = 0;  ///< In memory, zeros follow the content up to this size.
         std::vector<std::uint8_t> content{};
     };
 
     struct Symbol {
         std::string name{};
-        std::uint32_t address = 0;
-        std::uint32_t size = 0;
+        std::uint64_t address = 0;
+        std::uint64_t size = 0;
 
         /// Demangled.
         std::string readable_name() const;
     };
 
     std::string name{};
-    std::uint32_t entry = 0;
+    std::uint64_t entry = 0;
     std::vector<Segment> segments{};
     std::vector<Symbol> symbols{};  ///< They are sorted by address.
 
-    /// Throws InputError, placed at `name`, unless the bytes are a 32-bit RISC-V executable that the host can run.
-    static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name);
+    /// Throws InputError, placed at `name`, unless the bytes are a RISC-V executable that such a host can run.
+    static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name, Isa isa = Isa::rv32imc);
 
     std::optional<Symbol> find(std::string_view symbol) const;
     /// The symbol that an address belongs to, or null.
-    const Symbol* symbol_at(std::uint32_t address) const;
+    const Symbol* symbol_at(std::uint64_t address) const;
 
     /// The first address after all segments.
     std::uint64_t end() const;
 
     /// As "0x80000124 (main+0x24)".
-    std::string describe(std::uint32_t address) const;
+    std::string describe(std::uint64_t address) const;
 };
 
 }  // namespace dlavp::cpu_host

@@ -6,8 +6,25 @@
 
 #include "dlavp/firmware/abi/memory_map.h"
 #include "dlavp/models/bus/kernel_time.h"
+#include "dlavp/models/cpu_host/hart/float_unit.h"
 
 namespace dlavp::cpu_host {
+namespace {
+
+/// Calls visit(physical address, part) for the bytes at a virtual address, and says whether all calls succeeded.
+template <typename Byte, typename Visit>
+bool for_each_page(const Mmu& mmu, std::uint64_t address, std::span<Byte> bytes, Visit visit) {
+    while (!bytes.empty()) {
+        const std::size_t count = std::min<std::size_t>(bytes.size(), page_bytes - address % page_bytes);
+        const std::optional<std::uint64_t> physical = mmu.look_up(address);
+        if (!physical || !visit(*physical, bytes.first(count))) return false;
+        address += count;
+        bytes = bytes.subspan(count);
+    }
+    return true;
+}
+
+}  // namespace
 
 HostBus::HostBus(const HostParameters& parameters) : parameters_(parameters), clock_(hart_, parameters.clock) {
     processor_.period = parameters.clock.period;
@@ -23,7 +40,7 @@ void HostBus::synchronise() {
 void HostBus::close_claimed_windows() {
     for (const bool write : {false, true}) {
         const Window& window = hart_.window(write);
-        if (hazards_ != nullptr && hazards_->may_race(window.base, window.starts + 3, write))
+        if (hazards_ != nullptr && hazards_->may_race(window.base, window.starts + Window::longest_access - 1, write))
             hart_.open_window(write, {});
     }
 }
@@ -33,7 +50,7 @@ void HostBus::watch_stores(bool on) {
     hart_.close_windows();
 }
 
-std::optional<std::uint16_t> HostBus::fetch(std::uint32_t address) {
+std::optional<std::uint16_t> HostBus::fetch(std::uint64_t address) {
     std::array<std::uint8_t, 2> bytes{};
     if (address < DLAVP_SRAM_BASE || !port_.read(address, bytes)) return std::nullopt;
     return static_cast<std::uint16_t>(bytes[0] | bytes[1] << 8);
@@ -41,13 +58,13 @@ std::optional<std::uint16_t> HostBus::fetch(std::uint32_t address) {
 
 Environment::Reached HostBus::access(DataAccess& access) {
     check_for_race(access);
-    std::uint8_t* memory = port_.direct(access.address, access.bytes, access.write);
-    if (memory == nullptr) return access_by_transport(access) ? Reached::device : Reached::nothing;
+    std::uint8_t* bytes = port_.direct(access.address, access.bytes, access.write);
+    if (bytes == nullptr) return access_device(access) ? Reached::device : Reached::nothing;
     if (access.write) {
-        if (std::memcmp(memory, &access.value, access.bytes) != 0) ++changes_;
-        std::memcpy(memory, &access.value, access.bytes);
+        if (std::memcmp(bytes, &access.value, access.bytes) != 0) ++changes_;
+        std::memcpy(bytes, &access.value, access.bytes);
     } else {
-        std::memcpy(&access.value, memory, access.bytes);
+        std::memcpy(&access.value, bytes, access.bytes);
     }
     if (!watching_stores_) open_window(access);
     return Reached::memory;
@@ -61,15 +78,26 @@ void HostBus::check_for_race(const DataAccess& access) {
 
 void HostBus::open_window(const DataAccess& access) {
     const bus::Initiator::Region region = port_.region(access.address, access.write);
-    for (const std::uint64_t size : {1U << 31, 1U << 24, 1U << 20, 1U << 16, 1U << 12}) {
+    for (const std::uint64_t size : {1U << 31, 1U << 30, 1U << 24, 1U << 20, 1U << 16, 1U << 12}) {
         const std::uint64_t aligned = access.address / size * size;
         const std::uint64_t first = std::max(region.first, aligned);
         const auto bytes = static_cast<std::uint32_t>(std::min(region.last, aligned + size - 1) - first + 1);
-        if (bytes < 4 || (hazards_ != nullptr && hazards_->may_race(first, bytes, access.write))) continue;
+        if (bytes < Window::longest_access || (hazards_ != nullptr && hazards_->may_race(first, bytes, access.write)))
+            continue;
         hart_.open_window(access.write,
-                          {static_cast<std::uint32_t>(first), bytes - 3, region.bytes + (first - region.first)});
+                          {first, bytes - (Window::longest_access - 1), region.bytes + (first - region.first)});
         return;
     }
+}
+
+/// The way to the registers is 32 bits wide, so a wider access goes as two.
+bool HostBus::access_device(DataAccess& access) {
+    if (access.bytes <= sizeof(std::uint32_t)) return access_by_transport(access);
+    DataAccess low{access.address, sizeof(std::uint32_t), access.write, access.value & UINT32_MAX};
+    DataAccess high{access.address + low.bytes, access.bytes - low.bytes, access.write, access.value >> 32};
+    if (!access_by_transport(low) || !access_by_transport(high)) return false;
+    access.value = high.value << 32 | low.value;
+    return true;
 }
 
 bool HostBus::access_by_transport(DataAccess& access) {
@@ -106,11 +134,11 @@ void HostBus::missed(const Cache::Miss& miss) {
     hart_.stop();
 }
 
-bus::Time HostBus::move_line(tlm::tlm_command command, std::uint32_t line) {
-    const std::uint8_t* memory = port_.direct(line, Cache::line_bytes, false);
-    if (memory == nullptr) return 0;
+bus::Time HostBus::move_line(tlm::tlm_command command, std::uint64_t line) {
+    const std::uint8_t* bytes = port_.direct(line, Cache::line_bytes, false);
+    if (bytes == nullptr) return 0;
     std::array<std::uint8_t, Cache::line_bytes> data{};
-    if (command == tlm::TLM_WRITE_COMMAND) std::copy_n(memory, data.size(), data.begin());
+    if (command == tlm::TLM_WRITE_COMMAND) std::copy_n(bytes, data.size(), data.begin());
     bus::TimingOnlyExtension timing_only;
     bus::prepare(payload_, command, line, data.data(), Cache::line_bytes);
     const bus::Attached attached(payload_, timing_only);
@@ -133,19 +161,20 @@ void HostBus::charge_for_polling() {
     clock_.wait_until(processor_.time);
 }
 
+static_assert(first_float == DebugTarget::pc_register + 1);
+
 std::uint64_t HostBus::read_register(unsigned number) {
-    return number == pc_register ? hart_.registers().pc : hart_.registers().x.at(number);
+    return hart_.as_address(number == pc_register ? hart_.registers().pc : hart_.registers().x.at(number));
 }
 
 void HostBus::write_register(unsigned number, std::uint64_t value) {
-    const auto word = static_cast<std::uint32_t>(value);
-    if (number == pc_register) hart_.registers().pc = word & ~1U;
-    if (number != pc_register && number != 0) hart_.registers().x.at(number) = word;
+    Hart::Registers& registers = hart_.registers();
+    if (number == pc_register) registers.pc = hart_.as_address(value) & ~std::uint64_t{1};
+    if (number > pc_register) registers.x.at(number) = facts(isa()).float_bytes == 4 ? boxed(value) : value;
+    if (number < pc_register && number != 0) registers.x.at(number) = hart_.as_content(value);
 }
 
-void HostBus::write_csr(unsigned number, std::uint64_t value) {
-    hart_.machine().write(number, static_cast<std::uint32_t>(value), {});
-}
+std::uint64_t HostBus::read_csr(unsigned number) { return hart_.state().read(number, {}).value_or(0); }
 
 std::optional<DebugTarget::Access> HostBus::next_access() {
     const std::optional<DataAccess> next = hart_.next_access();
@@ -153,6 +182,11 @@ std::optional<DebugTarget::Access> HostBus::next_access() {
 }
 
 bool HostBus::peek(std::uint64_t address, std::span<std::uint8_t> bytes) {
+    return for_each_page(hart_.mmu(), address, bytes,
+                         [&](std::uint64_t physical, auto part) { return peek_physical(physical, part); });
+}
+
+bool HostBus::peek_physical(std::uint64_t address, std::span<std::uint8_t> bytes) {
     if (address >= DLAVP_SRAM_BASE) return port_.read(address, bytes);
     bus::Payload payload;
     bus::ProcessorExtension processor;
@@ -170,9 +204,10 @@ bool HostBus::peek(std::uint64_t address, std::span<std::uint8_t> bytes) {
 
 bool HostBus::poke(std::uint64_t address, std::span<const std::uint8_t> bytes) {
     hart_.blocks().flush();
-    if (address >= DLAVP_SRAM_BASE) return port_.write(address, bytes);
-    // A write to the control device would act in the debugger's stead, such as ending the run.
-    return address >= DLAVP_CONTROL_BASE + DLAVP_DEVICE_SIZE && port_.write(address, bytes);
+    return for_each_page(hart_.mmu(), address, bytes, [&](std::uint64_t physical, auto part) {
+        // A write to the control device would act in the debugger's stead, such as ending the run.
+        return physical >= DLAVP_CONTROL_BASE + DLAVP_DEVICE_SIZE && port_.write(physical, part);
+    });
 }
 
 }  // namespace dlavp::cpu_host

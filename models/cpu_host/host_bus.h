@@ -34,31 +34,34 @@ public:
     /// Counts what could make a loop end: a write to a device, a look at the clock, a store of a new value.
     std::uint64_t changes() const { return changes_; }
 
-    unsigned register_bytes() const override { return sizeof(std::uint32_t); }
+    Isa isa() const override { return parameters_.isa; }
     std::uint64_t read_register(unsigned number) override;
     void write_register(unsigned number, std::uint64_t value) override;
-    std::uint64_t read_csr(unsigned number) override { return hart_.machine().read(number, {}).value_or(0); }
-    void write_csr(unsigned number, std::uint64_t value) override;
+    std::uint64_t read_csr(unsigned number) override;
+    void write_csr(unsigned number, std::uint64_t value) override { hart_.write_csr(number, value, {}); }
     std::optional<Access> next_access() override;
     bool peek(std::uint64_t address, std::span<std::uint8_t> bytes) override;
     bool poke(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
+    bool peek_physical(std::uint64_t address, std::span<std::uint8_t> bytes) override;
 
 private:
-    std::optional<std::uint16_t> fetch(std::uint32_t address) override;
+    std::optional<std::uint16_t> fetch(std::uint64_t address) override;
+    std::uint8_t* memory(std::uint64_t address, unsigned bytes) override { return port_.direct(address, bytes, true); }
     Reached access(DataAccess& access) override;
     void missed(const Cache::Miss& miss) override;
     std::uint64_t read_clock() override;
 
+    bool access_device(DataAccess& access);
     bool access_by_transport(DataAccess& access);
     void check_for_race(const DataAccess& access);
     void open_window(const DataAccess& access);
-    bus::Time move_line(tlm::tlm_command command, std::uint32_t line);
+    bus::Time move_line(tlm::tlm_command command, std::uint64_t line);
     void charge_for_polling();
 
     HostParameters parameters_;
     bus::Initiator port_{"port"};
     bus::Payload payload_;  ///< Making one for each access would allocate.
-    Hart hart_{*this};
+    Hart hart_{*this, parameters_.isa};
     HostClock clock_;
     bus::ProcessorExtension processor_;
     const bus::HazardTracker* hazards_ = nullptr;

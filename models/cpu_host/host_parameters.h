@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "dlavp/models/bus/clock.h"
+#include "dlavp/models/cpu_host/isa.h"
 
 namespace dlavp::cpu_host {
 
@@ -18,6 +19,7 @@ struct HostParameters {
     std::uint64_t instruction_limit = 20'000'000'000;  ///< It applies between two markers or samples.
     /// Whether every exception goes to mtvec. If not, only ecall does, and the others end the run with a report.
     bool handles_exceptions = false;
+    Isa isa = Isa::rv32imc;
 };
 
 }  // namespace dlavp::cpu_host

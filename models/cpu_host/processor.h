@@ -26,6 +26,7 @@ public:
     struct DeadlockProbe {
         std::function<bool()> busy{};  ///< Says whether anything is under way that may interrupt or change a register.
         std::function<std::string()> explain_silence{};
+        std::function<std::string()> name_raised_lines{};
     };
 
     /// It uses blocking transport, debug transport and DMI.

@@ -7,7 +7,7 @@
 
 namespace dlavp::cpu_host {
 
-std::vector<FunctionCost> by_function(const std::map<std::uint32_t, CodeCost>& costs, const ElfImage& firmware) {
+std::vector<FunctionCost> by_function(const std::map<std::uint64_t, CodeCost>& costs, const ElfImage& firmware) {
     std::map<const ElfImage::Symbol*, CodeCost> sums;
     for (const auto& [address, cost] : costs) {
         CodeCost& sum = sums[firmware.symbol_at(address)];

@@ -18,6 +18,6 @@ struct FunctionCost {
 };
 
 /// The costliest first.
-std::vector<FunctionCost> by_function(const std::map<std::uint32_t, CodeCost>& costs, const ElfImage& firmware);
+std::vector<FunctionCost> by_function(const std::map<std::uint64_t, CodeCost>& costs, const ElfImage& firmware);
 
 }  // namespace dlavp::cpu_host

@@ -24,6 +24,12 @@ public:
     virtual void region_ended(const std::string& /*name*/) {}
     virtual std::uint32_t next_sample(std::uint32_t /*slot*/) { return DLAVP_NO_SAMPLE; }
     virtual std::uint32_t call(std::uint32_t /*service*/, const Arguments& /*arguments*/) { return 0; }
+
+    /// While this holds, the UART asks now and then for what the user has typed.
+    virtual bool has_terminal() const { return false; }
+    virtual std::string typed() { return {}; }
+    /// The UART has sent this letter.
+    virtual void shown(char /*letter*/) {}
 };
 
 }  // namespace dlavp::devices

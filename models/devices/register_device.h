@@ -27,6 +27,8 @@ protected:
     /// These give nothing, or false, where there is no such register. A debugger reads through `read` too.
     virtual std::optional<std::uint32_t> read(std::uint64_t offset) const = 0;
     virtual bool write(std::uint64_t offset, std::uint32_t value) = 0;
+    /// Follows each read but a debugger's, for registers that change when they are read.
+    virtual void after_read(std::uint64_t /*offset*/, std::uint32_t /*value*/) {}
 
     /// Comes before each access but a debugger's. By default it lets the kernel catch up with the initiator.
     virtual void synchronise(bus::Payload& /*payload*/, sc_core::sc_time& delay) {
@@ -49,7 +51,7 @@ private:
         return whole ? tlm::TLM_OK_RESPONSE : tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
     }
 
-    bool access(bus::Payload& payload) {
+    bool access(bus::Payload& payload, bool by_debugger) {
         std::uint32_t word = 0;
         const std::size_t bytes = std::min<std::size_t>(payload.get_data_length(), sizeof word);
         if (payload.is_write()) {
@@ -58,6 +60,7 @@ private:
         }
         const std::optional<std::uint32_t> value = read(payload.get_address());
         if (value) std::memcpy(payload.get_data_ptr(), &*value, bytes);
+        if (value && !by_debugger) after_read(payload.get_address(), *value);
         return value.has_value();
     }
 
@@ -66,7 +69,7 @@ private:
         if (!payload.is_response_ok() || payload.get_command() == tlm::TLM_IGNORE_COMMAND) return;
         synchronise(payload, delay);
         access_time_ = bus::now() + bus::from_sc_time(delay);
-        if (!access(payload)) payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+        if (!access(payload, false)) payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     }
 
     unsigned debug(bus::Payload& payload) {
@@ -74,7 +77,7 @@ private:
         access_time_ = processor != nullptr ? processor->time : bus::now();
         const bool word =
             payload.get_data_length() == sizeof(std::uint32_t) && payload.get_address() % sizeof(std::uint32_t) == 0;
-        return word && payload.is_read() && access(payload) ? payload.get_data_length() : 0;
+        return word && payload.is_read() && access(payload, true) ? payload.get_data_length() : 0;
     }
 
     bus::Time access_time_ = 0;

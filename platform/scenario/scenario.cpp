@@ -81,11 +81,32 @@ void check_platform(const Scenario& scenario) {
     }
 }
 
+void check_linux(Scenario& scenario, bool has_network) {
+    const std::string key = "platform.host.linux";
+    const HostSpec& host = scenario.soc.host;
+    const LinuxSpec& guest = host.guest.value();
+    if (guest.kernel.empty())
+        scenario.refuse(key, "Linux has no kernel", "give 'kernel'; ./dev linux builds build/linux/Image");
+    if (!scenario.application.firmware.empty())
+        scenario.refuse("platform.host.firmware", "the host boots either this or Linux", "keep one");
+    if (has_network && !guest.command.empty())
+        scenario.refuse(key + ".command", "a command runs in place of a workload", "keep one");
+    if (!scenario.workloads.empty() && scenario.workloads[0].learner)
+        scenario.refuse("workload.learner", "a learner runs on bare metal only", "leave out " + key);
+    if (scenario.soc.link) scenario.refuse("platform.link", "Linux has no driver for the link", "leave it out");
+    if (host.ideal) scenario.refuse("platform.host.ideal", "Linux needs time to pass while it works", "leave this out");
+    if (bus::second / host.clock.period > UINT32_MAX) {
+        scenario.refuse("platform.host.clock", "the device tree cannot state so fast a timer", "give at most 4.2 GHz");
+    }
+    scenario.application.boots_own_command = !has_network;
+}
+
 void check_workloads(Scenario& scenario) {
     const bool listed = has_section(scenario.settings, "workloads");
     if (listed && has_section(scenario.settings, "workload")) {
         scenario.refuse("workloads", "both 'workload' and 'workloads' are given", "keep one");
     }
+    if (scenario.soc.host.guest) check_linux(scenario, listed || has_section(scenario.settings, "workload"));
     if (scenario.workloads.empty()) scenario.workloads.emplace_back();
     if (!scenario.application.firmware.empty()) {
         if (!listed && !has_section(scenario.settings, "workload")) return;
@@ -96,6 +117,7 @@ void check_workloads(Scenario& scenario) {
         scenario.refuse("memory", "'memory' is for your own firmware",
                         "set platform.host.firmware; the memories themselves are platform.dram and platform.sram");
     }
+    if (scenario.application.boots_own_command) return;
     for (std::size_t i = 0; i < scenario.workloads.size(); ++i) {
         WorkloadSpec& workload = scenario.workloads[i];
         if (listed) workload.key = fmt::format("workloads.{}", i);
@@ -146,10 +168,11 @@ void assign_cores(Scenario& scenario) {
 /// Your own firmware is to return 0, unless the scenario says otherwise.
 void expect_success(Scenario& scenario) {
     const std::string field = "firmware.status";
-    if (scenario.application.firmware.empty() ||
+    const bool is_command = scenario.application.boots_own_command;
+    if ((scenario.application.firmware.empty() && !is_command) ||
         std::ranges::count(scenario.expectations, field, &Expectation::field) != 0)
         return;
-    Setting zero = *scenario.settings.find("platform.host.firmware");
+    Setting zero = *scenario.settings.find(is_command ? "platform.host.linux.kernel" : "platform.host.firmware");
     zero.value.text = "0";
     scenario.expectations.push_back({field, Bound::equals, zero});
 }

@@ -56,7 +56,8 @@ struct Transfer {
 };
 
 struct ApplicationSpec {
-    std::string firmware{};  ///< This is empty unless the user brings firmware.
+    std::string firmware{};          ///< This is empty unless the user brings firmware.
+    bool boots_own_command = false;  ///< Linux runs the user's command or a console, and no network.
     bool random_fill = false;
     std::uint32_t seed = 1;
     std::vector<Transfer> loads{};

@@ -19,6 +19,11 @@ struct AddressRange {
     std::string text() const { return fmt::format("{:#x}..{:#x}", base, base + bytes - 1); }
 };
 
+std::uint64_t standard_register_bytes(std::uint64_t base) {
+    if (base == DLAVP_CLINT_BASE) return DLAVP_CLINT_SIZE;
+    return base == DLAVP_PLIC_BASE ? DLAVP_PLIC_SIZE : DLAVP_DEVICE_SIZE;
+}
+
 /// The memories count at their largest, so that a device can stay where it is when they grow.
 std::vector<AddressRange> standard_ranges(const SocSpec& spec) {
     std::vector<AddressRange> ranges{
@@ -26,7 +31,8 @@ std::vector<AddressRange> standard_ranges(const SocSpec& spec) {
         {"the addresses of SRAM", DLAVP_SRAM_BASE, DLAVP_SRAM_MAX_SIZE},
         {"the addresses of DRAM", DLAVP_DRAM_BASE, DLAVP_DRAM_MAX_SIZE}};
     for (const DeviceSpec& device : standard_devices(spec)) {
-        ranges.push_back({"the " + device.name, device.base.value_or(0), DLAVP_DEVICE_SIZE});
+        const std::uint64_t base = device.base.value_or(0);
+        ranges.push_back({"the " + device.name, base, standard_register_bytes(base)});
     }
     return ranges;
 }
@@ -51,6 +57,12 @@ std::vector<DeviceSpec> standard_devices(const SocSpec& spec) {
         {.type = "interrupt_controller", .base = DLAVP_INTERRUPT_BASE, .name = "interrupt controller"},
         {.type = "console", .base = DLAVP_CONSOLE_BASE, .name = "console"},
         {.type = "control", .base = DLAVP_CONTROL_BASE, .name = "control device"}};
+    if (cpu_host::facts(spec.host.isa).supervisor) {
+        list.insert(list.end(), {{.type = "clint", .base = DLAVP_CLINT_BASE, .name = "CLINT"},
+                                 {.type = "plic", .base = DLAVP_PLIC_BASE, .name = "PLIC"},
+                                 {.type = "uart", .base = DLAVP_UART_BASE, .irq = DLAVP_UART_LINE, .name = "UART"},
+                                 {.type = "power_switch", .base = DLAVP_POWER_BASE, .name = "power switch"}});
+    }
     if (!spec.link) return list;
     list.push_back(
         {.type = "link",

@@ -64,7 +64,10 @@ std::uint64_t DeviceSlot::integer(const std::string& name, std::uint64_t fallbac
 
 void DeviceSlot::print(char letter) {
     constexpr std::size_t longest_console = 1 << 20;
+    constexpr std::size_t latest_bytes = 4096;
     if (services_.console.size() < longest_console) services_.console += letter;
+    if (services_.latest_text.size() == 2 * latest_bytes) services_.latest_text.erase(0, latest_bytes);
+    services_.latest_text += letter;
 }
 
 void DeviceSlot::fault(const std::string& why) {

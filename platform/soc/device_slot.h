@@ -15,6 +15,7 @@ struct DeviceServices {
     bus::RunControl& host;
     devices::ControlListener& listener;
     std::string console{};
+    std::string latest_text{};  ///< This keeps the end of the console's text, however long that is.
 };
 
 /// Makes one device through the registry, and is the chip as that device sees it.

@@ -28,7 +28,8 @@ std::string list_registers(const arch::Config& config, arch::Unit unit, std::uin
     for (const NamedRegister& named : named_registers) {
         const std::uint64_t address = DLAVP_CORE_BASE + core * DLAVP_CORE_SIZE + register_address(config, named.reg);
         std::uint32_t value = 0;
-        if (named.reg.unit == unit && target.peek(address, {reinterpret_cast<std::uint8_t*>(&value), sizeof value})) {
+        if (named.reg.unit == unit &&
+            target.peek_physical(address, {reinterpret_cast<std::uint8_t*>(&value), sizeof value})) {
             text += fmt::format("{:#010x}  {:<32}{:#010x}\n", address, named.name, value);
         }
     }

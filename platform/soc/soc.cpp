@@ -47,7 +47,8 @@ cpu_host::HostParameters host_parameters(const SocSpec& spec) {
             .timed_misses = spec.mode != Mode::functional,
             .operator_speedup = spec.host.operator_speedup,
             .instruction_limit = spec.host.instruction_limit,
-            .handles_exceptions = spec.host.handles_exceptions};
+            .handles_exceptions = spec.host.handles_exceptions,
+            .isa = spec.host.isa};
 }
 
 core::CoreSpec core_spec(const SocSpec& spec, std::uint32_t index) {
@@ -63,6 +64,18 @@ core::CoreSpec core_spec(const SocSpec& spec, std::uint32_t index) {
     cosimulation.latency = spec.dram.latency;
     add_cosimulation(core, cosimulation);
     return core;
+}
+
+std::string last_lines(const std::string& console) {
+    constexpr std::size_t most_lines = 30;
+    std::vector<std::string> lines = split(console, '\n');
+    std::erase(lines, "");
+    std::string text;
+    for (const std::string& line : std::span(lines).last(std::min(lines.size(), most_lines))) {
+        text += "\n  ";
+        for (const char letter : line) text += letter >= ' ' && letter <= '~' ? letter : '?';
+    }
+    return text;
 }
 
 void refuse_if(const std::optional<SpecProblem>& problem) {
@@ -83,6 +96,7 @@ struct Soc::Parts : sc_core::sc_module {
     bool busy() const;
     void check_for_starvation() const;
     std::string explain_silence() const;
+    std::string name_raised_lines() const;
 
     dram::Memory& card_or_only_dram() { return card_dram ? *card_dram : host_dram; }
     /// The storage that holds a whole range and the range's offset in it, or null.
@@ -97,7 +111,7 @@ struct Soc::Parts : sc_core::sc_module {
     dram::Memory host_dram;
     dram::Memory sram;
     std::optional<dram::Memory> card_dram{};
-    devices::InterruptLines lines{"interrupt", DLAVP_INTERRUPT_LINES};
+    devices::InterruptLines lines{"interrupt", DLAVP_UART_LINE + 1};
     std::deque<sc_core::sc_signal<bool>> unused_lines{};
     DeviceServices services;
     std::deque<core::Core> cores{};
@@ -126,7 +140,9 @@ Soc::Parts::Parts(const sc_core::sc_module_name& name, const SocSpec& system, de
     add_cores();
     wire();
     hazards.set_context([this] { return "\n  the host is at " + host->position() + events.recent_registers(); });
-    host->watch({.busy = [this] { return busy(); }, .explain_silence = [this] { return explain_silence(); }});
+    host->watch({.busy = [this] { return busy(); },
+                 .explain_silence = [this] { return explain_silence(); },
+                 .name_raised_lines = [this] { return name_raised_lines(); }});
 }
 
 void Soc::Parts::add_devices() {
@@ -244,6 +260,18 @@ std::string Soc::Parts::explain_silence() const {
     return text + events.recent_registers();
 }
 
+std::string Soc::Parts::name_raised_lines() const {
+    std::vector<std::string> names;
+    for (std::size_t core = 0; core < cores.size(); ++core) {
+        if (lines[core].read())
+            names.push_back(fmt::format("core {} (write the bits of GLB.S_INTR_STATUS back to it)", core));
+    }
+    for (const DeviceSlot& slot : slots) {
+        if (slot.spec.irq && lines[*slot.spec.irq].read()) names.push_back("'" + slot.spec.name + "'");
+    }
+    return join(names, " and ");
+}
+
 std::pair<dram::Storage*, std::uint64_t> Soc::Parts::find(std::uint64_t address, std::uint64_t bytes, Side side) {
     const bool in_dram = address >= DLAVP_DRAM_BASE;
     dram::Memory& either_dram = side == Side::card ? card_or_only_dram() : host_dram;
@@ -313,7 +341,11 @@ std::uint32_t Soc::run(const cpu_host::ElfImage& firmware, std::uint64_t argumen
         bus::simulate();
     } catch (const SimulationFault& fault) {
         if (parts_->debugger) parts_->debugger->faulted(host.debug_target(), fault.what());
-        throw;
+        const std::string lines = last_lines(parts_->services.latest_text);
+        if (lines.empty()) throw;
+        const std::string message = fmt::format("{}\nThe console's last lines:{}", fault.what(), lines);
+        if (dynamic_cast<const InstructionLimitReached*>(&fault) != nullptr) throw InstructionLimitReached(message);
+        throw SimulationFault(message);
     } catch (const sc_core::sc_report& report) {
         if (parts_->spec.devices.empty()) throw;
         throw SimulationFault(
@@ -332,6 +364,7 @@ void Soc::name_layers(const core::LayerNamer& namer) {
     for (core::Core& core : parts_->cores) core.name_layers(namer);
 }
 
+cpu_host::DebugTarget& Soc::host() { return parts_->host->debug_target(); }
 std::uint64_t Soc::cycle() const { return parts_->spec.clock.cycles(bus::now()); }
 std::uint64_t Soc::instructions() const { return parts_->host->instructions(); }
 const std::string& Soc::console() const { return parts_->services.console; }
@@ -344,6 +377,14 @@ std::vector<std::uint64_t> Soc::traffic_bytes() const {
     std::vector<std::uint64_t> bytes(parts_->spec.traffic.size());
     for (std::size_t index = 0; index < parts_->generators.size(); ++index) {
         bytes[index] = parts_->generators[index].bytes_moved();
+    }
+    return bytes;
+}
+
+std::vector<std::uint64_t> Soc::register_bytes() const {
+    std::vector<std::uint64_t> bytes;
+    for (std::size_t index = parts_->standard_slots; index < parts_->slots.size(); ++index) {
+        bytes.push_back(parts_->slots[index].ports.register_bytes);
     }
     return bytes;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/models/cpu_host/debugger.h"
 #include "dlavp/models/cpu_host/elf_image.h"
 #include "dlavp/models/cpu_host/profile.h"
 #include "dlavp/models/devices/control_listener.h"
@@ -52,6 +53,9 @@ public:
     void observe(const LayerObserver& observer);
     void name_layers(const core::LayerNamer& namer);
 
+    /// Gives the host's registers, and memory as its present instruction sees it.
+    cpu_host::DebugTarget& host();
+
     /// The present, in cycles of the NVDLA's clock.
     std::uint64_t cycle() const;
     std::uint64_t instructions() const;
@@ -66,6 +70,8 @@ public:
     dram::Statistics sram_statistics() const;
     /// Bytes that each traffic generator has moved.
     std::vector<std::uint64_t> traffic_bytes() const;
+    /// Returns the size of the registers of each of `spec.devices`.
+    std::vector<std::uint64_t> register_bytes() const;
     /// What each of `spec.devices` has moved.
     std::vector<devices::DeviceActivity> device_activity() const;
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dlavp/models/bus/clock.h"
+#include "dlavp/models/cpu_host/isa.h"
 #include "dlavp/models/devices/link_spec.h"
 #include "dlavp/models/devices/traffic_spec.h"
 #include "dlavp/models/dram/dram_spec.h"
@@ -19,6 +20,17 @@ namespace dlavp::platform {
 
 using core::Mode;
 
+/// platform.host.linux. The chip does not use this, but it travels with it to where the host is booted.
+struct LinuxSpec {
+    std::string kernel{};
+    std::string initramfs{};
+    std::string sbi = "/usr/lib/riscv64-linux-gnu/opensbi/generic/fw_dynamic.bin";
+    std::vector<std::string> files{};
+    std::string command{};
+    std::string arguments{};
+    bus::Time timeout = 60 * bus::second;
+};
+
 /// platform.host
 struct HostSpec {
     bus::Clock clock{};           ///< clock: 1 MHz to 100 GHz, as for every clock
@@ -27,6 +39,8 @@ struct HostSpec {
     std::uint64_t instruction_limit = 20'000'000'000;  ///< instruction_limit: between two samples or markers
     bool handles_exceptions = false;                   ///< handles_exceptions: they go to mtvec, and do not end the run
     std::optional<std::uint16_t> gdb_port{};           ///< --gdb
+    cpu_host::Isa isa = cpu_host::Isa::rv32imc;        ///< isa
+    std::optional<LinuxSpec> guest{};                  ///< linux
 };
 
 /// platform.dram

@@ -40,8 +40,8 @@ Scenario scenario_to_compile(const CompileArguments& arguments) {
     scenario.compile.describe_stages = !arguments.stages.empty();
     const WorkloadSpec& spec = scenario.workloads.front();
     if (spec.learner) scenario.refuse("workload.learner", "a learner has no network to compile", "use 'dlavp run'");
-    if (!scenario.application.firmware.empty()) {
-        scenario.refuse("platform.host.firmware", "this scenario has no network to compile", "give workload.model");
+    if (!scenario.application.firmware.empty() || scenario.application.boots_own_command) {
+        scenario.refuse("platform.host", "this scenario has no network to compile", "give workload.model");
     }
     if (scenario.workloads.size() > 1)
         scenario.refuse("workloads", "a loadable holds one network", "compile each alone");

@@ -1,2 +1,3 @@
 dlavp_library(workloads COLD USES scenario result worker loadable_host graph quantise
     PRIVATE_USES bus firmware_images import kernel reference ZLIB::ZLIB)
+target_link_libraries(dlavp_workloads PRIVATE fdt)

@@ -125,6 +125,32 @@ public:
             program_.run({workload_, "platform.dram.size=16MiB"}).megabytes);
     }
 
+    void under_linux() const {
+        const fs::path kernel = build_ / "linux/Image";
+        if (!fs::exists(kernel)) return fmt::print("\nNo kernel, so nothing under Linux; ./dev linux builds one\n");
+        fmt::print("\nLinux\n");
+        const std::string boot = "platform.host.linux.kernel=" + kernel.string();
+        row("boot", "{:.2f} s for a command that does nothing, whole process (target 3)",
+            program_.run({boot, "platform.host.linux.command=exit"}).seconds);
+
+        const std::string work = folder_ + "host_work";
+        if (run_program({"riscv64-linux-gnu-gcc", "-O2", "-static", DLAVP_HOST_WORK, "-o", work}).status != 0) {
+            throw std::runtime_error("cannot build " DLAVP_HOST_WORK);
+        }
+        const std::string files = "platform.host.linux.files=" + work;
+        const double idle = program_.simulate_seconds({boot, files, "platform.host.linux.command=exit"}, 3);
+        const double busy = program_.simulate_seconds(
+            {boot, files, "platform.host.linux.command=./host_work; ./host_work; ./host_work"}, 3);
+        row("interpreter", "{:.0f} M instructions a second with the MMU on (target 150)",
+            program_.result("firmware.instructions") / (busy - idle) / 1e6);
+
+        program_.compile({"workload.model=" + models_ + "/resnet18.onnx", "workload.calibration=" + pictures_,
+                          "workload.calibration_limit=2"},
+                         loadable_);
+        row("resnet18", "{:.2f} s for the boot and one inference, whole process (target 5)",
+            program_.run({boot, workload_, inputs_, "workload.limit=1"}).seconds);
+    }
+
     void sweep() const {
         write_file(
             folder_ + "sweep.yaml",
@@ -206,6 +232,7 @@ int main(int count, char** arguments) try {
     if (count != 3) throw std::runtime_error("usage: dlavp_bench PROGRAM MODELS_FOLDER");
     const dlavp::bench::Bench bench(arguments[1], arguments[2]);
     bench.host_and_memory();
+    bench.under_linux();
     bench.nvidia_loadables();
     for (const char* name : {"resnet18", "resnet50", "mobilenetv2"}) bench.network(name);
     bench.sweep();

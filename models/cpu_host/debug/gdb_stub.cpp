@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "dlavp/models/cpu_host/debug/gdb_registers.h"
 #include "dlavp/models/cpu_host/hart/instruction.h"
-#include "dlavp/models/cpu_host/hart/machine_state.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
@@ -15,15 +15,6 @@ namespace {
 
 constexpr const char* gdb_error = "E01";
 constexpr unsigned gdb_pc_number = DebugTarget::pc_register;
-
-struct GdbControlRegister {
-    const char* name = "";
-    std::uint32_t number = 0;
-};
-/// GDB numbers them on from the program counter.
-constexpr GdbControlRegister gdb_control_registers[] = {
-    {"mstatus", csr::mstatus}, {"mie", csr::mie},       {"mip", csr::mip},     {"mtvec", csr::mtvec},
-    {"mepc", csr::mepc},       {"mcause", csr::mcause}, {"mtval", csr::mtval}, {"mscratch", csr::mscratch}};
 
 std::string to_hex(std::string_view bytes) {
     std::string text;
@@ -52,40 +43,25 @@ std::vector<std::uint8_t> from_hex(std::string_view text) {
     return bytes;
 }
 
-std::string target_description(const DebugTarget& target) {
-    const unsigned bits = 8 * target.register_bytes();
-    std::string xml =
-        fmt::format(R"(<?xml version="1.0"?><target version="1.0"><architecture>riscv:rv{}</architecture>)"
-                    R"(<feature name="org.gnu.gdb.riscv.cpu">)",
-                    bits);
-    for (unsigned x = 0; x < gdb_pc_number; ++x) xml += fmt::format(R"(<reg name="x{}" bitsize="{}"/>)", x, bits);
-    xml += fmt::format(R"(<reg name="pc" bitsize="{}" type="code_ptr"/>)", bits);
-    xml += R"(</feature><feature name="org.gnu.gdb.riscv.csr">)";
-    for (const auto& control : gdb_control_registers) {
-        xml += fmt::format(R"(<reg name="{}" bitsize="{}"/>)", control.name, bits);
-    }
-    return xml + "</feature></target>";
-}
-
 std::string read_gdb_register(DebugTarget& target, std::uint64_t number) {
-    if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
-    const std::uint64_t value = number <= gdb_pc_number
-                                    ? target.read_register(static_cast<unsigned>(number))
-                                    : target.read_csr(gdb_control_registers[number - gdb_pc_number - 1].number);
-    return to_hex({reinterpret_cast<const char*>(&value), target.register_bytes()});
+    const std::vector<GdbRegister>& registers = gdb_registers(target.isa());
+    if (number >= registers.size()) return gdb_error;
+    const GdbRegister& known = registers[number];
+    const std::uint64_t value = known.is_csr ? target.read_csr(known.number) : target.read_register(known.number);
+    return to_hex({reinterpret_cast<const char*>(&value), known.bytes});
 }
 
 std::string write_gdb_register(DebugTarget& target, std::string_view arguments) {
+    const std::vector<GdbRegister>& registers = gdb_registers(target.isa());
     const std::size_t equals = arguments.find('=');
     const auto numbers = hex_numbers(arguments.substr(0, equals), 1);
     const auto bytes = from_hex(arguments.substr(equals + 1));
-    if (numbers.empty() || bytes.size() != target.register_bytes()) return gdb_error;
+    if (numbers.empty() || numbers[0] >= registers.size()) return gdb_error;
+    const GdbRegister& known = registers[numbers[0]];
+    if (bytes.size() != known.bytes) return gdb_error;
     std::uint64_t value = 0;
     std::memcpy(&value, bytes.data(), bytes.size());
-    const std::uint64_t number = numbers[0];
-    if (number > gdb_pc_number + std::size(gdb_control_registers)) return gdb_error;
-    number <= gdb_pc_number ? target.write_register(static_cast<unsigned>(number), value)
-                            : target.write_csr(gdb_control_registers[number - gdb_pc_number - 1].number, value);
+    known.is_csr ? target.write_csr(known.number, value) : target.write_register(known.number, value);
     return "OK";
 }
 
@@ -221,7 +197,7 @@ std::string GdbStub::answer_query(DebugTarget& target, std::string_view packet) 
     if (packet.starts_with("qAttached")) return "1";
     if (packet.starts_with(description)) {
         const auto numbers = hex_numbers(packet.substr(description.size()), 2);
-        const std::string xml = target_description(target);
+        const std::string xml = target_description(target.isa());
         if (numbers.empty() || numbers[0] > xml.size()) return gdb_error;
         return (numbers[1] < xml.size() - numbers[0] ? "m" : "l") + xml.substr(numbers[0], numbers[1]);
     }

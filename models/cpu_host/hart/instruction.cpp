@@ -1,22 +1,34 @@
 #include "dlavp/models/cpu_host/hart/instruction.h"
 
+#include "dlavp/models/cpu_host/hart/encoding.h"
+#include "dlavp/models/cpu_host/hart/float_unit.h"
+
 namespace dlavp::cpu_host {
 namespace {
 
-struct Encoding {
-    std::uint32_t bits = 0;
-
-    /// Bits `high` to `low`, moved so that `low` lands at `to`.
-    constexpr std::uint32_t operator()(unsigned high, unsigned low, unsigned to = 0) const {
-        return (bits >> low & ((2U << (high - low)) - 1)) << to;
+/// Returns the form that works on the low 32 bits, or the opcode itself if it has none.
+Opcode word_form(Opcode opcode) {
+    using enum Opcode;
+    constexpr Opcode forms[][2] = {{addi, addiw}, {slli, slliw}, {srli, srliw},     {srai, sraiw},   {auipc, auipcw},
+                                   {add, addw},   {sub, subw},   {sll, sllw},       {srl, srlw},     {sra, sraw},
+                                   {mul, mulw},   {mulh, mulhw}, {mulhsu, mulhsuw}, {mulhu, mulhuw}, {div, divw},
+                                   {divu, divuw}, {rem, remw},   {remu, remuw}};
+    for (const auto& [whole, word] : forms) {
+        if (opcode == whole) return word;
     }
-    /// Bit `from`, copied to bit `to` and all above it.
-    constexpr std::uint32_t sign(unsigned from, unsigned to) const { return (bits >> from & 1) != 0 ? ~0U << to : 0; }
-};
+    return opcode;
+}
 
-constexpr Instruction make(Opcode opcode, unsigned rd, unsigned rs1, unsigned rs2, std::uint32_t immediate) {
-    return {opcode, static_cast<std::uint8_t>(rd == 0 ? discarded : rd), static_cast<std::uint8_t>(rs1),
-            static_cast<std::uint8_t>(rs2), immediate};
+Instruction on_words(Instruction instruction) {
+    const bool shifts_too_far = within(instruction.opcode, Opcode::slli, Opcode::srai) && instruction.immediate >= 32;
+    instruction.opcode = shifts_too_far ? Opcode::illegal : word_form(instruction.opcode);
+    return instruction;
+}
+
+/// Turns an operation into the one that RV64 encodes alike, in its opcodes for words.
+Instruction rv64_word_operation(const Instruction& whole) {
+    const bool exists = word_form(whole.opcode) != whole.opcode && !within(whole.opcode, Opcode::mulh, Opcode::mulhu);
+    return exists ? on_words(whole) : Instruction{};
 }
 
 Instruction decode_immediate_operation(Encoding f) {
@@ -24,8 +36,8 @@ Instruction decode_immediate_operation(Encoding f) {
     constexpr Opcode opcodes[] = {addi, slli, slti, sltiu, xori, srli, ori, andi};
     const Opcode opcode = opcodes[f(14, 12)];
     if (opcode != slli && opcode != srli) return make(opcode, f(11, 7), f(19, 15), 0, f(30, 20) | f.sign(31, 11));
-    if (f(31, 25) == 0x20 && opcode == srli) return make(srai, f(11, 7), f(19, 15), 0, f(24, 20));
-    return make(f(31, 25) == 0 ? opcode : illegal, f(11, 7), f(19, 15), 0, f(24, 20));
+    if (f(31, 26) == 0x10 && opcode == srli) return make(srai, f(11, 7), f(19, 15), 0, f(25, 20));
+    return make(f(31, 26) == 0 ? opcode : illegal, f(11, 7), f(19, 15), 0, f(25, 20));
 }
 
 Opcode register_operation(Encoding f) {
@@ -45,14 +57,24 @@ Opcode register_operation(Encoding f) {
     }
 }
 
+Instruction decode_atomic(Encoding f) {
+    const std::uint32_t operation = f(31, 27);
+    if (f(14, 13) != 1 || (operation > 4 && operation % 4 != 0)) return {};
+    if (static_cast<Atomic>(operation) == Atomic::load_reserved && f(24, 20) != 0) return {};
+    return make(f(12, 12) != 0 ? Opcode::atomic_d : Opcode::atomic_w, f(11, 7), f(19, 15), f(24, 20), operation);
+}
+
 Instruction decode_system(Encoding f) {
     using enum Opcode;
     constexpr Opcode opcodes[] = {illegal, csrrw, csrrs, csrrc, illegal, csrrwi, csrrsi, csrrci};
+    if (f(31, 25) == 9 && f(14, 7) == 0) return make(sfence_vma, 0, f(19, 15), f(24, 20), 0);
     switch (f.bits) {
         case 0x00000073:
             return {ecall};
         case 0x00100073:
             return {ebreak};
+        case 0x10200073:
+            return {sret};
         case 0x30200073:
             return {mret};
         case 0x10500073:
@@ -62,35 +84,52 @@ Instruction decode_system(Encoding f) {
     }
 }
 
-Instruction decode_word(Encoding f, std::uint32_t pc) {
+Instruction decode_word(Encoding f) {
     using enum Opcode;
-    constexpr Opcode loads[] = {lb, lh, lw, illegal, lbu, lhu, illegal, illegal};
-    constexpr Opcode stores[] = {sb, sh, sw, illegal, illegal, illegal, illegal, illegal};
+    constexpr Opcode loads[] = {lb, lh, lw, ld, lbu, lhu, lwu, illegal};
+    constexpr Opcode stores[] = {sb, sh, sw, sd, illegal, illegal, illegal, illegal};
     constexpr Opcode branches[] = {beq, bne, illegal, illegal, blt, bge, bltu, bgeu};
     const unsigned rd = f(11, 7);
     const unsigned rs1 = f(19, 15);
     const unsigned rs2 = f(24, 20);
     const unsigned kind = f(14, 12);
     const std::uint32_t immediate = f(30, 20) | f.sign(31, 11);
+    const std::uint32_t store_offset = f(11, 7) | f(30, 25, 5) | f.sign(31, 11);
     switch (f(6, 0)) {
         case 0x37:
             return make(addi, rd, 0, 0, f(31, 12, 12));
         case 0x17:
-            return make(addi, rd, 0, 0, pc + f(31, 12, 12));
+            return make(auipc, rd, 0, 0, f(31, 12, 12));
         case 0x6f:
-            return make(jal, rd, 0, 0, pc + (f(30, 21, 1) | f(20, 20, 11) | f(19, 12, 12) | f.sign(31, 20)));
+            return make(jal, rd, 0, 0, f(30, 21, 1) | f(20, 20, 11) | f(19, 12, 12) | f.sign(31, 20));
         case 0x67:
             return make(kind == 0 ? jalr : illegal, rd, rs1, 0, immediate);
         case 0x63:
-            return make(branches[kind], 0, rs1, rs2, pc + (f(11, 8, 1) | f(30, 25, 5) | f(7, 7, 11) | f.sign(31, 12)));
+            return make(branches[kind], 0, rs1, rs2, f(11, 8, 1) | f(30, 25, 5) | f(7, 7, 11) | f.sign(31, 12));
         case 0x03:
             return make(loads[kind], rd, rs1, 0, immediate);
         case 0x23:
-            return make(stores[kind], 0, rs1, rs2, f(11, 7) | f(30, 25, 5) | f.sign(31, 11));
+            return make(stores[kind], 0, rs1, rs2, store_offset);
+        case 0x07:
+            return kind / 2 != 1 ? Instruction{} : make(kind == 2 ? flw : fld, first_float + rd, rs1, 0, immediate);
+        case 0x27:
+            return kind / 2 != 1 ? Instruction{} : make(kind == 2 ? fsw : fsd, 0, rs1, first_float + rs2, store_offset);
         case 0x13:
             return decode_immediate_operation(f);
+        case 0x1b:
+            return rv64_word_operation(decode_immediate_operation(f));
         case 0x33:
             return make(register_operation(f), rd, rs1, rs2, 0);
+        case 0x3b:
+            return rv64_word_operation(make(register_operation(f), rd, rs1, rs2, 0));
+        case 0x2f:
+            return decode_atomic(f);
+        case 0x43:
+        case 0x47:
+        case 0x4b:
+        case 0x4f:
+        case 0x53:
+            return decode_float(f);
         // Accesses take effect in order, so a fence has nothing to do.
         case 0x0f:
             return kind > 1 ? Instruction{} : Instruction{kind == 0 ? addi : fence_i};
@@ -101,102 +140,39 @@ Instruction decode_word(Encoding f, std::uint32_t pc) {
     }
 }
 
-Instruction decode_quadrant_0(Encoding f) {
-    using enum Opcode;
-    const unsigned base = 8 + f(9, 7);
-    const unsigned data = 8 + f(4, 2);
-    const std::uint32_t offset = f(12, 10, 3) | f(6, 6, 2) | f(5, 5, 6);
-    const std::uint32_t stack_offset = f(12, 11, 4) | f(10, 7, 6) | f(6, 6, 2) | f(5, 5, 3);
-    switch (f(15, 13)) {
-        case 0:
-            return make(stack_offset != 0 ? addi : illegal, data, 2, 0, stack_offset);
-        case 2:
-            return make(lw, data, base, 0, offset);
-        case 6:
-            return make(sw, 0, base, data, offset);
-        default:
-            return {};
-    }
+bool has_float_operation(Isa isa, const FloatOperation& operation) {
+    using enum FloatOperation::Kind;
+    const FloatOperation::Kind kind = operation.kind;
+    const bool on_longs =
+        kind == to_long || kind == to_unsigned_long || kind == from_long || kind == from_unsigned_long;
+    const unsigned bytes = operation.is_double || kind == from_other_format ? 8 : 4;
+    return facts(isa).float_bytes >= bytes && (is_64_bit(isa) || !on_longs);
 }
 
-Instruction decode_compressed_arithmetic(Encoding f) {
+bool has_instruction(Isa isa, const Instruction& instruction) {
     using enum Opcode;
-    constexpr Opcode opcodes[] = {sub, xor_, or_, and_};
-    const unsigned rd = 8 + f(9, 7);
-    if (f(11, 10) == 2) return make(andi, rd, rd, 0, f(6, 2) | f.sign(12, 5));
-    if (f(12, 12) != 0) return {};
-    if (f(11, 10) == 3) return make(opcodes[f(6, 5)], rd, rd, 8 + f(4, 2), 0);
-    return make(f(11, 10) == 0 ? srli : srai, rd, rd, 0, f(6, 2));
-}
-
-Instruction decode_quadrant_1(Encoding f, std::uint32_t pc) {
-    using enum Opcode;
-    const unsigned rd = f(11, 7);
-    const std::uint32_t immediate = f(6, 2) | f.sign(12, 5);
-    const std::uint32_t jump =
-        f(11, 11, 4) | f(10, 9, 8) | f(8, 8, 10) | f(7, 7, 6) | f(6, 6, 7) | f(5, 3, 1) | f(2, 2, 5) | f.sign(12, 11);
-    const std::uint32_t branch = f(11, 10, 3) | f(6, 5, 6) | f(4, 3, 1) | f(2, 2, 5) | f.sign(12, 8);
-    switch (f(15, 13)) {
-        case 0:
-            return make(addi, rd, rd, 0, immediate);
-        case 1:
-            return make(jal, 1, 0, 0, pc + jump);
-        case 2:
-            return make(addi, rd, 0, 0, immediate);
-        case 3:
-            if (immediate == 0) return {};
-            if (rd != 2) return make(addi, rd, 0, 0, immediate << 12);
-            return make(addi, 2, 2, 0, f(6, 6, 4) | f(5, 5, 6) | f(4, 3, 7) | f(2, 2, 5) | f.sign(12, 9));
-        case 4:
-            return decode_compressed_arithmetic(f);
-        case 5:
-            return make(jal, 0, 0, 0, pc + jump);
-        default:
-            return make(f(13, 13) == 0 ? beq : bne, 0, 8 + f(9, 7), 0, pc + branch);
+    const Opcode opcode = instruction.opcode;
+    if (opcode == floating) return has_float_operation(isa, float_operation(instruction));
+    if (opcode == flw || opcode == fld || opcode == fsw || opcode == fsd) {
+        return facts(isa).float_bytes >= access_bytes(opcode);
     }
-}
-
-Instruction decode_quadrant_2(Encoding f) {
-    using enum Opcode;
-    const unsigned rd = f(11, 7);
-    const unsigned rs2 = f(6, 2);
-    const bool second_form = f(12, 12) != 0;
-    switch (f(15, 13)) {
-        case 0:
-            return make(second_form ? illegal : slli, rd, rd, 0, rs2);
-        case 2:
-            return make(rd != 0 ? lw : illegal, rd, 2, 0, f(12, 12, 5) | f(6, 4, 2) | f(3, 2, 6));
-        case 4:
-            if (rs2 != 0) return make(add, rd, second_form ? rd : 0, rs2, 0);
-            if (rd != 0) return make(jalr, second_form ? 1 : 0, rd, 0, 0);
-            return {second_form ? ebreak : illegal};
-        case 6:
-            return make(sw, 0, 2, rs2, f(12, 9, 2) | f(8, 7, 6));
-        default:
-            return {};
-    }
+    if (opcode == sret || opcode == sfence_vma) return facts(isa).supervisor;
+    if (is_atomic(opcode) && !facts(isa).atomics) return false;
+    const bool only_on_rv64 = within(opcode, addiw, sraiw) || within(opcode, addw, sraw) || opcode == mulw ||
+                              within(opcode, divw, remuw) || opcode == ld || opcode == lwu || opcode == sd ||
+                              opcode == atomic_d;
+    return is_64_bit(isa) || !only_on_rv64;
 }
 
 }  // namespace
 
-Instruction decode(std::uint32_t bits, std::uint32_t pc) {
-    const Encoding f{instruction_bytes(bits) == 4 ? bits : bits & 0xffff};
-    Instruction instruction;
-    switch (f(1, 0)) {
-        case 0:
-            instruction = decode_quadrant_0(f);
-            break;
-        case 1:
-            instruction = decode_quadrant_1(f, pc);
-            break;
-        case 2:
-            instruction = decode_quadrant_2(f);
-            break;
-        default:
-            instruction = decode_word(f, pc);
-            break;
-    }
-    return instruction.opcode == Opcode::illegal ? Instruction{.immediate = f.bits} : instruction;
+Instruction decode(std::uint32_t bits, Isa isa) {
+    const bool compressed = instruction_bytes(bits) == 2;
+    const Encoding f{compressed ? bits & 0xffff : bits};
+    Instruction instruction = compressed ? decode_compressed(f, is_64_bit(isa)) : decode_word(f);
+    if (!has_instruction(isa, instruction)) instruction = {};
+    if (!is_64_bit(isa)) instruction = on_words(instruction);
+    return instruction.opcode == Opcode::illegal ? make(Opcode::illegal, 0, 0, 0, f.bits) : instruction;
 }
 
 }  // namespace dlavp::cpu_host

@@ -87,7 +87,7 @@ UserFirmware open_firmware(const Scenario& scenario) {
     const ApplicationSpec& spec = scenario.application;
     UserFirmware firmware{spec.firmware, read_file(spec.firmware, largest_firmware)};
     if (spec.random_fill) firmware.fill_seed = spec.seed;
-    const auto image = cpu_host::ElfImage::parse(firmware.elf, spec.firmware);
+    const auto image = cpu_host::ElfImage::parse(firmware.elf, spec.firmware, scenario.soc.host.isa);
     for (const Transfer& transfer : spec.loads) {
         const Setting& at = place_of(scenario, transfer, fmt::format("memory.load.{}", firmware.loads.size()));
         const Anchor anchor = resolve_anchor(at, image);

@@ -4,12 +4,12 @@
 #include <numbers>
 #include <numeric>
 
-#include "dlavp/firmware/images/images.h"
 #include "dlavp/models/bus/event_log.h"
 #include "dlavp/platform/result/time_shares.h"
 #include "dlavp/platform/soc/boot_block.h"
 #include "dlavp/platform/workloads/learning/learning.h"
 #include "dlavp/platform/workloads/messages.h"
+#include "dlavp/platform/workloads/own_firmware.h"
 #include "dlavp/platform/workloads/recorder.h"
 
 namespace dlavp::platform {
@@ -26,7 +26,8 @@ public:
     }
 
     LearningOutcome run() {
-        const auto image = cpu_host::ElfImage::parse(firmware::lifelong_image(), "the learning firmware");
+        const auto image = cpu_host::ElfImage::parse(own_firmware(OwnProgram::lifelong, spec_.host.isa),
+                                                     "the learning firmware", spec_.host.isa);
         soc_.observe([this](const arch::Job&, LayerRecord layer) {
             layer.name = "concept nodes";
             if (recorder_) recorder_->add_layer(std::move(layer));

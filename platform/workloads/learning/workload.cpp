@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "dlavp/firmware/images/images.h"
 #include "dlavp/platform/workloads/learning/learning.h"
 #include "dlavp/platform/workloads/messages.h"
 #include "dlavp/platform/workloads/outputs.h"
+#include "dlavp/platform/workloads/own_firmware.h"
 #include "dlavp/support/digest.h"
 
 namespace dlavp::platform {
@@ -18,7 +18,7 @@ public:
         WorkloadResult& own = result.workloads[0];
         own.samples = data_.task.header.tests;
         own.hashes = data_.hashes;
-        own.hashes.firmware = Digest().add(firmware::lifelong_image()).finish();
+        own.hashes.firmware = Digest().add(own_firmware(OwnProgram::lifelong, scenario_.soc.host.isa)).finish();
         own.learning.emplace();
         if (!data_.test_labels.empty()) own.accuracy = Accuracy{.top1 = 0};
     }

@@ -67,7 +67,7 @@ public:
                 instance.regions.push_back(owner == i ? place(loadable, r) : plan_.instances[first + owner].regions[r]);
             }
             plan_.instances.push_back(std::move(instance));
-            plan_.heap_bytes += heap_for(loadable.program);
+            plan_.heap_bytes += heap_for(loadable.program) * abi::heap_scale(facts(spec_.host.isa).register_bytes);
             records_ += sizeof(dlavp_workload) + sizeof(dlavp_instance) +
                         sizeof(std::uint32_t) * loadable.program.regions.size() +
                         sizeof(dlavp_range) * ranges_to_copy(loadable.program);

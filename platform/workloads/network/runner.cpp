@@ -7,21 +7,22 @@
 #include <optional>
 #include <utility>
 
-#include "dlavp/firmware/images/images.h"
 #include "dlavp/firmware/loadable/host/layers.h"
 #include "dlavp/models/bus/event_log.h"
+#include "dlavp/platform/workloads/linux/guest.h"
 #include "dlavp/platform/workloads/network/compatibility.h"
 #include "dlavp/platform/workloads/network/samples.h"
+#include "dlavp/platform/workloads/own_firmware.h"
 #include "dlavp/platform/workloads/recorder.h"
 #include "dlavp/support/error.h"
 
 namespace dlavp::platform {
 namespace {
 
-const cpu_host::ElfImage& runner_firmware() {
-    static const cpu_host::ElfImage image =
-        cpu_host::ElfImage::parse(firmware::runner_image(), "the built-in firmware");
-    return image;
+/// Under Linux the plan begins where the kernel's memory ends.
+cpu_host::ElfImage runner_firmware(const SocSpec& spec) {
+    if (spec.host.guest) return {.segments = {{kernel_memory(spec).address, kernel_memory(spec).bytes}}};
+    return cpu_host::ElfImage::parse(runner_for(spec.host), "the built-in firmware", spec.host.isa);
 }
 
 /// These are a core's layers by the engine that ends them, which finishes them in this order.
@@ -89,7 +90,7 @@ public:
     RunnerSession(const SocSpec& spec, std::span<const NetworkJob> workloads)
         : spec_(spec),
           workloads_(workloads),
-          firmware_(runner_firmware()),
+          firmware_(runner_firmware(spec)),
           plan_(make_plan(spec, workloads, firmware_)),
           instances_(plan_.instances.size()),
           queues_(spec.cores),
@@ -107,7 +108,9 @@ public:
         load_plan(plan_, spec_, workloads_, soc_);
         soc_.observe([this](const arch::Job& job, const core::LayerRecord& record) { layer_ended(job, record); });
         soc_.name_layers([this](std::uint32_t core, const arch::Job& job) { return layer_begun(core, job); });
-        const std::uint32_t status = soc_.run(firmware_, static_cast<std::uint32_t>(plan_.boot_block));
+        const std::uint32_t status = spec_.host.guest
+                                         ? boot(open_guest_with_runner(spec_, plan_.boot_block), spec_, soc_)
+                                         : soc_.run(firmware_, plan_.boot_block);
         if (status != 0 || finished_ != samples_) {
             throw SimulationFault(
                 fmt::format("the firmware ended with status {} after {} of {} samples", status, finished_, samples_));
@@ -181,6 +184,7 @@ private:
     }
 
     std::uint32_t call(std::uint32_t service, const Arguments& arguments) override {
+        if (service > DLAVP_SERVICE_COPIES_DONE) return 0;
         if (service == DLAVP_SERVICE_STREAM_START) {
             stream_start_ = soc_.cycle();
         } else if (auto& recorder = instances_.at(arguments[0]).recorder;
@@ -243,7 +247,7 @@ private:
 
     const SocSpec& spec_;
     std::span<const NetworkJob> workloads_;
-    const cpu_host::ElfImage& firmware_;
+    cpu_host::ElfImage firmware_;
     Plan plan_;
     std::vector<WorkloadState> states_;
     std::vector<InstanceState> instances_;
@@ -260,7 +264,7 @@ private:
 }  // namespace
 
 void check_workloads(const SocSpec& spec, std::span<const NetworkJob> workloads) {
-    make_plan(spec, workloads, runner_firmware());
+    make_plan(spec, workloads, runner_firmware(spec));
 }
 
 Measurements simulate(const SocSpec& spec, std::span<const NetworkJob> workloads) {

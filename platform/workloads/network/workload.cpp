@@ -2,14 +2,15 @@
 #include <atomic>
 #include <cmath>
 
-#include "dlavp/firmware/images/images.h"
 #include "dlavp/models/cpu_host/host_parameters.h"
 #include "dlavp/platform/workloads/cosimulation_files.h"
+#include "dlavp/platform/workloads/linux/guest.h"
 #include "dlavp/platform/workloads/network/accuracy/layer_accuracy.h"
 #include "dlavp/platform/workloads/network/accuracy/score.h"
 #include "dlavp/platform/workloads/network/compilation.h"
 #include "dlavp/platform/workloads/network/remote.h"
 #include "dlavp/platform/workloads/network/trial_runs.h"
+#include "dlavp/platform/workloads/own_firmware.h"
 #include "dlavp/support/digest.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/parallel.h"
@@ -107,7 +108,10 @@ public:
     }
 
 private:
-    static std::string firmware_digest() { return Digest().add(firmware::runner_image()).finish(); }
+    std::string firmware_digest() const {
+        const SocSpec& soc = scenario_.soc;
+        return soc.host.guest ? open_guest_with_runner(soc, 0).digest() : Digest().add(runner_for(soc.host)).finish();
+    }
 
     void check_inputs(Network& network) const {
         const WorkloadSpec& spec = network.spec;

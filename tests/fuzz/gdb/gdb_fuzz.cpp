@@ -15,7 +15,7 @@ namespace {
 /// A hart with a page of memory at address 0, which is always about to store a word there.
 class StoppedHost final : public DebugTarget {
 public:
-    unsigned register_bytes() const override { return 4; }
+    Isa isa() const override { return Isa::rv64gc; }
     std::uint64_t read_register(unsigned number) override { return registers_.at(number); }
     void write_register(unsigned number, std::uint64_t value) override { registers_.at(number) = value; }
     std::uint64_t read_csr(unsigned number) override { return number; }
@@ -36,7 +36,7 @@ public:
 
 private:
     std::array<std::uint8_t, 4096> memory_{};
-    std::array<std::uint64_t, pc_register + 1> registers_{};
+    std::array<std::uint64_t, pc_register + 33> registers_{};
 };
 
 /// A fuzzer rarely finds a checksum, so each line becomes a sound packet unless it starts like one.

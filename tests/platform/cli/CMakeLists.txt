@@ -1,5 +1,5 @@
 dlavp_test(cli USES studies platform example_programs)
-add_dependencies(test_cli dlavp)
+add_dependencies(test_cli dlavp firmware_variants)
 
 # The example engine, and a copy of it that compares signed elements as unsigned ones.
 find_package(verilator QUIET)

@@ -35,13 +35,14 @@ void run_tool(const std::string& command) {
     REQUIRE(std::system(command.c_str()) == 0);
 }
 
-Bench::Bench(const std::string& assembly) {
+Bench::Bench(const std::string& assembly, cpu_host::Isa isa) {
+    spec.host.isa = isa;
     run_tool(
-        fmt::format("riscv64-unknown-elf-gcc -march=rv32imc -misa-spec=2.2 -mabi=ilp32 -nostdlib "
+        fmt::format("riscv64-unknown-elf-gcc -march={} -misa-spec=2.2 -mabi={} -nostdlib "
                     "-Wl,-N,-Ttext=0x80000000,--no-warn-rwx-segments -include '{}' '{}' -o '{}'",
-                    testing::source_path("firmware/abi/memory_map.h"),
+                    facts(isa).name, facts(isa).abi, testing::source_path("firmware/abi/memory_map.h"),
                     folder.write("program.S", bench_prelude + assembly + "\n"), elf_path()));
-    image = cpu_host::ElfImage::parse(read_file(elf_path()), "program.elf");
+    image = cpu_host::ElfImage::parse(read_file(elf_path()), "program.elf", isa);
 }
 
 std::uint32_t Bench::run() { return system.emplace(spec, static_cast<ControlListener&>(*this)).run(image, 0); }

@@ -16,7 +16,7 @@ void run_tool(const std::string& command);
 /// `mark` (records the cycle) and `exit REGISTER`.
 class Bench : private devices::ControlListener {
 public:
-    explicit Bench(const std::string& assembly);
+    explicit Bench(const std::string& assembly, cpu_host::Isa isa = cpu_host::Isa::rv32imc);
 
     std::uint32_t run();
     /// The message of the fault that the run must end with.

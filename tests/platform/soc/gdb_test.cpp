@@ -78,6 +78,33 @@ TEST_CASE("GDB breaks, steps, watches, and reads and writes memory and registers
     CHECK(debugged.outcome == "no fault, but the status 30");
 }
 
+TEST_CASE("GDB reads and writes floating-point registers", "[slow]") {
+    Bench bench("li t0, 0x2000; csrs mstatus, t0; li a0, 3; fcvt.s.w fa0, a0; here: fcvt.w.s a0, fa0; exit a0",
+                cpu_host::Isa::rv32imafc);
+    const Debugged debugged = debug(bench, "break *here\ncontinue\nprint $fa0\nset $fa0 = 9.25\ncontinue");
+    CHECK_THAT(debugged.transcript, Catch::Contains("$1 = 3"));
+    CHECK(debugged.outcome == "no fault, but the status 9");
+}
+
+TEST_CASE("GDB uses virtual addresses under paging", "[slow]") {
+    // The supervisor sees DRAM at address 0.
+    Bench bench(R"(li t0, -1; csrw pmpaddr0, t0; csrwi pmpcfg0, 0x1f
+        la t0, root; srli t0, t0, 12; li t1, 8 << 60; or t0, t0, t1; csrw satp, t0
+        la t0, done; csrw mtvec, t0; li t0, 0x800; csrs mstatus, t0; li t0, 0x200; csrw mepc, t0; mret
+        .balign 4; done: exit a0
+        .org 0x200; lw a0, 0x300(zero); ecall
+        .org 0x300; .word 41
+        .balign 4096; root: .dword 0x200000cf)",
+                cpu_host::Isa::rv64gc);
+    const Debugged debugged = debug(bench, R"(break *0x200
+        continue
+        printf "mode %d, value %d\n", $satp >> 60 & 15, *(int*)0x300
+        set *(int*)0x300 = 42
+        continue)");
+    CHECK_THAT(debugged.transcript, Catch::Contains("mode 8, value 41"));
+    CHECK(debugged.outcome == "no fault, but the status 42");
+}
+
 TEST_CASE("GDB is shown a trap where it happened", "[slow]") {
     Bench bench("nop; broken: lw a0, 8(zero)");
     const Debugged debugged = debug(bench, "continue\ninfo symbol $pc");

@@ -127,6 +127,30 @@ TEST_CASE("faults name their cause and place", "[slow]") {
     CHECK_THAT(run_in_child([&] { return bench.fault(); }), Contains(message));
 }
 
+TEST_CASE("a handler that never clears its interrupt is named as a storm") {
+    Bench bench(R"(la t0, handler; csrw mtvec, t0; li t0, 0x800; csrw mie, t0; csrsi mstatus, 8
+        poke DLAVP_INTERRUPT_BASE + DLAVP_INTERRUPT_ENABLE, 1
+        poke DLAVP_CORE_BASE + 0x1008, 1
+        1: wfi; j 1b
+        .balign 4; handler: addi s0, s0, 1; mret)");
+    CHECK_THAT(bench.fault(), Catch::StartsWith("interrupt storm") && Contains("(handler+0x0)") && Contains("core 0"));
+}
+
+TEST_CASE("a TLB miss costs a step for each level of the page table") {
+    // With MPRV only the loads are translated. The first pass fills the caches.
+    Bench bench(R"(li t0, -1; csrw pmpaddr0, t0; csrwi pmpcfg0, 0x1f; li s0, 2; li s1, 0x20800
+        la t1, root; srli t0, t1, 2; addi t0, t0, 0x401; sd t0, (t1); addi t0, t0, 0x400; sd t0, middle, t2
+        srli t0, t1, 12; li t1, 8 << 60; or t0, t0, t1; csrw satp, t0
+        again: sfence.vma; mark
+        csrs mstatus, s1; ld a0, 64(zero); csrc mstatus, s1; mark
+        csrs mstatus, s1; ld a0, 64(zero); csrc mstatus, s1; mark
+        addi s0, s0, -1; bnez s0, again; exit zero
+        .balign 4096; root: .zero 4096; middle: .zero 4096; .dword 0x200000c3)",
+                cpu_host::Isa::rv64gc);
+    bench.run();
+    CHECK((bench.marks.at(4) - bench.marks.at(3)) - (bench.marks.at(5) - bench.marks.at(4)) == 3 * 3);
+}
+
 TEST_CASE("firmware may handle its own exceptions") {
     Bench bench(
         "la t0, 1f; csrw mtvec, t0; lw a0, 24(zero); .balign 4; 1: csrr a0, mcause; csrr a1, mtval; add a0, a0, a1; "

@@ -5,11 +5,11 @@
 
 namespace dlavp::cpu_host {
 
-/// Runs an RV32IMC hart. It runs ahead of the kernel, but never past the kernel's next event, so decoupling costs no
+/// Runs a hart. It runs ahead of the kernel, but never past the kernel's next event, so decoupling costs no
 /// accuracy.
-class Rv32Processor final : public Processor, private bus::RunControl {
+class RiscvProcessor final : public Processor, private bus::RunControl {
 public:
-    Rv32Processor(const sc_core::sc_module_name& name, const HostParameters& parameters);
+    RiscvProcessor(const sc_core::sc_module_name& name, const HostParameters& parameters);
 
     void connect(const bus::InterruptSource& source) override;
     void boot(const ElfImage& firmware, std::uint64_t argument) override;
@@ -32,13 +32,14 @@ private:
     };
 
     void exit(std::uint32_t status) override { exit_status_ = status; }
-    void note_progress() override { last_progress_ = hart_.instructions(); }
+    void note_progress() override { last_progress_ = hart_.instructions() + traps_; }
     void set_in_operator(bool inside) override;
     std::string read_string(std::uint64_t address) override;
 
     void run();
     void execute(std::uint64_t cycles);
     void sample_interrupts();
+    void check_for_storm(Interrupt taken);
     bus::Time next_event_time() const;
     bus::Time timer_deadline() const;
     sc_core::sc_event_or_list waking_events() const;
@@ -58,6 +59,8 @@ private:
     std::optional<std::uint32_t> exit_status_;
     std::uint64_t last_progress_ = 0;
     std::uint64_t traps_ = 0;
+    std::uint32_t storm_bit_ = 0;  ///< This interrupt has been pending ever since it was last taken.
+    std::uint32_t storm_length_ = 0;
     bool was_idle_ = false;
 };
 

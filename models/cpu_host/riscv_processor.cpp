@@ -1,4 +1,4 @@
-#include "dlavp/models/cpu_host/rv32_processor.h"
+#include "dlavp/models/cpu_host/riscv_processor.h"
 
 #include <algorithm>
 #include <utility>
@@ -20,56 +20,70 @@ constexpr bus::Time longest_sleep = 1000 * bus::second;
 constexpr unsigned return_address_register = 1;
 constexpr unsigned argument_register = 10;
 
-std::string describe(const Hart::Exception& exception) {
+std::string describe(const Exception& exception, const Hart& hart) {
+    const IsaFacts& isa = facts(hart.isa());
+    const char* protection = isa.supervisor ? ", or PMP forbids it" : "";
+    if (is_call(exception.cause)) return "environment call (ecall) with no handler in mtvec";
     switch (exception.cause) {
         case Cause::fetch_fault:
-            return fmt::format("instruction access fault: no memory at {:#x}", exception.value);
+            return fmt::format("instruction access fault: no memory at {:#x}{}", exception.value, protection);
         case Cause::load_fault:
-            return fmt::format("load access fault: a bus error at {:#x}", exception.value);
+            return fmt::format("load access fault: a bus error at {:#x}{}", exception.value, protection);
         case Cause::store_fault:
-            return fmt::format("store access fault: a bus error at {:#x}", exception.value);
+            return fmt::format("store access fault: a bus error at {:#x}{}", exception.value, protection);
+        case Cause::misaligned_load:
+        case Cause::misaligned_store:
+            return fmt::format("misaligned atomic access at {:#x}", exception.value);
+        case Cause::fetch_page_fault:
+            return fmt::format("instruction page fault at {:#x}", exception.value);
+        case Cause::load_page_fault:
+            return fmt::format("load page fault at {:#x}", exception.value);
+        case Cause::store_page_fault:
+            return fmt::format("store page fault at {:#x}", exception.value);
         case Cause::breakpoint:
             return "breakpoint (ebreak)";
-        case Cause::environment_call:
-            return "environment call (ecall) with no handler in mtvec";
         default:
-            return "illegal instruction: the host runs RV32IMC in machine mode";
+            const bool unit_is_off = isa.float_bytes != 0 && !hart.state().has_status(status::fs);
+            return fmt::format("illegal instruction: platform.host.isa is {}{}", isa.name,
+                               unit_is_off ? ", and mstatus.FS has its floating-point unit off" : "");
     }
 }
 
 }  // namespace
 
 std::unique_ptr<Processor> make_processor(const char* name, const HostParameters& parameters) {
-    return std::make_unique<Rv32Processor>(name, parameters);
+    return std::make_unique<RiscvProcessor>(name, parameters);
 }
 
-Rv32Processor::Rv32Processor(const sc_core::sc_module_name& name, const HostParameters& parameters)
+RiscvProcessor::RiscvProcessor(const sc_core::sc_module_name& name, const HostParameters& parameters)
     : Processor(name), parameters_(parameters), bus_(parameters) {
     bus_.port().socket.bind(socket);
     bus::spawn_thread([this] { run(); });
 }
 
-void Rv32Processor::connect(const bus::InterruptSource& source) {
-    inputs_.push_back(
-        {source.input() == bus::InterruptInput::timer ? timer_interrupt_bit : external_interrupt_bit, &source});
+void RiscvProcessor::connect(const bus::InterruptSource& source) {
+    // They are in the order of InterruptInput.
+    constexpr Interrupt interrupts[] = {Interrupt::timer, Interrupt::external, Interrupt::software,
+                                        Interrupt::supervisor_external};
+    inputs_.push_back({bit_of(interrupts[static_cast<std::size_t>(source.input())]), &source});
 }
 
-void Rv32Processor::boot(const ElfImage& firmware, std::uint64_t argument) {
+void RiscvProcessor::boot(const ElfImage& firmware, std::uint64_t argument) {
     firmware_ = {.name = firmware.name, .entry = firmware.entry, .symbols = firmware.symbols};
     hart_.registers().pc = firmware.entry;
-    hart_.registers().x[argument_register] = static_cast<std::uint32_t>(argument);
+    bus_.write_register(argument_register, argument);
 }
 
-void Rv32Processor::attach(Debugger& debugger) {
+void RiscvProcessor::attach(Debugger& debugger) {
     debugger_ = &debugger;
     hart_.blocks().set_longest_block(1);
 }
 
-void Rv32Processor::set_in_operator(bool inside) {
+void RiscvProcessor::set_in_operator(bool inside) {
     if (!parameters_.ideal) clock_.set_cost(inside ? 1 / parameters_.operator_speedup : 1);
 }
 
-std::string Rv32Processor::read_string(std::uint64_t address) {
+std::string RiscvProcessor::read_string(std::uint64_t address) {
     constexpr std::size_t longest = 1000;
     std::string text;
     std::uint8_t byte = 0;
@@ -79,7 +93,7 @@ std::string Rv32Processor::read_string(std::uint64_t address) {
     return text;
 }
 
-void Rv32Processor::run() {
+void RiscvProcessor::run() {
     for (std::uint64_t turn = 1; !exit_status_; ++turn) {
         bus::Time limit = next_event_time();
         if (clock_.now() >= limit) {
@@ -102,8 +116,8 @@ void Rv32Processor::run() {
     sc_core::sc_pause();
 }
 
-void Rv32Processor::execute(std::uint64_t cycles) {
-    const std::optional<Hart::Exception> exception = hart_.run(cycles);
+void RiscvProcessor::execute(std::uint64_t cycles) {
+    const std::optional<Exception> exception = hart_.run(cycles);
     if (exit_status_) return;
     if (hart_.instructions() - last_progress_ + traps_ > parameters_.instruction_limit) {
         throw InstructionLimitReached(
@@ -112,48 +126,66 @@ void Rv32Processor::execute(std::uint64_t cycles) {
                         position(), with_commas(parameters_.instruction_limit)));
     }
     if (!exception) return;
-    if (exception->cause == Cause::breakpoint && debugger_ != nullptr && debugger_->breakpoint_instruction(bus_))
-        return;
-    const bool handled = parameters_.handles_exceptions || exception->cause == Cause::environment_call;
-    if (!handled || !hart_.machine().has_handler()) {
-        throw SimulationFault(fmt::format("trap at {}: {}; the return address is {}", position(), describe(*exception),
-                                          firmware_.describe(hart_.registers().x[return_address_register])));
+    // Below machine mode an ebreak is the operating system's.
+    const bool for_debugger = exception->cause == Cause::breakpoint && hart_.state().privilege() == Privilege::machine;
+    if (for_debugger && debugger_ != nullptr && debugger_->breakpoint_instruction(bus_)) return;
+    const bool handled = parameters_.handles_exceptions || is_call(exception->cause);
+    if (!handled || !hart_.state().has_handler(exception->cause)) {
+        throw SimulationFault(fmt::format("trap at {}: {}; the return address is {}", position(),
+                                          describe(*exception, hart_),
+                                          firmware_.describe(bus_.read_register(return_address_register))));
     }
     // A handler that traps at once retires nothing, and would otherwise never count as runaway.
     ++traps_;
     hart_.take(*exception);
 }
 
-bus::Time Rv32Processor::next_event_time() const {
+bus::Time RiscvProcessor::next_event_time() const {
     const bus::Time quiet = bus::from_sc_time(sc_core::sc_time_to_pending_activity());
     return bus::now() + std::min(quiet, longest_lead);
 }
 
-void Rv32Processor::sample_interrupts() {
+void RiscvProcessor::sample_interrupts() {
     const bus::Time now = clock_.now();
     std::uint32_t pending = 0;
     for (const Input& input : inputs_) pending |= input.source->is_raised(now) ? input.bit : 0;
-    hart_.signal_interrupts(pending);
+    const std::optional<Interrupt> taken = hart_.signal_interrupts(pending);
+    storm_bit_ &= hart_.state().pending();
+    if (taken) check_for_storm(*taken);
 }
 
-bus::Time Rv32Processor::timer_deadline() const {
+void RiscvProcessor::check_for_storm(Interrupt taken) {
+    // A handler may rightly empty a long queue one entry at a time.
+    constexpr std::uint32_t longest_storm = 100'000;
+    const bool again = std::exchange(storm_bit_, bit_of(taken)) == bit_of(taken);
+    storm_length_ = again && hart_.last_return() == hart_.instructions() ? storm_length_ + 1 : 0;
+    if (storm_length_ < longest_storm) return;
+    std::string advice = "clear it at its source";
+    if (taken == Interrupt::timer) advice = "set the timer to a later time";
+    if (taken == Interrupt::external && probe_.name_raised_lines) advice += ", which is " + probe_.name_raised_lines();
+    throw SimulationFault(fmt::format(
+        "interrupt storm: the handler at {} has returned {} times with interrupt {} still pending; it must {}",
+        position(), with_commas(longest_storm), static_cast<int>(taken), advice));
+}
+
+bus::Time RiscvProcessor::timer_deadline() const {
     bus::Time deadline = bus::never;
     for (const Input& input : inputs_) {
-        const bus::Time rise = (hart_.machine().enabled() & input.bit) != 0 ? input.source->rises_at() : bus::never;
+        const bus::Time rise = (hart_.state().enabled() & input.bit) != 0 ? input.source->rises_at() : bus::never;
         if (rise < deadline && rise > clock_.now() && rise - clock_.now() < longest_sleep) deadline = rise;
     }
     return deadline;
 }
 
-sc_core::sc_event_or_list Rv32Processor::waking_events() const {
+sc_core::sc_event_or_list RiscvProcessor::waking_events() const {
     sc_core::sc_event_or_list events;
     for (const Input& input : inputs_) {
-        if ((hart_.machine().enabled() & input.bit) != 0) input.source->add_events(events);
+        if ((hart_.state().enabled() & input.bit) != 0) input.source->add_events(events);
     }
     return events;
 }
 
-void Rv32Processor::sleep() {
+void RiscvProcessor::sleep() {
     if (parameters_.ideal) clock_.wait(parameters_.ideal_sleep_entry);
     bus_.synchronise();
     const sc_core::sc_event_or_list changes = waking_events();
@@ -179,14 +211,14 @@ void Rv32Processor::sleep() {
     }
 }
 
-bool Rv32Processor::nothing_can_happen() {
+bool RiscvProcessor::nothing_can_happen() {
     const bool busy = probe_.busy ? probe_.busy() : sc_core::sc_pending_activity();
     // Asking twice gives an interrupt that is on its way the time to arrive.
     const bool idle = !busy && timer_deadline() == bus::never;
     return std::exchange(was_idle_, idle) && idle;
 }
 
-void Rv32Processor::check_for_endless_loop() {
+void RiscvProcessor::check_for_endless_loop() {
     constexpr unsigned longest_loop = 256;  // This counts blocks.
     if (!nothing_can_happen()) return;
     const std::uint64_t changes = bus_.changes();
@@ -197,12 +229,12 @@ void Rv32Processor::check_for_endless_loop() {
         if (block > longest_loop && hart_.registers() == first) report_deadlock("is in a loop that cannot end");
         if (block == longest_loop) first = hart_.registers();
         execute(0);
-        if (hart_.machine().interrupt()) break;
+        if (hart_.state().interrupt()) break;
     }
     bus_.watch_stores(false);
 }
 
-void Rv32Processor::report_deadlock(const std::string& what) const {
+void RiscvProcessor::report_deadlock(const std::string& what) const {
     std::string message =
         fmt::format("deadlock: the firmware {} at {}, and nothing else is under way", what, position());
     if (hart_.asleep() && waking_events().empty()) {

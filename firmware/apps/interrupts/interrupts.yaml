@@ -1,0 +1,2 @@
+platform:
+  host: {firmware: interrupts.elf}
