@@ -3,6 +3,7 @@ project(dlavp VERSION 0.2.0 DESCRIPTION "A virtual platform for the NVDLA accele
 
 option(DLAVP_PROGRAM "Build the dlavp program, and not only the model libraries" ${PROJECT_IS_TOP_LEVEL})
 option(DLAVP_TESTS "Build the tests and benchmarks, which need further packages" OFF)
+option(DLAVP_PRECOMPILE "Parse the standard headers once, which shortens a build" OFF)
 option(DLAVP_WERROR "Treat warnings as errors" OFF)
 option(DLAVP_SANITIZE "Build with ASan and UBSan, and link the fuzz targets (needs clang)" OFF)
 

@@ -17,6 +17,23 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${dlavp_include_root}/dlavp" SYMBOLIC)
 
 set(DLAVP_COLD_FLAGS -O1 CACHE STRING "How a Release build optimises tests, and libraries that are never hot")
 
+if(DLAVP_PRECOMPILE)
+    file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+    add_library(dlavp_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+    target_link_libraries(dlavp_precompiled PRIVATE dlavp_options)
+    target_precompile_headers(dlavp_precompiled PRIVATE <algorithm> <array> <cmath> <deque> <filesystem> <functional>
+        <map> <memory> <numeric> <optional> <set> <span> <sstream> <string> <unordered_map> <variant> <vector>)
+endif()
+
+# Sets how a target of ours is compiled.
+function(dlavp_compile target)
+    target_link_libraries(${target} PRIVATE dlavp_options)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+    if(DLAVP_PRECOMPILE)
+        target_precompile_headers(${target} REUSE_FROM dlavp_precompiled)
+    endif()
+endfunction()
+
 # Adds every folder at or below the given ones that has a CMakeLists.txt. Their objects go below objects/.
 function(dlavp_add_folders)
     foreach(root IN LISTS ARGN)
@@ -65,8 +82,8 @@ function(dlavp_library name)
     if(ARG_SOURCES)
         add_library(${target} STATIC ${ARG_SOURCES})
         target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${dlavp_include_root}>")
-        target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${private_uses} dlavp_options)
-        set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+        target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${private_uses})
+        dlavp_compile(${target})
     else()
         add_library(${target} INTERFACE)
         target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${dlavp_include_root}>")

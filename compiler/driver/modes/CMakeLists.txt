@@ -1,1 +1,1 @@
-dlavp_library(modes USES network schedule PRIVATE_USES quantise search)
+dlavp_library(modes COLD USES network schedule PRIVATE_USES quantise search)

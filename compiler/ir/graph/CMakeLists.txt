@@ -1,1 +1,1 @@
-dlavp_library(graph USES support operators)
+dlavp_library(graph COLD USES support operators)

@@ -17,7 +17,7 @@ void convert_operand(arch::SdpUnit& unit, std::int32_t offset, double factor) {
 }
 
 /// Returns the unit of the result.
-double combine_in_tail(const LayerContext& context, const Combination& with, double unit, program::Stage& stage) {
+double combine_in_ew(const LayerContext& context, const Combination& with, double unit, program::Stage& stage) {
     // An operand has eight bits, which the product gives back.
     constexpr int product_shift = 8;
     const Encoding& operand = context.encodings[with.operand];
@@ -32,7 +32,7 @@ double combine_in_tail(const LayerContext& context, const Combination& with, dou
 }
 
 /// Returns the unit of the result, which is 1/1024 of the step that it needs.
-double scale_in_tail(const LayerContext& context, const net::EwStage& ew, double unit, program::Stage& stage) {
+double scale_in_ew(const LayerContext& context, const net::EwStage& ew, double unit, program::Stage& stage) {
     const double step = ew.activation.table ? step_over(context.seen().table_input) : context.output().scale;
     std::vector<double> factors(ew.scale.begin(), ew.scale.end());
     std::vector<double> addends(ew.bias.begin(), ew.bias.end());
@@ -56,9 +56,9 @@ double scale_in_tail(const LayerContext& context, const net::EwStage& ew, double
 void lower_ew_to_int8(const LayerContext& context, const net::Sdp& sdp, double unit, program::SdpLayer& layer) {
     const net::EwStage& ew = *sdp.ew;
     if (ew.combine != net::Combine::none) {
-        unit = combine_in_tail(context, ew_combination(context, sdp), unit, layer.ew);
+        unit = combine_in_ew(context, ew_combination(context, sdp), unit, layer.ew);
     } else if (!ew.scale.empty() || !ew.bias.empty()) {
-        unit = scale_in_tail(context, ew, unit, layer.ew);
+        unit = scale_in_ew(context, ew, unit, layer.ew);
     } else if (const std::vector<float>& slopes = ew.activation.slopes; !slopes.empty()) {
         set_multiplier(layer.ew, factor_operands({slopes.begin(), slopes.end()}, slopes.size() > 1));
         layer.ew.setup.prelu = true;

@@ -104,7 +104,7 @@ private:
             return fix(layer.output);
         }
         if (sdp->activation.table || limits_in_bn(network_, layer)) fix(layer.output);
-        if (sdp->ew) constrain_tail(layer, *sdp);
+        if (sdp->ew) constrain_ew(layer, *sdp);
         if (sdp->combine == net::Combine::multiply) {
             fix(layer.inputs.back());
         } else if (sdp->combine != net::Combine::none) {
@@ -136,7 +136,7 @@ private:
     }
 
     /// What enters the EW stage has the output's gains. After a factor, the output's range says nothing about its room.
-    void constrain_tail(const net::Layer& layer, const net::Sdp& sdp) {
+    void constrain_ew(const net::Layer& layer, const net::Sdp& sdp) {
         const net::EwStage& ew = *sdp.ew;
         const bool multiplies = ew.combine == net::Combine::multiply;
         if (multiplies || ew.activation.table || !ew.scale.empty() || !ew.bias.empty()) fix(layer.output);

@@ -1,1 +1,1 @@
-dlavp_library(replay USES arch rtl support PRIVATE_USES dram ZLIB::ZLIB)
+dlavp_library(replay COLD USES arch rtl support PRIVATE_USES dram ZLIB::ZLIB)

@@ -1,1 +1,1 @@
-dlavp_library(example_programs USES loadable_host)
+dlavp_library(example_programs COLD USES loadable_host)
