@@ -56,7 +56,10 @@ LayerComparison measure_layer_accuracy(const Scenario& scenario, const Network& 
     job.outputs = [&](std::uint64_t sample, SampleData data) {
         const std::vector<Tensor> inputs = sample_at(network.inputs, sample);
         StoredValues stored;
-        for (auto& [name, values] : data.layers) stored[numbers.at(name)] = std::move(values);
+        while (!data.layers.empty()) {
+            auto layer = data.layers.extract(data.layers.begin());
+            stored[numbers.at(layer.key())] = std::move(layer.mapped());
+        }
         StoredValues errors = auditor.add_sample(inputs, std::move(stored));
         counter.advance();
         if (effects == Effects::skipped) return;
