@@ -218,10 +218,12 @@ private:
         history.add_option("HISTORY", trend.database, "A file that 'regress --history' wrote")->required();
         history.add_option("--field", trend.field, "A field of the result")->capture_default_str();
         history.add_option("-o,--out", trend.page, "Also write the plots as an HTML page")->type_name("FILE");
-        auto [diff, pair] =
-            add("diff", "Compare two results", "dlavp diff small/result.json large/result.json", diff_command);
+        auto [diff, pair] = add(
+            "diff", "Compare two results",
+            "dlavp diff small/result.json large/result.json\ndlavp diff small large --html diff.html", diff_command);
         diff.add_option("BEFORE", pair.before, "A result.json, or its folder")->required();
         diff.add_option("AFTER", pair.after, "Another")->required();
+        diff.add_option("--html", pair.page, "Also lay the two side by side in a page")->type_name("FILE");
     }
 
     void add_authoring() {

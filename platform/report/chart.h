@@ -12,10 +12,7 @@ struct Axis {
     double low = 0;
     double high = 1;
     bool logarithmic = false;
-    /// If given, they replace the ticks: name i stands for the band from i to i + 1, from the top or the left.
-    std::vector<std::string> names{};
 
-    static Axis of_names(std::vector<std::string> names);
     /// Holds the values with a little room. It is logarithmic if they span more than a factor of 30.
     static Axis around(std::string label, const std::vector<double>& values);
 };
@@ -28,21 +25,18 @@ struct Point {
 /// Returns the n-th of a set of distinct colours.
 const char* series_colour(std::size_t index);
 
-/// Draws an inline SVG. Every mark has a tip that shows when the pointer rests on it, so pages need no script.
+/// Draws a plot for an SVG file, where no script can run.
 class Chart {
 public:
     Chart(Axis x, Axis y, double height = 240);
 
-    void box(Point from, Point to, const char* colour, const std::string& tip);
     void dot(Point at, const char* colour, const std::string& tip);
     void line(const std::vector<Point>& points, const char* colour);
-    void legend(const std::string& name, const char* colour);
 
     /// Writes text that starts at a point.
     void label(Point at, const char* colour, const std::string& text);
 
-    std::string svg() const;
-    /// Returns an SVG file of charts, one below the other. It leaves their legends out.
+    /// Returns an SVG file of charts, one below the other.
     static std::string svg_file(const std::vector<Chart>& charts);
 
 private:
@@ -51,14 +45,8 @@ private:
 
     Axis x_;
     Axis y_;
-    double left_;
     double height_;
     std::string marks_;
-    std::string legend_;
 };
-
-/// Returns a whole page. `body` is HTML already.
-std::string html_page(const std::string& title, const std::string& body);
-std::string html_section(const std::string& title, const std::string& explanation, const std::string& body);
 
 }  // namespace dlavp::platform

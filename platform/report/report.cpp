@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "dlavp/platform/report/chart.h"
-#include "dlavp/platform/report/figures.h"
+#include "dlavp/platform/report/advice.h"
+#include "dlavp/platform/report/page.h"
+#include "dlavp/platform/report/page_data.h"
 #include "dlavp/platform/report/summary.h"
+#include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/result/time_shares.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/json/json.h"
@@ -48,36 +50,87 @@ std::string flow_table(const DependenceGraph& graph) {
     return table.html();
 }
 
-std::string timing_sections(const Result& result, const DependenceGraph& graph) {
-    return html_section("Timeline",
-                        "What each engine did during the first inference. Rest the pointer on a bar for its name.",
-                        timeline_figure(result, graph) + time_shares_figure(result)) +
-           html_section("Stalls", "Where each layer's cycles went.", stalls_figure(result)) +
+std::string region_table(const DependenceGraph& graph) {
+    Table regions({"region", "memory", "address", "size"});
+    for (const PlacedRegion& region : graph.regions) {
+        regions.add(
+            {region.name, ram_name(region.at.ram), fmt::format("{:#x}", region.at.address), size_text(region.bytes)});
+    }
+    return "<details><summary>Regions</summary>" + regions.html() + "</details>";
+}
+
+/// The chosen layer's figures stay in view beside all that can choose one.
+std::string layer_sections() {
+    return "<div class=explorer><div>" +
+           html_section("Timeline",
+                        "What each engine did during the first inference, coloured by what took most of its time. "
+                        "Scroll to zoom, drag to pan, and click a layer to choose it.",
+                        html_slot("timeline")) +
+           html_section("Layers", "Click a heading to sort, and a row to choose it.", html_slot("layers")) +
            html_section("Roofline",
-                        "Layers under the slope are bound by memory, those under the roof by the MAC array. Only the "
+                        "Nodes under the slope are bound by memory, those under the roof by the MAC array. Only the "
                         "network's own multiply-adds count.",
-                        roofline_figure(result)) +
-           html_section("Bandwidth", "Each layer's traffic, spread evenly over its length.", bandwidth_figure(result)) +
-           html_section("Memory map", "Each buffer, from when it is written until its last reader ends.",
-                        memory_map_figure(result, graph)) +
+                        html_slot("roofline")) +
+           html_section("Dependence graph", "What the chosen layer waited for, and what waited for it.",
+                        html_slot("graph")) +
+           html_section("Stalls", "Where the cycles of the longest nodes went.", html_slot("stalls")) +
+           "</div><aside id=chosen aria-live=polite></aside></div>\n";
+}
+
+std::string timing_sections(const Result& result, const DependenceGraph& graph) {
+    return layer_sections() +
+           html_section("Computation and communication", "The four parts add up to the inference.", html_slot("time")) +
+           html_section("Bandwidth", "Each layer's traffic, spread evenly over its length.", html_slot("bandwidth")) +
+           html_section("Memory map",
+                        "Each buffer, from when it is written until its last reader ends. At most the 1,000 largest "
+                        "of each memory are shown.",
+                        html_slot("dram") + html_slot("sram") + region_table(graph)) +
            html_section("Critical path", "Its longest parts. graph.json has the whole path and each operation's slack.",
                         critical_path_table(result, graph)) +
-           html_section("Data flow", "Bytes between components.", flow_table(graph)) +
-           html_section("Layers", "Hardware layers that compute the same nodes are added up.",
-                        layer_table(result, SIZE_MAX).html());
+           html_section("Data flow", "Bytes between components.", flow_table(graph));
+}
+
+std::string learning_sections(const Learning& learning) {
+    std::string sections = html_section(
+        "Learning", "Each sample is predicted before its label is used. Later epochs repeat the same samples.",
+        html_slot("learning-accuracy") + html_slot("learning-nodes"));
+    if (learning.curve.empty() || !learning.curve.front().pass_cycles) return sections;
+    return sections + html_section("Bottlenecks as the network grows",
+                                   "While it learns its weights change, so most passes fetch them all again.",
+                                   html_slot("pass-cycles") + html_slot("pass-shares") + html_slot("step-shares"));
+}
+
+Json accuracy_data(const std::vector<LayerAccuracy>& layers) {
+    Json rows = Json::array();
+    for (const LayerAccuracy& layer : layers)
+        rows.push_back({abridged(layer.name), layer.isolated.cosine, layer.accumulated.cosine});
+    return rows;
 }
 
 }  // namespace
 
 std::string report_page(const std::string& title, const Result& result) {
-    std::string body = summary_list(result);
-    if (result.learning) body += learning_sections(*result.learning);
-    if (result.graph) body += timing_sections(result, *result.graph);
+    Json data = Json::object();
+    std::string body;
+    if (result.graph) body += "<p id=advice>" + escape_markup(advice_text(result, *result.graph)) + "</p>\n";
+    body += summary_list(result);
+    if (result.learning) {
+        body += learning_sections(*result.learning);
+        data["learning"] = to_json(*result.learning);
+    }
+    if (result.graph) {
+        body += timing_sections(result, *result.graph);
+        data["run"] = inference_data(result);
+        data["time"] = to_json(result.time);
+        for (const arch::Ram ram : {arch::Ram::dram, arch::Ram::sram})
+            data[ram_name(ram)] = buffer_data(*result.graph, ram);
+    }
     if (result.accuracy && result.accuracy->layers) {
         body +=
             html_section("Accuracy by layer",
                          "On the first sample. Isolated is the layer's own error; accumulated includes all before it.",
-                         layer_accuracy_figure(*result.accuracy->layers));
+                         html_slot("accuracy"));
+        data["accuracy"] = accuracy_data(*result.accuracy->layers);
     }
     if (result.fallbacks && !result.fallbacks->empty()) {
         Table table({"node", "operator", "reason"});
@@ -86,7 +139,8 @@ std::string report_page(const std::string& title, const Result& result) {
     }
     Table settings({"key", "value"});
     for (const auto& [key, value] : result.scenario) settings.add({key, exact_text(parse_json(value.text))});
-    return html_page(title, body + html_section("Scenario", "Run by dlavp " + result.dlavp + ".", settings.html()));
+    return html_page(PageKind::report, title,
+                     body + html_section("Scenario", "Run by dlavp " + result.dlavp + ".", settings.html()), data);
 }
 
 }  // namespace dlavp::platform

@@ -22,11 +22,9 @@ std::string rough(double number) {
 }
 
 std::vector<std::string> group_row(const LayerGroup& group, double array_size) {
-    constexpr std::size_t longest_name = 44;
     const auto* const stall = std::ranges::max_element(group.stalls);
     const double stalled = share_of(*stall, group.cycles);
-    const std::size_t excess = group.name.size() - std::min(group.name.size(), longest_name);
-    return {excess > 0 ? "..." + group.name.substr(excess + 3) : group.name,
+    return {abridged(group.name),
             group.pipeline ? arch::pipeline_name(*group.pipeline) : "",
             std::to_string(group.pieces),
             with_commas(group.cycles),
@@ -109,6 +107,17 @@ Table rtl_table(const Result& result) {
 }
 
 }  // namespace
+
+std::string abridged(const std::string& name) {
+    constexpr std::size_t head = 11;
+    constexpr std::size_t tail = 30;
+    if (name.size() <= head + tail + 3) return name;
+    const auto character_at = [&](std::size_t at) {
+        while (at < name.size() && (name[at] & 0xc0) == 0x80) ++at;
+        return at;
+    };
+    return name.substr(0, character_at(head)) + "..." + name.substr(character_at(name.size() - tail));
+}
 
 Table layer_table(const Result& result, std::size_t most_rows) {
     const std::vector<LayerGroup> groups = group_layers(result.layers);

@@ -5,6 +5,9 @@
 
 namespace dlavp::platform {
 
+/// Cuts the middle out of a long name, since some exporters make names of hundreds of characters.
+std::string abridged(const std::string& name);
+
 /// If there are more than `most_rows` groups of layers, the shortest are added up in one row.
 Table layer_table(const Result& result, std::size_t most_rows);
 

@@ -69,6 +69,7 @@ int history_command(const HistoryArguments& arguments);
 struct DiffArguments {
     std::string before{};
     std::string after{};
+    std::string page{};
     bool json = false;
 };
 int diff_command(const DiffArguments& arguments);

@@ -1,6 +1,9 @@
+#include "dlavp/platform/report/page.h"
+#include "dlavp/platform/report/page_data.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/regress/snapshot.h"
 #include "dlavp/support/error.h"
+#include "dlavp/support/files.h"
 
 namespace dlavp::platform {
 namespace {
@@ -24,6 +27,31 @@ struct ComparedResult {
     Values values;
 };
 
+void write_diff_page(const DiffArguments& arguments, const Result& before, const Result& after,
+                     const std::string& summary, const Table& fields, const std::vector<MovedLayer>& moved) {
+    for (const std::string& input : {arguments.before, arguments.after}) {
+        refuse_to_overwrite(arguments.page, input);
+        refuse_to_overwrite(arguments.page, input + "/result.json");
+    }
+    std::string timing;
+    if (before.timed && after.timed) {
+        const auto side = [](const char* id, const std::string& path, const Result& result) {
+            return fmt::format("<h3>{}: {}, {} cycles</h3>{}", id, escape_markup(path),
+                               readable_text(result.cycles.total), html_slot(id));
+        };
+        timing = html_section("Timelines", "The hardware layers, on one scale. Scroll to zoom, and drag to pan.",
+                              side("before", arguments.before, before) + side("after", arguments.after, after));
+    }
+    if (!moved.empty())
+        timing += html_section("Layers", "Their changes add up to that of the cycles.", html_slot("moved"));
+    const Json data = object_of(
+        {{"runs", Json::array({inference_data(before), inference_data(after)})}, {"moved", moved_layers_json(moved)}});
+    write_file(arguments.page, html_page(PageKind::diff, arguments.before + " and " + arguments.after,
+                                         "<p id=advice>" + escape_markup(summary) + "</p>\n" + timing +
+                                             html_section("Fields", "Those that differ.", fields.html()),
+                                         data));
+}
+
 }  // namespace
 
 int diff_command(const DiffArguments& arguments) {
@@ -43,6 +71,10 @@ int diff_command(const DiffArguments& arguments) {
         fields.push_back(object_of({{"field", name}, {"before", old_value}, {"after", new_value}}));
         table.add({name, readable_text(old_value), readable_text(new_value), change_text(old_value, new_value)});
     }
+    const std::string outputs = !have_outputs ? "" : same_outputs ? "the outputs are the same" : "the outputs differ";
+    if (!arguments.page.empty())
+        write_diff_page(arguments, before.result, after.result, changes + (have_outputs ? "; " : "") + outputs, table,
+                        moved);
     if (arguments.json) {
         fmt::print("{}", json_text(object_of({{"version", result_version},
                                               {"changes", changes},
@@ -52,7 +84,7 @@ int diff_command(const DiffArguments& arguments) {
         return 0;
     }
     fmt::print("{}\n", printable(changes));
-    if (have_outputs) fmt::print("the outputs {}\n", same_outputs ? "are the same" : "differ");
+    if (have_outputs) fmt::print("{}\n", outputs);
     for (const Table& part : {table, moved_layers_table(moved, 40)}) {
         if (!part.empty()) fmt::print("\n{}", part.text());
     }

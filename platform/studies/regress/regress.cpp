@@ -73,7 +73,8 @@ void compare_with_baseline(Verdict& verdict, const Snapshot& before, Snapshot af
     const Values old_values = gated_fields(before, tolerances);
     const Values new_values = gated_fields(after, tolerances);
     std::vector<std::string> fields = differing_names(old_values, new_values);
-    std::ranges::stable_partition(fields, [](const std::string& field) { return field == "cycles.total"; });
+    std::stable_partition(fields.begin(), fields.end(),
+                          [](const std::string& field) { return field == "cycles.total"; });
     for (const std::string& field : fields) {
         const bool accepted = updating || tolerances.allows(field, old_values, new_values);
         (accepted ? verdict.notes : verdict.failures)

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <set>
 
+#include "dlavp/models/nvdla/arch/pipeline_name.h"
+#include "dlavp/platform/report/summary.h"
 #include "dlavp/platform/result/layer_groups.h"
 #include "dlavp/platform/scenario/scenario.h"
+#include "dlavp/platform/studies/regress/layer_pairs.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
@@ -13,6 +16,12 @@ namespace dlavp::platform {
 namespace {
 
 constexpr std::size_t digest_digits = 16;
+
+/// Multiply-adds are the same on every configuration and under any tiling. A layer without them goes by its result.
+std::string shape_of(const LayerGroup& group) {
+    if (group.macs != 0) return fmt::format("{} MACs", group.macs);
+    return fmt::format("{} {} B", group.pipeline ? arch::pipeline_name(*group.pipeline) : "", group.write_bytes);
+}
 
 void add_workload(const WorkloadResult& workload, const std::string& prefix, Snapshot& snapshot) {
     const Accuracy accuracy = workload.accuracy.value_or(Accuracy{});
@@ -28,8 +37,8 @@ void add_workload(const WorkloadResult& workload, const std::string& prefix, Sna
         snapshot.inputs[prefix + hash.key()] = exact_text(hash.value()).substr(0, digest_digits);
 
     for (const LayerGroup& group : group_layers(workload.layers)) {
-        LayerSnapshot& layer = snapshot.layers.emplace_back(
-            LayerSnapshot{printable(prefix + group.name), double(group.cycles), {{"work", group.work}}});
+        LayerSnapshot& layer = snapshot.layers.emplace_back(LayerSnapshot{
+            printable(prefix + group.name), double(group.cycles), {{"work", group.work}}, prefix + shape_of(group)});
         for (std::size_t cause = 0; cause < timing::stall_count; ++cause) {
             if (group.stalls[cause] != 0) layer.parts[timing::stall_names[cause]] = group.stalls[cause];
         }
@@ -69,7 +78,29 @@ MovedLayer layer_move(const LayerSnapshot* before, const LayerSnapshot* after) {
     for (const auto& [part, cycles] : before->parts) changes[part] -= cycles;
     const auto cause = std::ranges::max_element(
         changes, {}, [&](const auto& change) { return change.second * (after->cycles - before->cycles); });
-    return {after->name, before->cycles, after->cycles, cause->first, cause->second};
+    return {after->name,  before->cycles, after->cycles,
+            cause->first, cause->second,  before->name == after->name ? std::nullopt : std::optional(before->name)};
+}
+
+/// Returns the workloads' cycles less their layers', or nothing if none was timed.
+std::optional<double> overlap_of(const Snapshot& snapshot) {
+    std::optional<double> cycles;
+    for (const auto& [field, value] : snapshot.gated) {
+        if (field.ends_with("cycles.total") && value.is_number()) cycles = cycles.value_or(0) + value.get<double>();
+    }
+    if (!cycles) return cycles;
+    for (const LayerSnapshot& layer : snapshot.layers) *cycles -= layer.cycles;
+    return cycles;
+}
+
+bool took_as_long(const LayerSnapshot& before, const LayerSnapshot& after) {
+    return before.name == after.name && before.cycles == after.cycles && before.parts == after.parts;
+}
+
+double summed_change(std::span<const MovedLayer> moved) {
+    double change = 0;
+    for (const MovedLayer& move : moved) change += move.after - move.before;
+    return change;
 }
 
 std::string changed_keys(const Values& before, const Values& after) {
@@ -99,6 +130,7 @@ Json snapshot_json(const Snapshot& snapshot) {
     for (const LayerSnapshot& layer : snapshot.layers) {
         Json& entry =
             json["layers"].emplace_back(object_of({{"name", layer.name}, {"cycles", std::llround(layer.cycles)}}));
+        if (!layer.shape.empty()) entry["shape"] = layer.shape;
         for (const auto& [part, cycles] : layer.parts) entry[part] = std::llround(cycles);
     }
     if (snapshot.keys) json["keys"] = *snapshot.keys;
@@ -115,6 +147,7 @@ std::optional<Snapshot> read_snapshot(const Json& json) {
     for (const Json& entry : json["layers"]) {
         if (!entry.contains("name")) return std::nullopt;
         LayerSnapshot& layer = snapshot.layers.emplace_back(LayerSnapshot{exact_text(entry["name"])});
+        if (entry.contains("shape")) layer.shape = exact_text(entry["shape"]);
         for (const auto& part : entry.items()) {
             if (part.value().is_number())
                 (part.key() == "cycles" ? layer.cycles : layer.parts[part.key()]) = part.value();
@@ -148,30 +181,37 @@ std::string changed_inputs(const Snapshot& before, const Snapshot& after) {
     if (before.dlavp != after.dlavp) changed.push_back(fmt::format("dlavp ({} to {})", before.dlavp, after.dlavp));
     if (!changed.empty()) return "changed: " + join(changed, ", ") + (compiler ? ", and so dlavp's compiler" : "");
     const auto kept = [&](const auto& field) { return value_at(after.gated, field.first) == field.second; };
-    if (std::ranges::all_of(before.gated, kept) && before.layers == after.layers) return "";
+    if (std::ranges::all_of(before.gated, kept) && std::ranges::equal(before.layers, after.layers, took_as_long))
+        return "";
     return "changed: dlavp itself (model, scenario, data, loadable and firmware are the same)";
 }
 
 std::vector<MovedLayer> moved_layers(const Snapshot& before, const Snapshot& after) {
-    std::map<std::string, std::pair<const LayerSnapshot*, const LayerSnapshot*>> layers;
-    for (const LayerSnapshot& layer : before.layers) layers[layer.name].first = &layer;
-    for (const LayerSnapshot& layer : after.layers) layers[layer.name].second = &layer;
+    const std::vector<LayerPair> pairs = pair_layers(before.layers, after.layers);
     std::vector<MovedLayer> moved;
-    moved.reserve(layers.size());
-    for (const auto& entry : layers) moved.push_back(layer_move(entry.second.first, entry.second.second));
+    moved.reserve(pairs.size());
+    for (const LayerPair& pair : pairs) moved.push_back(layer_move(pair.before, pair.after));
     std::erase_if(moved, [](const MovedLayer& move) { return move.before == move.after; });
     std::ranges::stable_sort(moved, std::greater(),
                              [](const MovedLayer& move) { return std::abs(move.after - move.before); });
+    const double old_overlap = overlap_of(before).value_or(0);
+    const double new_overlap = overlap_of(after).value_or(0);
+    if (old_overlap != new_overlap) moved.push_back({"(overlap of layers)", old_overlap, new_overlap});
     return moved;
 }
 
 Table moved_layers_table(const std::vector<MovedLayer>& moved, std::size_t most_rows) {
     Table table({"layer", "before", "after", "change", "mostly"});
-    for (const MovedLayer& move : std::span(moved).first(std::min(moved.size(), most_rows))) {
-        table.add({move.layer, readable_number(move.before), readable_number(move.after),
-                   change_text(move.before, move.after), move.cause + " " + signed_text(move.cause_change)});
+    const std::size_t shown = std::min(moved.size(), most_rows);
+    for (const MovedLayer& move : std::span(moved).first(shown)) {
+        const bool has_cause = !move.cause.empty();
+        table.add({abridged(move.layer), readable_number(move.before), readable_number(move.after),
+                   has_cause ? change_text(move.before, move.after) : signed_text(move.after - move.before),
+                   has_cause ? move.cause + " " + signed_text(move.cause_change) : ""});
     }
-    if (moved.size() > most_rows) table.add({fmt::format("(and {} more)", moved.size() - most_rows)});
+    if (const std::span rest = std::span(moved).subspan(shown); !rest.empty())
+        table.add({fmt::format("({} more)", rest.size()), "", "", signed_text(summed_change(rest)), ""});
+    if (!moved.empty()) table.add({"total", "", "", signed_text(summed_change(moved)), ""});
     return table;
 }
 

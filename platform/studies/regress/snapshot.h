@@ -10,8 +10,8 @@ struct LayerSnapshot {
     std::string name{};
     double cycles = 0;
     std::map<std::string, double> parts{};
-
-    bool operator==(const LayerSnapshot&) const = default;
+    /// This tells the layer from others whatever it is called. Older baselines have none.
+    std::string shape{};
 };
 
 using Values = std::map<std::string, Json>;
@@ -45,6 +45,7 @@ struct MovedLayer {
     double before = 0, after = 0;
     std::string cause{};  ///< This part moved most.
     double cause_change = 0;
+    std::optional<std::string> earlier_name{};
 
     void fields(Fields& f) {
         f(layer, {"layer"});
@@ -52,11 +53,14 @@ struct MovedLayer {
         f(after, {"after"});
         f(cause, {"cause"});
         f(cause_change, {"cause_change"});
+        f(earlier_name, {"earlier_name"});
     }
 };
 
-/// Returns the layers whose cycles differ, with the largest change first.
+/// Returns the layers whose cycles differ, with the largest change first. Layers run side by side, so a last
+/// entry may hold their overlap, as negative cycles. The changes then add up to that of `cycles.total`.
 std::vector<MovedLayer> moved_layers(const Snapshot& before, const Snapshot& after);
+/// Adds up what does not fit in one row, and ends with the total.
 Table moved_layers_table(const std::vector<MovedLayer>& moved, std::size_t most_rows);
 Json moved_layers_json(const std::vector<MovedLayer>& moved);
 

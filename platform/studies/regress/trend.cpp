@@ -3,6 +3,7 @@
 #include <map>
 
 #include "dlavp/platform/report/chart.h"
+#include "dlavp/platform/report/page.h"
 #include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/regress/history.h"
 #include "dlavp/platform/studies/regress/snapshot.h"
@@ -45,20 +46,10 @@ Table trend_table(const Trend& trend, const std::string& field) {
     return table;
 }
 
-std::string trend_chart(const Trend& trend, const std::string& field) {
-    std::vector<std::string> commits;
-    for (const HistoryEntry* entry : trend) commits.push_back(entry->commit.substr(0, 10));
-    Chart chart(Axis::of_names(commits), Axis::around(field, trend_values(trend, field)));
-    std::vector<Point> points;
-    for (std::size_t i = 0; i < trend.size(); ++i) {
-        const Json value = trend_value(trend[i], field);
-        if (value.is_null()) continue;
-        points.push_back({static_cast<double>(i) + 0.5, value});
-        chart.dot(points.back(), series_colour(trend[i]->passed ? 0 : 3),
-                  trend[i]->commit + ": " + readable_text(value));
-    }
-    chart.line(points, series_colour(0));
-    return chart.svg();
+Json trend_data(const Trend& trend, const std::string& field) {
+    Json runs = Json::array();
+    for (const HistoryEntry* entry : trend) runs.push_back({entry->commit, entry->passed, trend_value(entry, field)});
+    return runs;
 }
 
 void check_trend_field(const std::vector<HistoryEntry>& entries, const HistoryArguments& arguments) {
@@ -88,16 +79,20 @@ int history_command(const HistoryArguments& arguments) {
                         {"fields", entry.fields}});
     }
     std::string sections;
+    Json plots = Json::array();
     for (const auto& [scenario, trend] : trends) {
         const Table table = trend_table(trend, arguments.field);
         if (!arguments.json && (!arguments.quiet || arguments.page.empty()))
             fmt::print("{}\n{}\n", printable(scenario), table.text());
-        sections +=
-            html_section(scenario, "Red marks a run that failed.", trend_chart(trend, arguments.field) + table.html());
+        sections += html_section(scenario, "", html_slot(fmt::format("trend-{}", plots.size())) + table.html());
+        plots.push_back(trend_data(trend, arguments.field));
     }
     if (arguments.json) fmt::print("{}", json_text({{"version", result_version}, {"runs", runs}}));
     refuse_to_overwrite(arguments.page, arguments.database);
-    if (!arguments.page.empty()) write_file(arguments.page, html_page(arguments.field + " over time", sections));
+    if (!arguments.page.empty()) {
+        write_file(arguments.page, html_page(PageKind::history, arguments.field + " over time", sections,
+                                             object_of({{"field", arguments.field}, {"trends", std::move(plots)}})));
+    }
     return 0;
 }
 

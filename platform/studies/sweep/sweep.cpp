@@ -51,6 +51,8 @@ public:
         base_.set(Setting{"sweep", {.place = place}, {place}});
     }
 
+    const std::vector<PointSettings>& points() const { return points_; }
+
     void run_task() {
         std::vector<std::size_t> own = points_of_task(arguments_);
         std::erase_if(own, [&](std::size_t i) { return i >= points_.size() || !plan(i); });
@@ -220,7 +222,7 @@ int sweep_command(const SweepArguments& arguments) {
 
     const FolderLock lock(folder.path("points"));
     const SweepOutcome& outcome = sweep.run_all();
-    folder.write("sweep.html", sweep_page(outcome));
+    folder.write("sweep.html", sweep_page(outcome, arguments, sweep.points()));
     folder.write("results.csv", sweep_csv(outcome));
     folder.commit();
     const bool success = outcome.best != nullptr && outcome.best->feasible();

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
-#include "dlavp/platform/report/chart.h"
+#include "dlavp/platform/report/page.h"
 #include "dlavp/support/table.h"
 #include "dlavp/support/text.h"
 
@@ -88,32 +89,55 @@ std::string counts_text(const SweepOutcome& outcome) {
                        outcome.reused, rows_where(outcome, &SweepRow::feasible).size(), outcome.rows.size() - finished);
 }
 
-std::string pareto_chart(const SweepOutcome& outcome, const std::string& across, const std::string& up) {
-    const std::vector<const SweepRow*> rows = rows_where(outcome, &SweepRow::finished);
-    const auto at = [&](const SweepRow* row) {
-        return Point{row->fields.value(across, static_cast<double>(row - outcome.rows.data())),
-                     row->fields.value(up, 0.0)};
+std::string quoted_if_needed(const std::string& word) {
+    const auto plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_-./=+:,").find(c) != std::string_view::npos;
     };
-    std::vector<double> xs;
-    std::vector<double> ys;
-    for (const SweepRow* row : rows) {
-        xs.push_back(at(row).x);
-        ys.push_back(at(row).y);
+    return std::ranges::all_of(word, plain) ? word : "'" + join(split(word, '\''), "'\\''") + "'";
+}
+
+/// Gives a value as --set takes it. A file's paths start at its folder, but those of --set at the current one.
+std::string assigned_text(const Setting& setting) {
+    const Node& value = setting.value;
+    if (value.kind == Node::Kind::null) return "null";
+    if (value.kind == Node::Kind::scalar) {
+        std::error_code absent;
+        const bool is_file =
+            !value.text.empty() && !parse_number(value.text) && std::filesystem::exists(setting.path(), absent);
+        const std::string text = is_file ? setting.path() : value.text;
+        return text.empty() || text.find_first_of("\"'#:,[]{}&*!|>%@`") != std::string::npos ? json_line(text) : text;
     }
-    Chart chart(Axis::around(across, xs), Axis::around(up, ys), 400);
-    const std::array colours{series_colour(9), series_colour(0), series_colour(3)};
-    chart.legend("on the Pareto front", colours[2]);
-    chart.legend("feasible", colours[1]);
-    chart.legend("misses an expectation", colours[0]);
-    std::vector<Point> front;
-    for (const SweepRow* row : pareto_front(outcome)) front.push_back(at(row));
-    if (outcome.objectives.size() == 2) chart.line(front, colours[2]);
-    for (std::size_t rank = 0; rank < colours.size(); ++rank) {
-        for (const SweepRow* row : rows) {
-            if (std::size_t{row->feasible()} + row->pareto == rank) chart.dot(at(row), colours[rank], point_text(*row));
+    const bool is_map = value.kind == Node::Kind::map;
+    Names items;
+    for (const Node& item : value.items)
+        items.push_back((is_map ? json_line(item.key) + ": " : "") + assigned_text({setting.key, item}));
+    return is_map ? "{" + join(items, ", ") + "}" : "[" + join(items, ", ") + "]";
+}
+
+std::string point_command(const RunArguments& arguments, const PointSettings& point) {
+    Names assignments = arguments.assignments;
+    std::erase_if(assignments,
+                  [](const std::string& text) { return is_under(text.substr(0, text.find('=')), "sweep"); });
+    for (const Setting& setting : point) {
+        if (!setting.key.empty()) {
+            assignments.push_back(setting.key + "=" + assigned_text(setting));
+            continue;
         }
+        for (const Node& item : setting.value.items)
+            assignments.push_back(item.key + "=" + assigned_text({item.key, item}));
     }
-    return chart.svg();
+    std::string command = "dlavp run " + quoted_if_needed(arguments.scenario);
+    for (const std::string& assignment : assignments) command += " --set " + quoted_if_needed(assignment);
+    return command;
+}
+
+/// Only numbers make an axis or a constraint.
+Json plotted_fields(const SweepRow& row) {
+    Json fields = Json::object();
+    for (const auto& field : row.fields.items()) {
+        if (field.value().is_number() && field.key() != "version") fields[field.key()] = field.value();
+    }
+    return fields;
 }
 
 bool any_row(const SweepRow&) { return true; }
@@ -127,19 +151,25 @@ std::string sweep_csv(const SweepOutcome& outcome) {
         .csv();
 }
 
-std::string sweep_page(const SweepOutcome& outcome) {
-    const std::vector<Objective>& objectives = outcome.objectives;
-    std::string charts = objectives.size() == 1 ? pareto_chart(outcome, "point", objectives[0].field) : "";
-    for (std::size_t i = 1; i < objectives.size(); ++i)
-        charts += pareto_chart(outcome, objectives[0].field, objectives[i].field);
+std::string sweep_page(const SweepOutcome& outcome, const RunArguments& arguments,
+                       const std::vector<PointSettings>& points) {
+    Json data = sweep_json(outcome);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        data["points"][i]["fields"] = plotted_fields(outcome.rows[i]);
+        data["points"][i]["command"] = point_command(arguments, points[i]);
+    }
+    Json& objectives = data["objectives"] = Json::array();
+    for (const Objective& objective : outcome.objectives) objectives.push_back(objective.field);
     return html_page(
-        outcome.title,
-        html_section("Pareto front", verdict_text(outcome),
-                     charts + table_of_rows(brief_columns(outcome, {}), pareto_front(outcome), readable_text).html()) +
-            html_section(
-                "All points", counts_text(outcome),
-                table_of_rows(brief_columns(outcome, {"status", "reason"}), rows_where(outcome, any_row), readable_text)
-                    .html()));
+        PageKind::sweep, outcome.title,
+        "<p id=advice>" + escape_markup(verdict_text(outcome)) + "</p>\n" +
+            html_section("Pareto front",
+                         counts_text(outcome) + ". The front is that of the scenario's objectives, whatever the axes.",
+                         html_slot("axes") + html_slot("constraints") + html_slot("points")) +
+            html_section("Command line", "This runs the point that you click, from the folder in which the sweep ran.",
+                         html_slot("command")) +
+            html_section("Table", "The points that meet your constraints.", html_slot("table")),
+        data);
 }
 
 std::string sweep_text(const SweepOutcome& outcome) {

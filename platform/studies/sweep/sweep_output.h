@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dlavp/platform/studies/commands.h"
 #include "dlavp/platform/studies/sweep/points.h"
 
 namespace dlavp::platform {
@@ -13,7 +14,9 @@ struct SweepOutcome {
 };
 
 std::string sweep_csv(const SweepOutcome& outcome);
-std::string sweep_page(const SweepOutcome& outcome);
+/// The arguments and the points give each row its command line.
+std::string sweep_page(const SweepOutcome& outcome, const RunArguments& arguments,
+                       const std::vector<PointSettings>& points);
 std::string sweep_text(const SweepOutcome& outcome);
 Json sweep_json(const SweepOutcome& outcome);
 

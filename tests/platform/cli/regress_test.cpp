@@ -98,7 +98,7 @@ TEST_CASE("writers at the same time lose nothing of a history or a baseline", "[
     const Json history = parse_json(project.expect(0, "dlavp history runs.db --json -o trend.html"));
     CHECK(history["runs"].size() == 4);
     CHECK(history["runs"][0]["commit"] == "x'); DROP TABLE runs; --");
-    CHECK_THAT(project.text("trend.html"), Catch::Contains("<circle"));
+    CHECK_THAT(project.text("trend.html"), Catch::Contains("<div id=trend-3>"));
     project.expect(2, "dlavp history base.json");
 }
 

@@ -108,7 +108,7 @@ TEST_CASE("names stay text in the report and the graph") {
     project.expect(0, R"(sed 's/\/Conv/<i>"\&/g' net.onnx >odd.onnx; cp timing.yaml '<b>.yaml')");
     project.expect(0, "dlavp run '<b>.yaml' --set workload.model=odd.onnx");
     CHECK_THAT(project.text("dlavp-out/report.html"),
-               Contains("&#60;i&#62;&#34;&#38;") && !Contains("<i>") && !Contains("<b>"));
+               Contains(R"(\u003ci>\"&)") && Contains("&#60;i&#62;&#34;&#38;") && !Contains("<i>") && !Contains("<b>"));
     CHECK_THAT(project.text("dlavp-out/graph.dot"), Contains(R"(<i>\"&amp;)"));
 }
 
