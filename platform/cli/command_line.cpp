@@ -9,6 +9,7 @@
 #include "dlavp/platform/inspect/inspect.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/studies/commands.h"
+#include "dlavp/platform/studies/session.h"
 #include "dlavp/platform/traces/replay/replay_command.h"
 #include "dlavp/platform/traces/validate/validate.h"
 #include "dlavp/platform/worker/workers.h"
@@ -280,6 +281,8 @@ int run_command_line(int count, const char* const* arguments) {
     try {
         if (count == 4 && std::string_view(arguments[1]) == worker_flag)
             return serve_as_worker(arguments[2], arguments[3]);
+        if (count >= 4 && std::string_view(arguments[1]) == session_flag)
+            return serve_session(arguments[2], arguments[3], {arguments + 4, arguments + count});
         const int status = CommandLine().run(count, arguments);
         if (std::fflush(stdout) != 0) refuse("dlavp", "cannot write to standard output: {}", std::strerror(errno));
         return status;
