@@ -4,7 +4,7 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf libdw)
 include(cmake/SystemC.cmake)
 
 if(DLAVP_PROGRAM)

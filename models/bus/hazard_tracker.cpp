@@ -22,7 +22,27 @@ std::string describe_claim(const HazardTracker::Party& party, const Access& acce
 
 }  // namespace
 
+const HazardTracker::Object* HazardTracker::object_at(std::uint64_t address) const {
+    const auto after = std::upper_bound(objects_.begin(), objects_.end(), address,
+                                        [](std::uint64_t at, const Object& object) { return at < object.address; });
+    if (after == objects_.begin()) return nullptr;
+    const Object& object = *std::prev(after);
+    return address - object.address < object.bytes ? &object : nullptr;
+}
+
+void HazardTracker::check_for_overrun(const Party& party, const Access& access) const {
+    const Object* object = object_at(access.range.address);
+    if (object == nullptr || access.range.end() - object->address <= object->bytes) return;
+    const std::string message = fmt::format(
+        "overrun: {}, which is {} bytes past the end of '{}' ({} bytes at {:#x})", describe_claim(party, access),
+        access.range.end() - object->address - object->bytes, object->name, object->bytes, object->address);
+    if (!access.write) return warnings_->warn(message);
+    throw SimulationFault(message + ".\n  Enlarge the variable, or correct the size or strides." +
+                          (context_ ? context_() : ""));
+}
+
 void HazardTracker::claim(const Party& party, std::uint32_t stage, const Access& access) {
+    check_for_overrun(party, access);
     for (const Claim& open : claims_) {
         if (same_party(open.party, party) || !(open.access.write || access.write)) continue;
         if (const auto address = shared_address(open.access.range, access.range)) {
@@ -60,12 +80,16 @@ void HazardTracker::widen_bounds(const Access& access) {
 }
 
 void HazardTracker::report(const std::string& newcomer, const Claim& holder, std::uint64_t address) const {
+    const Object* object = object_at(address);
+    const std::string symbol =
+        object != nullptr ? fmt::format(" ({}+{:#x})", object->name, address - object->address) : "";
     const std::string remedy = holder.party.device != nullptr
                                    ? fmt::format("device '{}'", holder.party.device)
                                    : fmt::format("the done interrupt of layer {}", holder.party.layer);
-    throw SimulationFault(fmt::format("race on {} at {:#x}: {},\n  while {}.\n  Wait for {} first.{}",
-                                      holder.access.range.space == Space::sram ? "SRAM" : "DRAM", address, newcomer,
-                                      describe_claim(holder.party, holder.access), remedy, context_ ? context_() : ""));
+    throw SimulationFault(fmt::format("race on {} at {:#x}{}: {},\n  while {}.\n  Wait for {} first.{}",
+                                      holder.access.range.space == Space::sram ? "SRAM" : "DRAM", address, symbol,
+                                      newcomer, describe_claim(holder.party, holder.access), remedy,
+                                      context_ ? context_() : ""));
 }
 
 }  // namespace dlavp::bus

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/models/bus/event_log.h"
 #include "dlavp/models/bus/range.h"
 
 namespace dlavp::bus {
@@ -21,6 +22,20 @@ public:
         const char* engine = "";
         const char* device = nullptr;  ///< A device's name stands in place of the members above.
     };
+
+    /// This is a variable of the firmware's.
+    struct Object {
+        std::string name{};
+        std::uint64_t address = 0;
+        std::uint64_t bytes = 0;
+    };
+
+    /// Lets messages name variables, which must be in the order of their addresses and then their sizes. A claim that
+    /// starts in one and runs past its end is then a fault if it writes, and a warning if it reads.
+    void know_objects(std::vector<Object> objects, EventLog& warnings) {
+        objects_ = std::move(objects);
+        warnings_ = &warnings;
+    }
 
     /// What to add to the message of a race, such as the last register accesses.
     void set_context(std::function<std::string()> context) { context_ = std::move(context); }
@@ -50,10 +65,14 @@ private:
         std::uint64_t end = 0;
     };
 
+    const Object* object_at(std::uint64_t address) const;
+    void check_for_overrun(const Party& party, const Access& access) const;
     void widen_bounds(const Access& access);
     [[noreturn]] void report(const std::string& newcomer, const Claim& holder, std::uint64_t address) const;
 
     std::vector<Claim> claims_;
+    std::vector<Object> objects_;
+    EventLog* warnings_ = nullptr;
     Bounds claimed_;
     Bounds written_;
     std::function<std::string()> context_;

@@ -1,6 +1,7 @@
 #include "dlavp/models/cpu_host/elf_image.h"
 
 #include <cxxabi.h>
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include <algorithm>
@@ -105,6 +106,21 @@ std::vector<ElfImage::Symbol> read_symbols(Elf* elf) {
     return symbols;
 }
 
+/// Returns ", FILE:LINE", or nothing.
+std::string source_line(std::vector<char> file, std::uint64_t address) {
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(file.data(), file.size()), elf_end);
+    const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
+        elf ? dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr) : nullptr, dwarf_end);
+    Dwarf_Die unit;
+    if (!dwarf || dwarf_addrdie(dwarf.get(), address, &unit) == nullptr) return "";
+    Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
+    const char* source = dwarf_linesrc(line, nullptr, nullptr);
+    int number = 0;
+    if (source == nullptr || dwarf_lineno(line, &number) != 0) return "";
+    const std::string_view path(source);
+    return fmt::format(", {}:{}", path.substr(path.rfind('/') + 1), number);
+}
+
 }  // namespace
 
 ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string& name, Isa isa) {
@@ -112,7 +128,8 @@ ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string&
     std::vector<char> copy(bytes.begin(), bytes.end());  // libelf may write to it
     const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(copy.data(), copy.size()), elf_end);
     const std::uint64_t entry = checked_header(elf.get(), name, isa).e_entry;
-    ElfImage image{name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get())};
+    ElfImage image{
+        name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get()), {bytes.begin(), bytes.end()}};
     const auto holds_entry = [&](const Segment& segment) { return entry - segment.address < segment.content.size(); };
     if (entry % 2 != 0 || std::none_of(image.segments.begin(), image.segments.end(), holds_entry)) {
         refuse(name, "the entry point {:#x} is not in the file's code; it may be truncated, or lack start-up code",
@@ -153,7 +170,8 @@ std::uint64_t ElfImage::end() const {
 std::string ElfImage::describe(std::uint64_t address) const {
     const Symbol* symbol = symbol_at(address);
     if (symbol == nullptr) return fmt::format("{:#010x}", address);
-    return fmt::format("{:#010x} ({}+{:#x})", address, symbol->readable_name(), address - symbol->address);
+    return fmt::format("{:#010x} ({}+{:#x}{})", address, symbol->readable_name(), address - symbol->address,
+                       source_line(file, address));
 }
 
 }  // namespace dlavp::cpu_host

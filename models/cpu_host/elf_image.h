@@ -32,6 +32,7 @@ struct ElfImage {
     std::uint64_t entry = 0;
     std::vector<Segment> segments{};
     std::vector<Symbol> symbols{};  ///< They are sorted by address.
+    std::vector<char> file{};       ///< Source lines are looked up in this when they are needed.
 
     /// Throws InputError, placed at `name`, unless the bytes are a RISC-V executable that such a host can run.
     static ElfImage parse(std::span<const std::uint8_t> bytes, const std::string& name, Isa isa = Isa::rv32imc);
@@ -43,7 +44,7 @@ struct ElfImage {
     /// The first address after all segments.
     std::uint64_t end() const;
 
-    /// As "0x80000124 (main+0x24)".
+    /// Gives "0x80000124 (main+0x24)", or with debug information "0x80000124 (main+0x24, app.c:12)".
     std::string describe(std::uint64_t address) const;
 };
 

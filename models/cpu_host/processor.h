@@ -48,6 +48,7 @@ public:
     virtual std::optional<std::uint32_t> exit_status() const = 0;
     virtual std::uint64_t instructions() const = 0;
     virtual std::vector<FunctionCost> profile() const = 0;
+    virtual KernelTime kernel_time() const = 0;
     /// Says where the firmware is, as "0x80000124 (main+0x24)".
     virtual std::string position() const = 0;
 };

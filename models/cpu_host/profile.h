@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/models/bus/clock.h"
+
 namespace dlavp::cpu_host {
 
 struct CodeCost;
@@ -15,6 +17,13 @@ struct FunctionCost {
     std::string name{};
     std::uint64_t instructions = 0;
     std::uint64_t cycles = 0;  ///< Of the host's clock, with cache misses and waits for registers.
+};
+
+/// This is the time that the host has worked above user mode, by what brought it there. Sleep does not count.
+struct KernelTime {
+    bus::Time system_calls = 0;  ///< Scheduling and the idle loop count here too.
+    bus::Time interrupts = 0;
+    bus::Time exceptions = 0;
 };
 
 /// The costliest first.

@@ -69,7 +69,7 @@ void RiscvProcessor::connect(const bus::InterruptSource& source) {
 }
 
 void RiscvProcessor::boot(const ElfImage& firmware, std::uint64_t argument) {
-    firmware_ = {.name = firmware.name, .entry = firmware.entry, .symbols = firmware.symbols};
+    firmware_ = {.name = firmware.name, .entry = firmware.entry, .symbols = firmware.symbols, .file = firmware.file};
     hart_.registers().pc = firmware.entry;
     bus_.write_register(argument_register, argument);
 }
@@ -116,8 +116,24 @@ void RiscvProcessor::run() {
     sc_core::sc_pause();
 }
 
-void RiscvProcessor::execute(std::uint64_t cycles) {
+/// Each change of privilege ends a run of the hart, so a whole run goes on one account.
+std::optional<Exception> RiscvProcessor::run_and_account(std::uint64_t cycles) {
+    const Privilege privilege = hart_.state().privilege();
+    const bus::Time start = clock_.now();
     const std::optional<Exception> exception = hart_.run(cycles);
+    if (privilege == Privilege::user) {
+        if (exception) account_ = is_call(exception->cause) ? &kernel_time_.system_calls : &kernel_time_.exceptions;
+    } else if (account_ != nullptr) {
+        *account_ += clock_.now() - start;
+        const bool returned = privilege == Privilege::supervisor && hart_.last_return() == hart_.instructions();
+        if (returned && !exception) account_ = &kernel_time_.system_calls;
+    }
+    return exception;
+}
+
+void RiscvProcessor::execute(std::uint64_t cycles) {
+    const std::optional<Exception> exception =
+        facts(parameters_.isa).supervisor ? run_and_account(cycles) : hart_.run(cycles);
     if (exit_status_) return;
     if (hart_.instructions() - last_progress_ + traps_ > parameters_.instruction_limit) {
         throw InstructionLimitReached(
@@ -151,7 +167,9 @@ void RiscvProcessor::sample_interrupts() {
     for (const Input& input : inputs_) pending |= input.source->is_raised(now) ? input.bit : 0;
     const std::optional<Interrupt> taken = hart_.signal_interrupts(pending);
     storm_bit_ &= hart_.state().pending();
-    if (taken) check_for_storm(*taken);
+    if (!taken) return;
+    account_ = &kernel_time_.interrupts;
+    check_for_storm(*taken);
 }
 
 void RiscvProcessor::check_for_storm(Interrupt taken) {

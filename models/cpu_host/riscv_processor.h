@@ -23,6 +23,7 @@ public:
     std::optional<std::uint32_t> exit_status() const override { return exit_status_; }
     std::uint64_t instructions() const override { return hart_.instructions(); }
     std::vector<FunctionCost> profile() const override { return by_function(hart_.blocks().costs(), firmware_); }
+    KernelTime kernel_time() const override { return kernel_time_; }
     std::string position() const override { return firmware_.describe(hart_.registers().pc); }
 
 private:
@@ -38,6 +39,7 @@ private:
 
     void run();
     void execute(std::uint64_t cycles);
+    std::optional<Exception> run_and_account(std::uint64_t cycles);
     void sample_interrupts();
     void check_for_storm(Interrupt taken);
     bus::Time next_event_time() const;
@@ -61,6 +63,8 @@ private:
     std::uint64_t traps_ = 0;
     std::uint32_t storm_bit_ = 0;  ///< This interrupt has been pending ever since it was last taken.
     std::uint32_t storm_length_ = 0;
+    KernelTime kernel_time_{};
+    bus::Time* account_ = nullptr;  ///< This is the part of kernel_time_ that grows above user mode.
     bool was_idle_ = false;
 };
 

@@ -55,6 +55,10 @@ void analyse_workload(const SocSpec& soc, const WorkloadMeasurements& measured, 
     const std::vector<std::string> unvalidated = unvalidated_parts(soc, first);
     result.timed = true;
     result.cycles = {first.cycles(), first.accelerator_cycles, first.host_cycles(), unvalidated.empty(), unvalidated};
+    if (const cpu_host::KernelTime& kernel = first.counted.kernel; soc.host.guest) {
+        result.kernel = KernelCycles{soc.clock.cycles(kernel.system_calls), soc.clock.cycles(kernel.interrupts),
+                                     soc.clock.cycles(kernel.exceptions)};
+    }
     result.frames = frames_of(soc, measured, rate);
     std::uint64_t macs = 0;
     for (const LayerRecord& layer : first.layers) {

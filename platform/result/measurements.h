@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "dlavp/models/cpu_host/profile.h"
 #include "dlavp/models/devices/device_activity.h"
 #include "dlavp/models/dram/memory_timing.h"
 #include "dlavp/models/nvdla/core/layer_record.h"
@@ -30,6 +31,7 @@ struct Counters {
     dram::Statistics dram{};
     std::vector<std::uint64_t> traffic_bytes{};      ///< Each traffic generator has an entry.
     std::vector<devices::DeviceActivity> devices{};  ///< Their transfers count from the start of the stretch.
+    cpu_host::KernelTime kernel{};
 };
 
 /// An inference lasts from its submission to its completion.

@@ -25,6 +25,16 @@ struct Cycles {
     }
 };
 
+struct KernelCycles {
+    std::uint64_t system_calls = 0, interrupts = 0, page_faults = 0;
+
+    void fields(Fields& f) {
+        f(system_calls, {"system_calls", "Linux's work on system calls, with scheduling and its idle loop", "cycles"});
+        f(interrupts, {"interrupts", "Its work on interrupts", "cycles"});
+        f(page_faults, {"page_faults", "Its work on page faults and other exceptions", "cycles"});
+    }
+};
+
 struct Frames {
     std::uint64_t timed = 0, missed_deadlines = 0;
     double latency_ms = 0, mean_latency_ms = 0, worst_latency_ms = 0, per_second = 0;
@@ -202,6 +212,7 @@ struct WorkloadResult {
     std::vector<LayerRecord> layers{};
     double energy_mj = 0;
 
+    std::optional<KernelCycles> kernel{};
     std::optional<std::vector<Fallback>> fallbacks{};
     std::optional<std::map<std::string, double>> compile{};
     std::optional<Offload> offload{};
@@ -228,6 +239,7 @@ struct WorkloadResult {
                   {"energy_mj", "One inference of this workload, with its cores' share of the idle power", "mJ"});
             });
         }
+        f(kernel, {"linux"});
         f(fallbacks, {"fallbacks", "Each `node` on the host, with its `operator` and the `reason`"});
         f(compile, {"compile", "What rewriting and the search gained"});
         f(offload, {"offload"});

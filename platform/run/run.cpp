@@ -59,6 +59,9 @@ Result outline(const Scenario& scenario, const Workload& workload, const RunOpti
     result.scenario = resolved_keys(scenario.settings);
     result.warnings = scenario.warnings;
     result.workloads.resize(scenario.workloads.size(), WorkloadResult{.timed = result.mode != Mode::functional});
+    for (WorkloadResult& one : result.workloads) {
+        if (one.timed && scenario.soc.host.guest) one.kernel.emplace();
+    }
     workload.outline(result);
     add_platform_hashes(scenario, *options.files, result.workloads[0].hashes);
 

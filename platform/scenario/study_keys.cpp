@@ -37,6 +37,8 @@ void add_compile_keys(std::vector<Key>& keys) {
                      "compile.winograd", {"off", "fp16", "all"},
                      "precisions in which nv_full may use Winograd mode; in int8 it costs accuracy (fp16)",
                      [](Scenario & s) -> auto& { return s.compile.winograd; }),
+                 {"compile.nvidia_driver", form::flag, "refuse a loadable that NVIDIA's software cannot run (false)",
+                  [](Scenario& s, const Entry& e) { s.for_nvidia_driver = e.flag(); }},
                  {"compile.budget", form::integer, "layers that the search may evaluate (600, and 4 for each layer)",
                   [](Scenario& s, const Entry& e) { s.compile.search_budget = e.word(1, 10'000'000); }},
                  {"compile.cores", form::integer, "cores that share one inference (all if there is one sample, else 1)",

@@ -78,6 +78,14 @@ std::string last_lines(const std::string& console) {
     return text;
 }
 
+std::vector<bus::HazardTracker::Object> objects_of(const cpu_host::ElfImage& firmware) {
+    std::vector<bus::HazardTracker::Object> objects;
+    for (const cpu_host::ElfImage::Symbol& symbol : firmware.symbols) {
+        if (symbol.size != 0) objects.push_back({symbol.readable_name(), symbol.address, symbol.size});
+    }
+    return objects;
+}
+
 void refuse_if(const std::optional<SpecProblem>& problem) {
     if (problem) throw InputError({.place = problem->key, .cause = problem->message, .key = problem->key});
 }
@@ -330,6 +338,8 @@ std::uint32_t Soc::run(const cpu_host::ElfImage& firmware, std::uint64_t argumen
     if (loaded) loaded();
     cpu_host::Processor& host = *parts_->host;
     host.boot(firmware, argument);
+    // Across a link the cores have a memory of their own, which holds none of the firmware.
+    if (!parts_->spec.link) parts_->hazards.know_objects(objects_of(firmware), parts_->events);
     if (const auto port = parts_->spec.host.gdb_port) {
         const auto monitor = [this](const std::string& command, cpu_host::DebugTarget& target) {
             return run_monitor_command(parts_->spec, command, target);
@@ -369,6 +379,7 @@ std::uint64_t Soc::cycle() const { return parts_->spec.clock.cycles(bus::now());
 std::uint64_t Soc::instructions() const { return parts_->host->instructions(); }
 const std::string& Soc::console() const { return parts_->services.console; }
 std::vector<cpu_host::FunctionCost> Soc::profile() const { return parts_->host->profile(); }
+cpu_host::KernelTime Soc::kernel_time() const { return parts_->host->kernel_time(); }
 bus::EventLog& Soc::events() { return parts_->events; }
 dram::Statistics Soc::dram_statistics() const { return parts_->card_or_only_dram().statistics(); }
 dram::Statistics Soc::sram_statistics() const { return parts_->sram.statistics(); }

@@ -62,6 +62,7 @@ public:
     /// What the firmware has printed, up to 1 MiB.
     const std::string& console() const;
     std::vector<cpu_host::FunctionCost> profile() const;
+    cpu_host::KernelTime kernel_time() const;
     /// What the cores have done.
     bus::EventLog& events();
 

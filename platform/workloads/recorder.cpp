@@ -5,8 +5,15 @@
 namespace dlavp::platform {
 
 Counters counted_since(const Soc& soc, const Counters& before) {
-    Counters counted{soc.cycle() - before.cycles, soc.instructions() - before.instructions,
-                     soc.dram_statistics() - before.dram, soc.traffic_bytes(), soc.device_activity()};
+    Counters counted{soc.cycle() - before.cycles,
+                     soc.instructions() - before.instructions,
+                     soc.dram_statistics() - before.dram,
+                     soc.traffic_bytes(),
+                     soc.device_activity(),
+                     soc.kernel_time()};
+    counted.kernel.system_calls -= before.kernel.system_calls;
+    counted.kernel.interrupts -= before.kernel.interrupts;
+    counted.kernel.exceptions -= before.kernel.exceptions;
     for (std::size_t i = 0; i < before.traffic_bytes.size(); ++i) counted.traffic_bytes[i] -= before.traffic_bytes[i];
     for (std::size_t i = 0; i < before.devices.size(); ++i) {
         devices::DeviceActivity& device = counted.devices[i];

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "dlavp/firmware/loadable/host/nvidia_driver.h"
 #include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/workloads/network/trial_runs.h"
 #include "dlavp/support/digest.h"
+#include "dlavp/support/table.h"
 
 namespace dlavp::platform {
 namespace {
@@ -80,6 +82,18 @@ CompilerNotes notes_of(const compiler::CompileResult& compiled) {
     return notes;
 }
 
+void check_for_nvidia(const Scenario& scenario, const loadable::Loadable& loadable, const CompilerNotes& notes) {
+    std::string obstacle = loadable::obstacle_for_nvidia(loadable);
+    if (obstacle.empty()) return;
+    if (!notes.fallbacks.empty()) {
+        const Fallback& first = notes.fallbacks.front();
+        obstacle =
+            fmt::format("{} '{}' runs on the host: {}", first.operator_name, printable(first.node), first.reason);
+    }
+    scenario.refuse("compile.nvidia_driver", "NVIDIA's software could not run this network: " + obstacle,
+                    "change that, or end the network before it with workload.outputs");
+}
+
 /// Names all that the compiler may see. Whatever is not known to be hidden from it counts.
 std::string compilation_key(const Scenario& scenario, const Network& network) {
     std::vector<std::string> hidden{"platform.technology"};
@@ -117,6 +131,7 @@ std::vector<compiler::CompileResult::Stage> compile_network(const Scenario& scen
     network.hashes.loadable = Digest().add(compiled.loadable).finish();
     network.loadable = std::make_shared<loadable::Loadable>(
         loadable::read(std::move(compiled.loadable), network.graph->name, scenario.soc.config));
+    if (scenario.for_nvidia_driver) check_for_nvidia(scenario, *network.loadable, notes);
     network.quantised = compiled.quantised;
     network.fallbacks = notes.fallbacks;
     network.statistics = notes.statistics;

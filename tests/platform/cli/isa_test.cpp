@@ -37,7 +37,31 @@ TEST_CASE("the example's handler takes its interrupts, and one that clears none 
     project.expect(0, run);
     CHECK(project.text("out/console.txt") == "started\n3 interrupts from the core\n");
     CHECK_THAT(project.expect(3, "sed -i '/S_INTR_STATUS, status/d' interrupts.c && " + run),
-               Catch::Contains("interrupt storm") && Catch::Contains("core 0") && Catch::Contains("\n  started"));
+               Catch::Contains("interrupt storm") && Catch::Contains(", interrupts.c:") && Catch::Contains("core 0") &&
+                   Catch::Contains("\n  started"));
+}
+
+TEST_CASE("a layer that runs past the end of a variable is named with it", "[slow]") {
+    const Project project;
+    project.expect(0, "cmake --install \"${0%/bin/*}\" --component sdk --prefix . && cp share/dlavp/sdk/example/* .");
+    const auto run_with = [&](int status, const std::string& edit) {
+        return project.expect(
+            status,
+            "sed '" + edit +
+                "' one_layer.c > a.c && share/dlavp/sdk/dlavp-cc a.c -o one_layer.elf && dlavp run one_layer.yaml");
+    };
+    CHECK_THAT(run_with(3, "s/int8_t output.*;/int8_t output[HALF * HALF * 8 - 1];/"),
+               Catch::Contains("1 bytes past the end of 'output'"));
+    CHECK_THAT(run_with(0, "s/int8_t output.*;/int8_t output[HALF * HALF * 8];/"), !Catch::Contains("overrun"));
+    CHECK_THAT(run_with(3, "s/^    dlavp_wait_for/    input[0] = 1; &/"),
+               Catch::Contains("race") && Catch::Contains("(input+0x0)"));
+}
+
+TEST_CASE("compiling for NVIDIA's driver names the node that prevents it", "[slow]") {
+    const Project project;
+    CHECK_THAT(project.expect(2, "dlavp compile timing.yaml -o net.nvdla --set compile.nvidia_driver=true"),
+               Catch::Contains("could not run") && Catch::Contains("Softmax"));
+    CHECK(!project.has("net.nvdla"));
 }
 
 // The library is large, so this runs only when it is asked for: test_cli '[libc]'.

@@ -78,6 +78,13 @@ TEST_CASE("a network under Linux gives the outputs of bare metal, later", "[.lin
     const Json hosted = project.json(run + " --set platform.host.linux.kernel=Image");
     CHECK(hosted.at("hashes").at("outputs") == bare.at("hashes").at("outputs"));
     CHECK(hosted.at("layers").size() == bare.at("layers").size());
+    CHECK(!bare.contains("linux"));
+    double kernel = 0;
+    for (const char* part : {"system_calls", "interrupts", "page_faults"}) {
+        CHECK(hosted.at("linux").at(part) > 0);
+        kernel += hosted.at("linux").at(part).get<double>();
+    }
+    CHECK(kernel < hosted.at("cycles").at("total").get<double>());
     CHECK(hosted.at("cycles").at("total") > bare.at("cycles").at("total"));
 }
 
