@@ -38,6 +38,7 @@ TEST_CASE("a command under Linux gets its files, and returns its status, console
                   "platform: {host: {linux: {files: [app, data/], command: ./app 'two words'}}}\n");
     const Json result = project.json("dlavp run files.yaml --out out");
     CHECK_THAT(project.text("out/console.txt"), Catch::EndsWith("two words\n"));
+    CHECK(result.at("linux").at("page_faults") > 0);
     CHECK(project.text("out/files/root.txt") == "1.414213562373095");
     CHECK(result["cycles"]["total"].get<double>() == Approx(20e9).epsilon(0.01));
     CHECK(project.json("dlavp run files.yaml --out out")["cycles"] == result["cycles"]);
@@ -80,7 +81,7 @@ TEST_CASE("a network under Linux gives the outputs of bare metal, later", "[.lin
     CHECK(hosted.at("layers").size() == bare.at("layers").size());
     CHECK(!bare.contains("linux"));
     double kernel = 0;
-    for (const char* part : {"system_calls", "interrupts", "page_faults"}) {
+    for (const char* part : {"system_calls", "interrupts"}) {
         CHECK(hosted.at("linux").at(part) > 0);
         kernel += hosted.at("linux").at(part).get<double>();
     }
