@@ -7,7 +7,7 @@ import sys
 
 def path() -> str:
     """Returns the program that does the work: the wheel's own, unless DLAVP_PROGRAM names another."""
-    return os.environ.get("DLAVP_PROGRAM") or os.path.join(os.path.dirname(__file__), "dlavp")
+    return os.environ.get("DLAVP_PROGRAM") or os.path.join(os.path.dirname(__file__), "bin", "dlavp")
 
 
 def main() -> None:
