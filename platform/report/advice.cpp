@@ -113,7 +113,7 @@ std::string advice_text(const Result& result, const DependenceGraph& graph) {
 
     const auto worst = std::ranges::max_element(nodes, {}, [&](const auto& node) { return node.second[first]; });
     const std::string place = worst->first.empty()
-                                  ? "In that time the next layer waits for the host to start it."
+                                  ? "That is the host's own code, for which the cores wait."
                                   : fmt::format("The largest part of that, {:.1f}% of the inference, is in '{}'.",
                                                 share(worst->second[first]), abridged(worst->first));
     return fmt::format(

@@ -44,7 +44,7 @@ function dependenceGraph(run, choose) {
     height: 380, clip: false,
     datasets: [ring(), series("operation", ink, [], { pointRadius: 5 }), ...run.edgeCauses.map((cause, i) =>
       line(cause, edgeColours[i], [], { borderDash: dashes[i], pointHitRadius: 0 }))],
-    x: axis("the cycle in which it ended", { grace: "5%" }),
+    x: axis("the cycle in which it ended", { ticks: { precision: 0 } }),
     y: {
       reverse: true, afterBuildTicks: scale => (scale.ticks = rows.map((_, value) => ({ value }))),
       ticks: { autoSkip: false, callback: row => abridged(rows[row].name, 36) },
