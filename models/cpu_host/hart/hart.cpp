@@ -245,8 +245,8 @@ void Hart::run_blocks() {
         srlw: DLAVP_WORD(static_cast<std::uint32_t>(a()) >> b() % 32);
         sraw: DLAVP_RESULT(signed_word(a()) >> b() % 32);
         mul: DLAVP_RESULT(a() * b());
-        mulh: DLAVP_RESULT(high_half(static_cast<__int128_t>(as_signed(a())) * as_signed(b())));
-        mulhsu: DLAVP_RESULT(high_half(static_cast<__int128_t>(as_signed(a())) * b()));
+        mulh: DLAVP_RESULT(high_half(static_cast<__uint128_t>(as_signed(a())) * as_signed(b())));
+        mulhsu: DLAVP_RESULT(high_half(static_cast<__uint128_t>(as_signed(a())) * b()));
         mulhu: DLAVP_RESULT(high_half(static_cast<__uint128_t>(a()) * b()));
         mulw: DLAVP_WORD(a() * b());
         mulhw: DLAVP_RESULT(signed_word(a()) * signed_word(b()) >> 32);
