@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "dlavp/platform/cli/command_line.h"
+#include "dlavp/platform/run/run.h"
 #include "dlavp/platform/worker/workers.h"
 #include "dlavp/support/progress.h"
 
@@ -18,8 +19,10 @@ extern "C" void stop_on_interrupt(int signal) {
 const char* dlavp::platform::worker_program() { return "/proc/self/exe"; }
 
 int main(int count, char** arguments) {
+    using namespace dlavp::platform;
+    own_worker_main = [](std::string_view service) { return serve_as_worker(dlavp_version(), service); };
     std::signal(SIGINT, stop_on_interrupt);
     // Past a limit on file size, report the failed write instead of dying.
     std::signal(SIGXFSZ, SIG_IGN);
-    return dlavp::platform::run_command_line(count, arguments);
+    return run_command_line(count, arguments);
 }

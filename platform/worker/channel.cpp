@@ -12,6 +12,10 @@ void Channel::send_failure(const ChildOutcome& failure) {
     sync();
 }
 
+void Channel::send_soon() {
+    if (std::chrono::steady_clock::now() - sent_ > std::chrono::milliseconds(20)) sync();
+}
+
 void Channel::await_message() {
     bool sound = false;
     reader_(sound);
@@ -66,6 +70,7 @@ std::streamsize Channel::xsgetn(char* bytes, std::streamsize count) {
 }
 
 int Channel::sync() {
+    sent_ = std::chrono::steady_clock::now();
     transmit(pbase(), pptr() - pbase());
     setp(outgoing_.begin(), outgoing_.end());
     return 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <iostream>
 
 #include "dlavp/support/processes.h"
@@ -27,6 +28,10 @@ public:
         post(values...);
         sync();
     }
+
+    /// Sends what was posted, unless something was sent a moment ago. Waking the other side for each small message
+    /// would cost more than the messages.
+    void send_soon();
 
     /// The values must have the types of one `send` or `post`.
     template <typename... Values>
@@ -55,6 +60,7 @@ private:
     int sync() override;
 
     int socket_;
+    std::chrono::steady_clock::time_point sent_{};
     std::array<char, 1 << 16> outgoing_;
     std::array<char, 1 << 16> incoming_;
     std::iostream stream_{this};

@@ -49,17 +49,12 @@ std::array<pollfd, count> await_any(std::array<pollfd, count> descriptors) {
 
 class Workers::Process {
 public:
-    explicit Process(const std::string& service) {
+    Process(const std::string& service, bool by_fork) {
         std::array<int, 2> ends{};
         if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
             throw std::system_error(errno, std::generic_category(), "cannot start a worker");
         }
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_adddup2(&actions, ends[1], worker_socket);
-        const char* words[] = {"dlavp", worker_flag, dlavp_version(), service.c_str(), nullptr};
-        const int error = posix_spawn(&id_, worker_program(), &actions, nullptr, const_cast<char**>(words), environ);
-        posix_spawn_file_actions_destroy(&actions);
+        const int error = by_fork ? start_copy(service, ends[1]) : start_program(service, ends[1]);
         close(ends[1]);
         socket_ = ends[0];
         if (error == 0) return;
@@ -84,6 +79,25 @@ public:
     }
 
 private:
+    int start_program(const std::string& service, int socket) {
+        posix_spawn_file_actions_t actions;
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_adddup2(&actions, socket, worker_socket);
+        const char* words[] = {"dlavp", worker_flag, dlavp_version(), service.c_str(), nullptr};
+        const int error = posix_spawn(&id_, worker_program(), &actions, nullptr, const_cast<char**>(words), environ);
+        posix_spawn_file_actions_destroy(&actions);
+        return error;
+    }
+
+    int start_copy(const std::string& service, int socket) {
+        std::fflush(nullptr);
+        id_ = fork();
+        if (id_ != 0) return id_ < 0 ? errno : 0;
+        dup2(socket, worker_socket);
+        closefrom(worker_socket + 1);
+        _exit(own_worker_main(service));
+    }
+
     pid_t id_ = 0;
     int socket_ = -1;
 };
@@ -91,14 +105,14 @@ private:
 const char* dlavp_version() { return DLAVP_VERSION; }
 
 Workers::Workers(std::string service) : service_(std::move(service)) {
-    idle_.push_back(std::make_unique<Process>(service_));
+    idle_.push_back(std::make_unique<Process>(service_, own_worker_main != nullptr));
 }
 
 Workers::~Workers() = default;
 
 void Workers::simulate(const std::function<void(Channel&)>& talk) {
     std::unique_lock lock(mutex_);
-    if (idle_.empty()) idle_.push_back(std::make_unique<Process>(service_));
+    if (idle_.empty()) idle_.push_back(std::make_unique<Process>(service_, false));
     std::unique_ptr<Process> process = std::move(idle_.back());
     idle_.pop_back();
     lock.unlock();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // SystemC elaborates once in a process, so each simulation needs a process of its own. A worker is a new program with
@@ -17,6 +18,10 @@ inline constexpr const char* worker_flag = "--worker";
 
 /// Names the dlavp program that serves as a worker. The program and the target dlavp::platform each define it.
 const char* worker_program();
+
+/// Loading a program takes as long as a small simulation. So the dlavp program, which has one thread whenever a run
+/// starts, sets this to a worker's main function, and a run's first worker is then a copy of it.
+inline int (*own_worker_main)(std::string_view service) = nullptr;
 
 const char* dlavp_version();
 

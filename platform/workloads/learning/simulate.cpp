@@ -73,6 +73,11 @@ private:
         return 0;
     }
 
+    void count_sample() {
+        channel_.post(true);
+        channel_.send_soon();
+    }
+
     void store(const Bytes& samples, std::size_t index, std::uint32_t address) {
         const std::size_t size = task_.header.inputs;
         std::ranges::copy(std::span(samples).subspan(index * size, size), soc_.memory(address, size).begin());
@@ -101,7 +106,7 @@ private:
         }
         add(Bottleneck::host_in_pass, pass_.host_cycles());
         add(Bottleneck::learning, soc_.cycle() - pass_start_ - pass_.cycles());
-        channel_.send(true);
+        count_sample();
     }
 
     void average_curve() {
@@ -130,7 +135,7 @@ private:
             return std::abs(static_cast<double>(pass.cycles()) - tests.mean_latency_cycles);
         };
         if (distance(pass_) <= distance(tests.first)) tests.first = pass_;
-        channel_.send(true);
+        count_sample();
     }
 
     const SocSpec& spec_;

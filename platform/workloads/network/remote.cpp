@@ -82,7 +82,8 @@ void simulate_networks(Channel& channel) {
         if (!request.wants_outputs) continue;
         jobs[i].outputs = [&channel, i](std::uint64_t sample, const SampleData& data) {
             channel.post(WorkerEvent{WorkerEvent::Kind::has_outputs, i, sample});
-            channel.send(data);
+            channel.post(data);
+            channel.send_soon();
         };
     }
     const Measurements measured = simulate(spec, jobs);
