@@ -38,7 +38,7 @@ private:
         std::uint64_t bytes =
             layer.job.has_sdp() ? layer.job.sdp.input.size.positions() * layer.job.sdp.input.size.channels : 0;
         for_each_region(config_, layer.job, [&](arch::Role, const arch::Region& region) { bytes += region.bytes(); });
-        return bytes <= most_bytes && make_event(config_, 0, layer, {}).macs <= most_macs;
+        return bytes <= most_bytes && make_record(config_, 0, layer, {}).macs <= most_macs;
     }
 
     void finish_oldest() {
