@@ -101,7 +101,7 @@ endfunction()
 # dlavp_test(NAME USES target...)
 #
 # Makes test_NAME from the folder's sources. Each test case runs in a process of its own, because SystemC elaborates
-# only once. Cases tagged [slow] are left out under the sanitizers.
+# only once. Cases tagged [slow] are left out under the sanitizers, and hidden ones always.
 function(dlavp_test name)
     cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
     dlavp_target_names(uses ${ARG_USES})
@@ -112,7 +112,7 @@ function(dlavp_test name)
     set_target_properties(test_${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests" UNITY_BUILD_BATCH_SIZE 0)
     if(DLAVP_SANITIZE)
-        set(selection TEST_SPEC "~[slow]")
+        set(selection TEST_SPEC "~[slow]~[.]")
     endif()
     catch_discover_tests(test_${name} ${selection} TEST_PREFIX "${name}: "
         PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS ${name})

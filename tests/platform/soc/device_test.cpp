@@ -2,6 +2,7 @@
 
 #include "bench.h"
 #include "dlavp/support/error.h"
+#include "dlavp/support/processes.h"
 #include "dlavp/tests/harness/reference_data.h"
 
 namespace dlavp::platform {
@@ -25,6 +26,11 @@ struct DmaSystem : Bench {
         spec.devices = {dma_engine()};
     }
 };
+
+/// A fault leaves the devices' threads suspended for good, and LeakSanitizer would count what their stacks hold.
+std::string fault_of(Bench& bench) {
+    return run_in_child([&] { return bench.fault(); });
+}
 
 TEST_CASE("a user's device copies to the end of 16 GiB at the memory's pace, and interrupts") {
     DmaSystem bench("poke 0x8010fffc, 77; mark; copy 0x80100000, 0x47fff0000, 65536; wfi; mark; exit zero");
@@ -54,20 +60,20 @@ TEST_CASE("a device's blocking transactions share the memory through the arbiter
 
 TEST_CASE("the host races with a device") {
     DmaSystem bench("copy 0x80100000, 0x80200000, 1024; li t0, 0x80200000; 1: lw a0, (t0); beqz a0, 1b; exit zero");
-    CHECK_THAT(bench.fault(), Catch::Contains("race on DRAM at 0x80200000: the host reads it") &&
-                                  Catch::Contains("device 'dma_engine' writes 0x80200000..0x802003ff"));
+    CHECK_THAT(fault_of(bench), Catch::Contains("race on DRAM at 0x80200000: the host reads it") &&
+                                    Catch::Contains("device 'dma_engine' writes 0x80200000..0x802003ff"));
 }
 
 TEST_CASE("two devices race with each other") {
     DmaSystem bench("copy 0x80100000, 0x80200000, 65536; copy 0x80300000, 0x80200000, 65536, 0x20001000; wfi");
     bench.spec.devices.push_back(dma_engine(0x20001000, 13));
-    CHECK_THAT(bench.fault(),
+    CHECK_THAT(fault_of(bench),
                Catch::Contains("device 'dma_engine 0' writes") && Catch::Contains("'dma_engine 1' writes"));
 }
 
 TEST_CASE("a device may end the run with a fault") {
     DmaSystem bench("copy 0x80100000, 0x80200000, 65536; copy 0, 0, 0");
-    CHECK(bench.fault() == "device 'dma_engine': the firmware writes a register during a copy");
+    CHECK(fault_of(bench) == "device 'dma_engine': the firmware writes a register during a copy");
 }
 
 TEST_CASE("waiting for an idle device is a deadlock") {
