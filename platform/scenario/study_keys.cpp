@@ -18,7 +18,7 @@ Key choice_key(const char* pattern, const std::vector<std::string>& names, const
 void add_compile_keys(std::vector<Key>& keys) {
     keys.insert(keys.end(),
                 {choice_key(
-                     "compile.precision", {"int8", "fp16"}, "fp16 needs nv_full (int8)",
+                     "compile.precision", {"int8", "fp16"}, "fp16 needs a core that has it, as nv_full does (int8)",
                      [](Scenario & s) -> auto& { return s.compile.precision; }),
                  choice_key(
                      "compile.match", {"rewrite", "direct"}, "direct turns the semantic rewrites off (rewrite)",
@@ -35,7 +35,7 @@ void add_compile_keys(std::vector<Key>& keys) {
                      [](Scenario & s) -> auto& { return s.compile.ranges; }),
                  choice_key(
                      "compile.winograd", {"off", "fp16", "all"},
-                     "precisions in which nv_full may use Winograd mode; in int8 it costs accuracy (fp16)",
+                     "precisions in which a core with Winograd mode may use it; in int8 it costs accuracy (fp16)",
                      [](Scenario & s) -> auto& { return s.compile.winograd; }),
                  {"compile.nvidia_driver", form::flag, "refuse a loadable that NVIDIA's software cannot run (false)",
                   [](Scenario& s, const Entry& e) { s.for_nvidia_driver = e.flag(); }},
