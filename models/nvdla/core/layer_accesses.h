@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "dlavp/models/bus/event_log.h"
+#include "dlavp/models/bus/range.h"
 #include "dlavp/models/nvdla/core/executor.h"
 
 namespace dlavp::core {
