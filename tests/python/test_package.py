@@ -99,7 +99,9 @@ def test_runs_from_threads_agree() -> None:
 
 def test_long_work_shows_progress_and_ctrl_c_leaves_nothing() -> None:
     script = f"""
-import dlavp, numpy
+import dlavp, numpy, signal
+# A shell starts background jobs with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 x = numpy.ones((50000, 1, 28, 28), "u1")
 try:
     dlavp.run({str(MODEL)!r}, {QUICK!r}, inputs=x, calibration=x, progress=True, jobs=1)
