@@ -7,6 +7,7 @@
 #include "dlavp/platform/result/result_json.h"
 #include "dlavp/platform/workloads/network/trial_runs.h"
 #include "dlavp/support/digest.h"
+#include "dlavp/support/error.h"
 #include "dlavp/support/table.h"
 
 namespace dlavp::platform {

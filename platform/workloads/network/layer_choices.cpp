@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dlavp/firmware/loadable/host/layers.h"
+#include "dlavp/platform/workloads/network/plan.h"
 #include "dlavp/support/error.h"
 #include "dlavp/support/text.h"
 
