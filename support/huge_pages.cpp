@@ -1,17 +1,19 @@
 #include "dlavp/support/huge_pages.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <memory>
 
 namespace dlavp {
 
 void prefer_huge_pages(std::span<std::uint8_t> bytes) {
-    constexpr std::size_t huge_page = 2 << 20;
     void* first = bytes.data();
     std::size_t room = bytes.size();
-    if (std::align(huge_page, huge_page, first, room) == nullptr) return;
-    madvise(first, room - room % huge_page, MADV_HUGEPAGE);  // only advice, so failing does no harm
+    if (std::align(huge_page_bytes, huge_page_bytes, first, room) == nullptr) return;
+    madvise(first, room - room % huge_page_bytes, MADV_HUGEPAGE);  // only advice, so failing does no harm
 }
 
 std::vector<std::uint8_t> room_in_huge_pages(std::size_t size) {
@@ -19,6 +21,17 @@ std::vector<std::uint8_t> room_in_huge_pages(std::size_t size) {
     bytes.reserve(size);
     prefer_huge_pages({bytes.data(), size});
     return bytes;
+}
+
+void start_heap_in_huge_pages() {
+    constexpr int reserve = 64 << 20;
+    constexpr int largest_on_heap = 32 << 20;  // This is the most that glibc allows, and reaches by itself in long runs.
+    mallopt(M_TOP_PAD, reserve);
+    mallopt(M_MMAP_THRESHOLD, largest_on_heap);
+    auto* const first = static_cast<std::uint8_t*>(sbrk(0));
+    void* volatile const grown = std::malloc(largest_on_heap / 2);
+    std::free(grown);
+    prefer_huge_pages({first, static_cast<std::uint8_t*>(sbrk(0))});
 }
 
 }  // namespace dlavp

@@ -103,7 +103,8 @@ void encode_cacc(const arch::Config& config, const arch::Convolution& conv, Sett
           LINE_PACKED(one_position) | SURF_PACKED(one_position), CLIP_TRUNCATE(conv.clip_shift));
 }
 
-void encode_stream(const arch::Sdp& sdp, const arch::StageFields& fields, Settings& s) {
+// The functions that take a stage's fields are inlined, so that shifts and masks are constants.
+[[gnu::always_inline]] inline void encode_stream(const arch::Sdp& sdp, const arch::StageFields& fields, Settings& s) {
     const arch::OperandStream& stream = (sdp.*fields.stage).stream;
     const arch::StreamFields& f = fields.stream;
     if (!stream.enabled) return s.add(f.disable(true));
@@ -132,7 +133,7 @@ void encode_sdp_reader(const arch::Sdp& sdp, bool fed, Settings& s) {
 }
 
 /// Also the operands that come from registers. `last_step` is the bypass of the ReLU or the table.
-void encode_stage_switches(const arch::SdpStage& stage, const arch::StageFields& f, arch::RegisterValue last_step,
+[[gnu::always_inline]] inline void encode_stage_switches(const arch::SdpStage& stage, const arch::StageFields& f, arch::RegisterValue last_step,
                            Settings& s) {
     s.add(f.bypass(!stage.enabled) | f.alu.bypass(!stage.alu.enabled) | f.alu_op(stage.alu_op) |
           f.mul.bypass(!stage.mul.enabled) | f.prelu(stage.prelu) | last_step);
@@ -140,7 +141,7 @@ void encode_stage_switches(const arch::SdpStage& stage, const arch::StageFields&
     if (stage.mul.enabled && !stage.mul.from_memory) s.add(f.mul.value(stage.mul.value));
 }
 
-void encode_plain_stage(const arch::SdpStage& stage, const arch::StageFields& f, arch::Field alu_shift,
+[[gnu::always_inline]] inline void encode_plain_stage(const arch::SdpStage& stage, const arch::StageFields& f, arch::Field alu_shift,
                         arch::Field relu_bypass, Settings& s) {
     encode_stage_switches(stage, f, relu_bypass(!stage.relu), s);
     if (!stage.enabled) return;

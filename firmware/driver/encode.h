@@ -13,8 +13,10 @@ public:
     static constexpr uint32_t capacity = 340;
 
     template <typename... Values>
-    void add(Values... values) {
-        ((values_[count_++] = values), ...);
+    [[gnu::always_inline]] void add(Values... values) {
+        arch::RegisterValue* next = values_ + count_;
+        count_ += sizeof...(values);
+        ((*next++ = values), ...);
     }
     void clear() { count_ = 0; }
     const arch::RegisterValue* begin() const { return values_; }

@@ -23,6 +23,14 @@ inline void require(bool sound, const char* why) {
 #endif
 }
 
+template <typename T, uint32_t alignment>
+T copy_of(const uint8_t* first) {
+    struct [[gnu::may_alias]] alignas(alignment) Raw {
+        uint8_t bytes[sizeof(T)];
+    };
+    return __builtin_bit_cast(T, *reinterpret_cast<const Raw*>(first));
+}
+
 /// Bytes of a little-endian file, with every access checked and none assumed to be aligned.
 struct ByteSpan {
     const uint8_t* data = nullptr;
@@ -36,9 +44,12 @@ struct ByteSpan {
 
     template <typename T>
     T get(uint64_t offset = 0) const {
-        T value;
-        __builtin_memcpy(static_cast<void*>(&value), part(offset, sizeof value).data, sizeof value);
-        return value;
+        const uint8_t* first = part(offset, sizeof(T)).data;
+        // The firmware can copy whole words only from where it knows them to be aligned.
+        if (reinterpret_cast<uintptr_t>(first) % alignof(T) == 0) [[likely]] {
+            return copy_of<T, alignof(T)>(first);
+        }
+        return copy_of<T, 1>(first);
     }
     template <typename T>
     T element(uint32_t index) const {

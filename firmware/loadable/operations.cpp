@@ -20,6 +20,13 @@ arch::Padding padding_from(const uint8_t (&p)[4]) { return {p[0], p[1], p[2], p[
 arch::Size size_from(const uint16_t (&s)[3]) { return {s[0], s[1], s[2]}; }
 arch::StripWidths widths_from(const uint16_t (&w)[3]) { return {w[0], w[1], w[2]}; }
 
+bool is_in_memory(const wire::Cube& cube) { return cube.place != wire::Place::engine; }
+
+arch::Size size_of(const wire::Cube& cube) {
+    require(cube.width != 0 && cube.height != 0 && cube.channels != 0, "a data cube is empty");
+    return {cube.width, cube.height, cube.channels};
+}
+
 /// One operation's records.
 struct Records {
     const Source& source;
@@ -31,15 +38,16 @@ struct Records {
     wire::Refinement refinement() const { return surface.get<wire::Refinement>(wire::refinement_offset); }
 
     wire::Cube stored(uint32_t index) const {
-        if (!source.old_layout) return surface.element<wire::Cube>(index);
+        return source.old_layout ? stored_without_offset(index) : surface.element<wire::Cube>(index);
+    }
+
+    wire::Cube stored_without_offset(uint32_t index) const {
         const ByteSpan record = surface.from(index * cube_bytes());
         wire::Cube cube{record.get<wire::Place>(), record.element<int16_t>(1)};
         const ByteSpan rest = record.part(sizeof(uint32_t), cube_bytes() - sizeof(uint32_t));
         __builtin_memcpy(reinterpret_cast<uint8_t*>(&cube) + sizeof cube - rest.size, rest.data, rest.size);
         return cube;
     }
-
-    bool in_memory(uint32_t index) const { return stored(index).place != wire::Place::engine; }
 
     /// The descriptor says which port an access takes, whatever the memory entry's domain.
     arch::Location location(uint32_t place, int16_t slot, uint32_t offset) const {
@@ -48,24 +56,17 @@ struct Records {
         return {sram ? arch::Ram::sram : arch::Ram::dram, slots.location(slot, offset).address};
     }
 
-    arch::Location location(uint32_t index) const {
-        const wire::Cube cube = stored(index);
+    arch::Location location(const wire::Cube& cube) const {
         return location(static_cast<uint32_t>(cube.place), cube.slot, cube.offset);
     }
 
-    arch::Size size(uint32_t index) const {
-        const wire::Cube cube = stored(index);
-        require(cube.width != 0 && cube.height != 0 && cube.channels != 0, "a data cube is empty");
-        return {cube.width, cube.height, cube.channels};
+    arch::Cube placed(const wire::Cube& cube) const {
+        return {location(cube), size_of(cube), cube.line_stride, cube.surface_stride};
     }
 
-    arch::Cube cube(uint32_t index) const {
-        const wire::Cube cube = stored(index);
-        return {location(index), size(index), cube.line_stride, cube.surface_stride};
-    }
-
-    arch::Cube cube_or_size(uint32_t index) const {
-        return in_memory(index) ? cube(index) : arch::Cube{{}, size(index)};
+    arch::Cube cube(uint32_t index) const { return placed(stored(index)); }
+    arch::Cube placed_or_size(const wire::Cube& cube) const {
+        return is_in_memory(cube) ? placed(cube) : arch::Cube{{}, size_of(cube)};
     }
 };
 
@@ -89,18 +90,20 @@ void read_image(const Records& records, const wire::Convolution& op, arch::Convo
     kernel = {kernel.channels / conv.input.size.channels, kernel.height, conv.input.size.channels};
 }
 
-void read_weights(const Records& records, const wire::Convolution& op, arch::Weights& weights) {
+void read_weights(const Records& records, const wire::Convolution& op, arch::Convolution& conv) {
+    arch::Weights& weights = conv.weights;
     const wire::Cube stored = records.stored(wire::conv_weights);
-    if (stored.slot != wire::none || op.reuse_weights == 0) weights.at = records.location(wire::conv_weights);
+    if (stored.slot != wire::none || op.reuse_weights == 0) weights.at = records.location(stored);
     weights.kernel = size_from(op.extended_kernel);
     require(weights.kernel.positions() != 0 && weights.kernel.channels != 0, "a convolution's kernel is empty");
-    weights.kernels = records.size(wire::conv_output).channels;
+    weights.kernels = conv.output.channels;
     weights.bytes = stored.bytes;
     weights.compressed = op.compressed != 0;
     if (!weights.compressed) return;
-    weights.group_sizes_address = records.location(wire::conv_group_sizes).address;
-    weights.mask_address = records.location(wire::conv_mask).address;
-    weights.mask_bytes = records.stored(wire::conv_mask).bytes;
+    weights.group_sizes_address = records.location(records.stored(wire::conv_group_sizes)).address;
+    const wire::Cube mask = records.stored(wire::conv_mask);
+    weights.mask_address = records.location(mask).address;
+    weights.mask_bytes = mask.bytes;
 }
 
 void read_convolution(const Records& records, arch::Convolution& conv) {
@@ -122,11 +125,11 @@ void read_convolution(const Records& records, arch::Convolution& conv) {
             .batches = op.batches,
             .buffer = {op.data_banks, op.weight_banks, op.entries_per_slice, op.fetch_grain, op.release_slices,
                        op.reuse_data != 0, op.reuse_weights != 0, op.keep_data != 0, op.keep_weights != 0},
-            .output = records.size(wire::conv_output),
+            .output = size_of(records.stored(wire::conv_output)),
             .clip_shift = op.output_converter.shift};
     conv.input.batch_stride = op.batch_stride;
     if (conv.winograd) conv.extended_input = size_from(op.extended_input);
-    read_weights(records, op, conv.weights);
+    read_weights(records, op, conv);
     if (conv.from_image) read_image(records, op, conv);
 
     const uint32_t packed_line = conv.input.size.width * records.source.config.memory_atom;
@@ -159,12 +162,12 @@ wire::StageRefinement implied_refinement(const wire::SdpStage& op, bool element_
             .stream_use = static_cast<uint8_t>(use)};
 }
 
-void read_stage(const Records& records, const wire::SdpStage& op, wire::SdpCube cube, arch::SdpStage& stage) {
+void read_stage(const Records& records, const wire::SdpStage& op, const wire::Refinement& refinement, wire::SdpCube cube, arch::SdpStage& stage) {
     stage = {};
     if (op.enabled == 0) return;
     const bool element_wise = cube == wire::sdp_ew;
     const wire::StageRefinement more =
-        records.source.ours ? records.refinement().stages[cube - wire::sdp_bs] : implied_refinement(op, element_wise);
+        records.source.ours ? refinement.stages[cube - wire::sdp_bs] : implied_refinement(op, element_wise);
     const auto unit = [&](uint8_t which, uint8_t from_memory, int32_t value, uint8_t shift, const wire::Converter& c) {
         const bool convert = element_wise && c.enabled != 0;
         return arch::SdpUnit{(op.units & which) != 0,
@@ -187,7 +190,7 @@ void read_stage(const Records& records, const wire::SdpStage& op, wire::SdpCube 
                     enumerator(more.stream_use, arch::OperandUse::both, "an SDP stage's operands have no use"),
                     arch::element_bytes(precision_from(op.operand_precision)),
                     op.operands == wire::Operands::per_element,
-                    records.location(cube),
+                    records.location(stored),
                     stored.line_stride,
                     stored.surface_stride,
                     more.batch_stride};
@@ -200,9 +203,11 @@ void read_sdp(const Records& records, arch::Sdp& sdp, Operation& operation) {
     sdp.output_precision = precision_from(op.output_precision);
     sdp.precision = records.source.ours ? precision_from(refinement.sdp_precision)
                                         : usual_precision(sdp.input_precision, sdp.output_precision);
-    sdp.input = records.cube_or_size(wire::sdp_input);
+    const wire::Cube input = records.stored(wire::sdp_input);
+    const wire::Cube output = records.stored(wire::sdp_output);
+    sdp.input = records.placed_or_size(input);
     sdp.input.batch_stride = refinement.input_batch_stride;
-    sdp.output = records.cube_or_size(wire::sdp_output);
+    sdp.output = records.placed_or_size(output);
     sdp.output.size = sdp.input.size;
     sdp.output.batch_stride = op.batch_stride;
     sdp.batches = op.batches;
@@ -210,12 +215,12 @@ void read_sdp(const Records& records, arch::Sdp& sdp, Operation& operation) {
     sdp.nan_to_zero = refinement.nan_to_zero != 0;
     sdp.count_events = refinement.count_events != 0;
     sdp.converter = converter_from(op.converter);
-    read_stage(records, op.stages[0], wire::sdp_bs, sdp.bs);
-    read_stage(records, op.stages[1], wire::sdp_bn, sdp.bn);
-    read_stage(records, op.stages[2], wire::sdp_ew, sdp.ew);
+    read_stage(records, op.stages[0], refinement, wire::sdp_bs, sdp.bs);
+    read_stage(records, op.stages[1], refinement, wire::sdp_bn, sdp.bn);
+    read_stage(records, op.stages[2], refinement, wire::sdp_ew, sdp.ew);
 
-    operation.fed = !records.in_memory(wire::sdp_input);
-    operation.feeds = !records.in_memory(wire::sdp_output) && !sdp.compares();
+    operation.fed = !is_in_memory(input);
+    operation.feeds = !is_in_memory(output) && !sdp.compares();
     operation.lut = op.lut;
 }
 
@@ -223,8 +228,9 @@ void read_pdp(const Records& records, arch::Pdp& pdp, Operation& operation) {
     const auto op = records.operation.get<wire::Pdp>();
     require(op.kernel_minus_one[0] < 8 && op.kernel_minus_one[1] < 8, "a pooling window is larger than 8");
     const bool filters = records.source.ours && records.source.config.depthwise_macs != 0;
+    const wire::Cube input = records.stored(wire::plain_input);
     pdp = {.precision = precision_from(op.precision),
-           .input = records.cube_or_size(wire::plain_input),
+           .input = records.placed_or_size(input),
            .output = records.cube(wire::plain_output),
            .method = enumerator(op.method, filters ? arch::PoolMethod::depthwise : arch::PoolMethod::min,
                                 "a pooling has an unknown method"),
@@ -236,14 +242,14 @@ void read_pdp(const Records& records, arch::Pdp& pdp, Operation& operation) {
            .output_widths = widths_from(op.output_widths)};
     for (uint32_t i = 0; i < arch::Pdp::pad_multiples; ++i) pdp.pad_values[i] = op.pad_values[i];
     pdp.reciprocal = {usual_reciprocal(pdp.precision, pdp.kernel.x), usual_reciprocal(pdp.precision, pdp.kernel.y)};
-    operation.fed = !records.in_memory(wire::plain_input);
+    operation.fed = !is_in_memory(input);
     if (!records.source.ours) return;
     const wire::Refinement refinement = records.refinement();
     pdp.reciprocal = {refinement.reciprocal[0], refinement.reciprocal[1]};
     pdp.nan_to_zero = refinement.nan_to_zero != 0;
     if (!pdp.is_depthwise()) return;
     const int8_t* limits = refinement.depthwise;
-    pdp.depthwise = {records.location(wire::depthwise_filters), limits[0], limits[1], limits[2]};
+    pdp.depthwise = {records.location(records.stored(wire::depthwise_filters)), limits[0], limits[1], limits[2]};
 }
 
 void read_cdp(const Records& records, arch::Cdp& cdp, Operation& operation) {

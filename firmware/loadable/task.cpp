@@ -50,11 +50,18 @@ Table Slots::entry(int32_t slot) const {
     return addresses_[slots_.element<uint16_t>(slot)];
 }
 
-arch::Location Slots::location(int32_t slot, uint32_t offset) const {
+Slots::Resolved Slots::resolve(int32_t slot) const {
     const Table address = entry(slot);
     const auto start = address.get<uint64_t>(AddressField::offset);
-    require(start <= UINT32_MAX - offset, "an offset is beyond 4 GiB");
-    return placement_.location(address.get<uint16_t>(AddressField::memory)) + (start + offset);
+    require(start <= UINT32_MAX, "an offset is beyond 4 GiB");
+    return {slot, static_cast<uint32_t>(start), placement_.location(address.get<uint16_t>(AddressField::memory)) + start};
+}
+
+arch::Location Slots::location(int32_t slot, uint32_t offset) const {
+    Resolved& resolved = recent_[static_cast<uint32_t>(slot) % recent_slots];
+    if (resolved.slot != slot || slot == wire::none) resolved = resolve(slot);
+    require(resolved.start <= UINT32_MAX - offset, "an offset is beyond 4 GiB");
+    return resolved.at + offset;
 }
 
 ByteSpan Slots::content(int32_t slot) const {

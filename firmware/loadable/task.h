@@ -61,11 +61,22 @@ public:
     ByteSpan content(int32_t slot) const;
 
 private:
+    static constexpr uint32_t recent_slots = 8;
+
+    struct Resolved {
+        int32_t slot = wire::none;
+        uint32_t start = 0;  ///< This counts from the start of its memory entry.
+        arch::Location at{};
+    };
+
     Table entry(int32_t slot) const;
+    Resolved resolve(int32_t slot) const;
 
     const List& addresses_;
     const Placement& placement_;
     ByteSpan slots_{};
+    /// Reading the container takes hundreds of instructions, and most descriptors use the same few slots.
+    mutable Resolved recent_[recent_slots] = {};
 };
 
 /// What one engine does for a hardware layer, and how that joins the others.

@@ -44,35 +44,46 @@ class KnownRegisters {
 public:
     static constexpr uint32_t nobody = UINT32_MAX;
 
-    void forget() { memset(writers_, 0xff, sizeof writers_); }
-    void next_operation(arch::Unit unit) { turn_[index_of(unit)] ^= 1; }
+    struct Entry {
+        uint32_t bits;
+        uint32_t writer;  ///< This is the latest operation that needed the bits, or `nobody` if they have to be written.
+    };
 
-    /// Notes that the operation of this order needs the value. Returns the latest one that needed the same, or `nobody`
-    /// if it has to be written.
-    uint32_t learn(arch::RegisterValue value, uint32_t order) {
-        const uint32_t unit = index_of(value.reg.unit);
-        const uint32_t word = value.reg.offset / sizeof(uint32_t);
-        uint32_t& writer = writers_[unit][turn_[unit]][word];
-        uint32_t& bits = bits_[unit][turn_[unit]][word];
-        const uint32_t earlier = bits == value.bits ? writer : nobody;
-        writer = order;
-        bits = value.bits;
-        return earlier;
+    void forget() {
+        memset(entries_, 0xff, sizeof entries_);
+        for (uint32_t unit = 0; unit < arch::unit_count; ++unit) present_[unit] = entries_[unit][0];
     }
+
+    void next_operation(arch::Unit unit) {
+        auto& groups = entries_[index_of(unit)];
+        Entry*& present = present_[index_of(unit)];
+        present = present == groups[0] ? groups[1] : groups[0];
+    }
+
+    Entry& operator[](arch::Register reg) { return present_[index_of(reg.unit)][reg.offset / sizeof(uint32_t)]; }
 
 private:
     static constexpr uint32_t words = 64;
 
-    uint8_t turn_[arch::unit_count];
-    uint32_t writers_[arch::unit_count][2][words];
-    uint32_t bits_[arch::unit_count][2][words];
+    Entry* present_[arch::unit_count];
+    Entry entries_[arch::unit_count][2][words];
 };
 
 // Too large for the stack.
 KnownRegisters known_registers;
 driver::Settings settings;
 arch::Job job;
+Write needed_writes[driver::Settings::capacity];
 Write omitted_writes[driver::Settings::capacity];
+
+/// Allocations of one alignment are adjacent on the heap.
+template <typename T>
+Array<T> keep(const T* first, const T* end) {
+    const auto count = static_cast<uint32_t>(end - first);
+    const Array<T> kept{static_cast<T*>(dlavp_allocate(count * sizeof(T), alignof(T))), count};
+    for (T& item : kept) new (&item) T(*first++);
+    return kept;
+}
 
 class SchedulePreparer {
 public:
@@ -151,7 +162,7 @@ private:
         if (described.engine == Engine::bdma) {
             operation.writes = store_all_writes();
         } else {
-            store_changes(operation);
+            suspendable_ ? store_changes<true>(operation) : store_changes<false>(operation);
         }
     }
 
@@ -159,31 +170,31 @@ private:
         return {base_ + register_address(config_, value.reg), value.bits};
     }
 
-    /// Allocations of one alignment are adjacent, so an array can grow at the end of the heap.
-    static void append(Array<Write>& writes, Write write) {
-        make_array<Write>(1)[0] = write;
-        ++writes.count;
-    }
-
     Array<Write> store_all_writes() const {
-        Array<Write> writes = make_array<Write>(0);
-        for (const arch::RegisterValue& value : settings) append(writes, write_of(value));
-        return writes;
+        Write* needed = needed_writes;
+        for (const arch::RegisterValue& value : settings) *needed++ = write_of(value);
+        return keep(needed_writes, needed);
     }
 
+    template <bool suspendable>
     void store_changes(driver::Operation& operation) const {
-        operation.writes = make_array<Write>(0);
+        const uint32_t order = operation.order;
+        Write* needed = needed_writes;
+        Write* omitted = omitted_writes;
         for (const arch::RegisterValue& value : settings) {
-            const uint32_t writer = known_registers.learn(value, operation.order);
-            // Constants are written even if they happen to repeat, so that calibration moves no cycle.
-            if (writer == KnownRegisters::nobody || driver::holds_constants(value.reg)) {
-                append(operation.writes, write_of(value));
-            } else if (suspendable_) {
-                omitted_writes[operation.omitted++] = write_of(value);
-                if (writer < operation.relies_on) operation.relies_on = writer;
+            KnownRegisters::Entry& known = known_registers[value.reg];
+            if (known.bits != value.bits || known.writer == KnownRegisters::nobody) [[unlikely]] {
+                *needed++ = write_of(value);
+                // Constants are written even if they happen to repeat, so that calibration moves no cycle.
+                known = {value.bits, driver::holds_constants(value.reg) ? KnownRegisters::nobody : order};
+            } else if (suspendable) {
+                *omitted++ = write_of(value);
+                if (known.writer < operation.relies_on) operation.relies_on = known.writer;
+                known.writer = order;
             }
         }
-        memcpy(make_array<Write>(operation.omitted).items, omitted_writes, operation.omitted * sizeof(Write));
+        operation.writes = keep(needed_writes, needed);
+        if (suspendable) operation.omitted = keep(omitted_writes, omitted).count;
     }
 
     /// The driver reloads a table when this pointer changes, so the latest of each engine is remembered.
@@ -217,8 +228,7 @@ private:
             waiter.waits_left = ++waiter.waits;
             edges[count++] = {&waiter, consumer.event};
         }
-        operation.edges = make_array<driver::Edge>(count);
-        memcpy(operation.edges.items, edges, count * sizeof(driver::Edge));
+        operation.edges = keep(edges, edges + count);
     }
 
     const arch::Config& config_;

@@ -3,6 +3,7 @@
 #include "dlavp/platform/cli/command_line.h"
 #include "dlavp/platform/run/run.h"
 #include "dlavp/platform/worker/workers.h"
+#include "dlavp/support/huge_pages.h"
 #include "dlavp/support/progress.h"
 
 namespace {
@@ -13,6 +14,9 @@ extern "C" void stop_on_interrupt(int signal) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }
+
+/// Page faults would be a third of a small run. This comes before the libraries' constructors, as SystemC's fill 3 MiB.
+[[gnu::section(".preinit_array"), gnu::used]] void (*const prepare_heap)() = dlavp::start_heap_in_huge_pages;
 
 }  // namespace
 

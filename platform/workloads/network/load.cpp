@@ -36,6 +36,12 @@ dlavp_range range_at(std::uint64_t address, std::uint64_t bytes) {
     return {static_cast<std::uint32_t>(address), static_cast<std::uint32_t>(bytes)};
 }
 
+/// The plan lies densely at the start of DRAM, and ends with the boot block.
+std::span<std::uint8_t> used_dram(const Plan& plan, const SocSpec& spec, Soc& soc) {
+    const std::uint64_t bytes = arch::align_up(plan.boot_block - DLAVP_DRAM_BASE, huge_page_bytes);
+    return soc.memory(DLAVP_DRAM_BASE, std::min(bytes, host_dram_bytes(spec)));
+}
+
 /// Each tensor's buffer, and those of its views that lie elsewhere.
 std::vector<dlavp_range> link_copies(const Instance& instance, const std::vector<loadable::StoredTensor>& tensors,
                                      const std::vector<loadable::Buffer>& buffers) {
@@ -69,13 +75,12 @@ dlavp_instance describe_instance(const SocSpec& spec, const Instance& instance, 
 }  // namespace
 
 void load_plan(const Plan& plan, const SocSpec& spec, std::span<const NetworkJob> workloads, Soc& soc) {
+    prefer_huge_pages(used_dram(plan, spec, soc));
     const auto store = [&](std::uint64_t address, std::span<const std::uint8_t> bytes) {
         if (bytes.empty()) return;
         for (const Soc::Side side : {Soc::Side::host, Soc::Side::card}) {
             if (side == Soc::Side::card && !spec.link) return;
-            const std::span<std::uint8_t> memory = soc.memory(address, bytes.size(), side);
-            prefer_huge_pages(memory);
-            std::memcpy(memory.data(), bytes.data(), bytes.size());
+            std::memcpy(soc.memory(address, bytes.size(), side).data(), bytes.data(), bytes.size());
         }
     };
     BootRecords records(plan.boot_block);
