@@ -25,9 +25,12 @@ std::vector<std::uint8_t> room_in_huge_pages(std::size_t size) {
 
 void start_heap_in_huge_pages() {
     constexpr int reserve = 64 << 20;
-    constexpr int largest_on_heap = 32 << 20;  // This is the most that glibc allows, and reaches by itself in long runs.
+    constexpr int largest_on_heap =
+        32 << 20;  // This is the most that glibc allows, and reaches by itself in long runs.
     mallopt(M_TOP_PAD, reserve);
     mallopt(M_MMAP_THRESHOLD, largest_on_heap);
+    // The heap begins at a random address, and what lay before the next whole huge page would be in small ones.
+    sbrk(static_cast<std::intptr_t>(-reinterpret_cast<std::uintptr_t>(sbrk(0)) % huge_page_bytes));
     auto* const first = static_cast<std::uint8_t*>(sbrk(0));
     void* volatile const grown = std::malloc(largest_on_heap / 2);
     std::free(grown);

@@ -133,16 +133,16 @@ void encode_sdp_reader(const arch::Sdp& sdp, bool fed, Settings& s) {
 }
 
 /// Also the operands that come from registers. `last_step` is the bypass of the ReLU or the table.
-[[gnu::always_inline]] inline void encode_stage_switches(const arch::SdpStage& stage, const arch::StageFields& f, arch::RegisterValue last_step,
-                           Settings& s) {
+[[gnu::always_inline]] inline void encode_stage_switches(const arch::SdpStage& stage, const arch::StageFields& f,
+                                                         arch::RegisterValue last_step, Settings& s) {
     s.add(f.bypass(!stage.enabled) | f.alu.bypass(!stage.alu.enabled) | f.alu_op(stage.alu_op) |
           f.mul.bypass(!stage.mul.enabled) | f.prelu(stage.prelu) | last_step);
     if (stage.alu.enabled && !stage.alu.from_memory) s.add(f.alu.value(stage.alu.value));
     if (stage.mul.enabled && !stage.mul.from_memory) s.add(f.mul.value(stage.mul.value));
 }
 
-[[gnu::always_inline]] inline void encode_plain_stage(const arch::SdpStage& stage, const arch::StageFields& f, arch::Field alu_shift,
-                        arch::Field relu_bypass, Settings& s) {
+[[gnu::always_inline]] inline void encode_plain_stage(const arch::SdpStage& stage, const arch::StageFields& f,
+                                                      arch::Field alu_shift, arch::Field relu_bypass, Settings& s) {
     encode_stage_switches(stage, f, relu_bypass(!stage.relu), s);
     if (!stage.enabled) return;
     s.add(f.alu.from_memory(stage.alu.from_memory) | alu_shift(stage.alu.shift),

@@ -162,7 +162,8 @@ wire::StageRefinement implied_refinement(const wire::SdpStage& op, bool element_
             .stream_use = static_cast<uint8_t>(use)};
 }
 
-void read_stage(const Records& records, const wire::SdpStage& op, const wire::Refinement& refinement, wire::SdpCube cube, arch::SdpStage& stage) {
+void read_stage(const Records& records, const wire::SdpStage& op, const wire::Refinement& refinement,
+                wire::SdpCube cube, arch::SdpStage& stage) {
     stage = {};
     if (op.enabled == 0) return;
     const bool element_wise = cube == wire::sdp_ew;

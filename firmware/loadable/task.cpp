@@ -54,7 +54,8 @@ Slots::Resolved Slots::resolve(int32_t slot) const {
     const Table address = entry(slot);
     const auto start = address.get<uint64_t>(AddressField::offset);
     require(start <= UINT32_MAX, "an offset is beyond 4 GiB");
-    return {slot, static_cast<uint32_t>(start), placement_.location(address.get<uint16_t>(AddressField::memory)) + start};
+    return {slot, static_cast<uint32_t>(start),
+            placement_.location(address.get<uint16_t>(AddressField::memory)) + start};
 }
 
 arch::Location Slots::location(int32_t slot, uint32_t offset) const {

@@ -8,7 +8,9 @@ namespace {
 
 /// Calls visit(stored element, index in the tensor). Strides are multiples of the element's size.
 template <typename Element, typename Byte, typename Visit>
-void for_each_stored(const Layout& layout, Byte* stored, Visit visit) {
+void for_each_stored(const Layout& shared_layout, Byte* stored, Visit visit) {
+    // For all the compiler knows, storing a byte changes anything but a local copy.
+    const Layout layout = shared_layout;
     for_each_element(
         layout, [&](uint32_t offset, uint32_t index) { visit(*reinterpret_cast<Element*>(stored + offset), index); });
 }

@@ -46,7 +46,8 @@ public:
 
     struct Entry {
         uint32_t bits;
-        uint32_t writer;  ///< This is the latest operation that needed the bits, or `nobody` if they have to be written.
+        uint32_t
+            writer;  ///< This is the latest operation that needed the bits, or `nobody` if they have to be written.
     };
 
     void forget() {

@@ -125,11 +125,11 @@ std::string source_line(std::vector<char> file, std::uint64_t address) {
 
 ElfImage ElfImage::parse(std::span<const std::uint8_t> bytes, const std::string& name, Isa isa) {
     elf_version(EV_CURRENT);
-    std::vector<char> copy(bytes.begin(), bytes.end());  // libelf may write to it
+    const auto* const first = reinterpret_cast<const char*>(bytes.data());
+    std::vector<char> copy(first, first + bytes.size());  // libelf may write to it
     const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(copy.data(), copy.size()), elf_end);
     const std::uint64_t entry = checked_header(elf.get(), name, isa).e_entry;
-    ElfImage image{
-        name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get()), {bytes.begin(), bytes.end()}};
+    ElfImage image{name, entry, read_segments(elf.get(), bytes, name), read_symbols(elf.get()), std::move(copy)};
     const auto holds_entry = [&](const Segment& segment) { return entry - segment.address < segment.content.size(); };
     if (entry % 2 != 0 || std::none_of(image.segments.begin(), image.segments.end(), holds_entry)) {
         refuse(name, "the entry point {:#x} is not in the file's code; it may be truncated, or lack start-up code",

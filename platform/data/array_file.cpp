@@ -23,6 +23,17 @@ std::size_t column_major_position(const Shape& shape, std::size_t position) {
     return stored;
 }
 
+/// It takes whole blocks without a branch, so that the compiler uses vectors.
+bool are_finite(std::span<const float> values) {
+    constexpr std::size_t block = 64;
+    const auto is_finite = [](float value) { return std::isfinite(value); };
+    unsigned finite = 1;
+    for (; values.size() >= block; values = values.subspan(block)) {
+        for (std::size_t i = 0; i < block; ++i) finite &= static_cast<unsigned>(is_finite(values[i]));
+    }
+    return finite != 0 && std::ranges::all_of(values, is_finite);
+}
+
 }  // namespace
 
 ArrayFile::ArrayFile(DataSource source) : source_(std::move(source)) {
@@ -51,7 +62,7 @@ void ArrayFile::check_sample_size() const {
 Tensor ArrayFile::sample(std::size_t index) const {
     Tensor sample{.shape = sample_shape()};
     const auto size = static_cast<std::size_t>(element_count(sample.shape));
-    sample.values.resize(size);
+    sample.values = std::vector<float>(size);
     const auto stored = [&](std::size_t i) {
         const std::size_t position = index * size + i;
         return array_element(header_, bytes_,
@@ -67,8 +78,8 @@ Tensor ArrayFile::sample(std::size_t index) const {
             sample.values[i] = fits(value) ? static_cast<float>(value) : INFINITY;
         }
     }
-    if (const auto bad = std::ranges::find_if_not(sample.values, fits); bad != sample.values.end()) {
-        const auto i = static_cast<std::size_t>(bad - sample.values.begin());
+    if (!are_finite(sample.values)) {
+        const auto i = static_cast<std::size_t>(std::ranges::find_if_not(sample.values, fits) - sample.values.begin());
         refuse(source_.name, "element {} of sample {} is {}; remove or replace the sample", i, index, stored(i));
     }
     if (file_) file_->release();

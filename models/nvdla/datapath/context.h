@@ -21,7 +21,6 @@ struct Context {
     Scratch<std::uint8_t> pooled{};
     Scratch<std::uint8_t> merged_rows{};
     std::array<Scratch<std::uint8_t>, 3> operands{};
-    Scratch<double> channel_operands{};
     Scratch<std::int16_t> padded_input{};
     Scratch<std::int16_t> filter_tiles{};
     Scratch<std::uint8_t> kernel_block{};
@@ -29,7 +28,6 @@ struct Context {
     Scratch<std::uint32_t> quad_offsets{};
     Scratch<std::uint32_t> piece_offsets{};
     Scratch<double> estimate_terms{};
-    Scratch<float> estimates{};
     Scratch<std::uint8_t> winograd_tiles{};
     Scratch<std::int32_t> winograd_products{};
     Scratch<std::int32_t> sums{};

@@ -30,10 +30,11 @@ void check_job_size(const arch::Config& config, const arch::Job& job) {
 }
 
 /// Fills SDP with one batch, from the convolution or from memory, and sends its result on.
-void run_sdp_batch(Context& context, const arch::Job& job, const Captured& captured, std::uint32_t batch,
+void run_sdp_batch(Context& context, const arch::Job& job, const Captured& captured, Kept kept, std::uint32_t batch,
                    Statistics& statistics) {
     const double largest_element = 1U << (element_bits(job.sdp.input_precision) - 1);
-    SdpLayer layer(context, job.sdp, job.has_conv() ? largest_sum(job.conv) : largest_element, statistics.sdp);
+    SdpLayer layer(context, job.sdp, job.has_conv() ? largest_sum(job.conv) : largest_element, statistics.sdp,
+                   kept.sdp);
     if (job.has_conv()) {
         const auto deliver = [&](std::uint32_t surface, const std::int32_t* sums) {
             layer.process_surface(surface, sums);
@@ -54,7 +55,7 @@ void run_sdp_batch(Context& context, const arch::Job& job, const Captured& captu
     }
 }
 
-void run_sdp(Context& context, const arch::Job& job, const Captured& captured, Statistics& statistics) {
+void run_sdp(Context& context, const arch::Job& job, const Captured& captured, Kept kept, Statistics& statistics) {
     if (job.has_conv()) {
         assert(captured.input && captured.weights);
         assert(job.conv.output.positions() == job.sdp.input.size.positions());
@@ -63,20 +64,34 @@ void run_sdp(Context& context, const arch::Job& job, const Captured& captured, S
         if (!job.conv.buffer.reuse_weights) statistics.conv_weights = captured.weights->specials;
     }
     for (std::uint32_t batch = 0; batch < (job.has_conv() ? job.conv.batches : job.sdp.batches); ++batch) {
-        run_sdp_batch(context, job, captured, batch, statistics);
+        run_sdp_batch(context, job, captured, kept, batch, statistics);
     }
     if (!job.sdp.count_events) statistics.sdp = {};
+}
+
+Statistics run_engines(Context& context, const arch::Job& job, const Captured& captured, Kept kept) {
+    check_job_size(context.config, job);
+    Statistics statistics;
+    if (job.has_sdp()) run_sdp(context, job, captured, kept, statistics);
+    if (job.pipeline == arch::Pipeline::pdp) {
+        const arch::Region input = cube_region(context.config, job.pdp.precision, job.pdp.input);
+        statistics.pdp = run_pdp(context, job.pdp, read_region(context.memory, input, context.input));
+    }
+    if (job.pipeline == arch::Pipeline::cdp) statistics.cdp = run_cdp(context, job.cdp);
+    if (job.pipeline == arch::Pipeline::bdma) run_bdma(context, job.bdma);
+    if (job.pipeline == arch::Pipeline::rubik) run_rubik(context, job.rubik);
+    return statistics;
 }
 
 }  // namespace
 
 struct Datapath::State {
     Context context;
-    Captured kept{};
+    Captured in_cbuf{};
 
     // CDMA fetches after all if it is told to reuse what the layer before did not keep.
     std::shared_ptr<const BufferedInput> capture_input(const arch::Convolution& conv, bool used_at_once) {
-        std::shared_ptr<const BufferedInput> input = std::move(kept.input);
+        std::shared_ptr<const BufferedInput> input = std::move(in_cbuf.input);
         const bool leaves_slices = conv.buffer.keep_data || conv.buffer.release_slices < conv.input.size.height;
         if (conv.buffer.inherited_slices != 0) {
             if (!input) throw SimulationFault("a layer on the model cannot inherit slices from one that ran on RTL");
@@ -85,18 +100,18 @@ struct Datapath::State {
             input = std::make_shared<const BufferedInput>(
                 fetch_input(context.config, context.memory, conv, used_at_once && !leaves_slices));
         }
-        if (leaves_slices) kept.input = input;
+        if (leaves_slices) in_cbuf.input = input;
         return input;
     }
 
     std::shared_ptr<const BufferedWeights> capture_weights(const arch::Convolution& conv, bool used_at_once) {
-        std::shared_ptr<const BufferedWeights> weights = std::move(kept.weights);
+        std::shared_ptr<const BufferedWeights> weights = std::move(in_cbuf.weights);
         if (!conv.buffer.reuse_weights || !weights || !weights->suits(context.config, conv)) {
             check_cube_size(weight_layout(context.config, conv).bytes());
             const bool used_once = used_at_once && !conv.buffer.keep_weights;
             weights = std::make_shared<const BufferedWeights>(fetch_weights(context, conv, used_once));
         }
-        if (conv.buffer.keep_weights) kept.weights = weights;
+        if (conv.buffer.keep_weights) in_cbuf.weights = weights;
         return weights;
     }
 };
@@ -115,31 +130,22 @@ std::shared_ptr<const BufferedWeights> Datapath::capture_weights(const arch::Con
 }
 
 Statistics Datapath::execute(const arch::Job& job, const Captured& captured) {
-    Context& context = state_->context;
-    check_job_size(context.config, job);
-    Statistics statistics;
-    if (job.has_sdp()) run_sdp(context, job, captured, statistics);
-    if (job.pipeline == arch::Pipeline::pdp) {
-        const arch::Region input = cube_region(context.config, job.pdp.precision, job.pdp.input);
-        statistics.pdp = run_pdp(context, job.pdp, read_region(context.memory, input, context.input));
-    }
-    if (job.pipeline == arch::Pipeline::cdp) statistics.cdp = run_cdp(context, job.cdp);
-    if (job.pipeline == arch::Pipeline::bdma) run_bdma(context, job.bdma);
-    if (job.pipeline == arch::Pipeline::rubik) run_rubik(context, job.rubik);
-    return statistics;
+    return run_engines(state_->context, job, captured, {});
 }
 
-Statistics Datapath::run(const arch::Job& job) {
-    if (!job.has_conv()) return execute(job, {});
+Statistics Datapath::run(const arch::Job& job, Kept kept) {
+    if (!job.has_conv()) return run_engines(state_->context, job, {}, kept);
     // One batch is stored before the next is computed.
     const bool at_once = job.conv.batches == 1;
-    return execute(job, {state_->capture_input(job.conv, at_once), state_->capture_weights(job.conv, at_once)});
-}
-
-Statistics Datapath::rerun(const arch::Job& job, std::shared_ptr<const BufferedWeights>& weights) {
-    if (!weights) weights = capture_weights(job.conv);
-    state_->kept.weights = job.conv.buffer.keep_weights ? weights : nullptr;
-    return execute(job, {state_->capture_input(job.conv, job.conv.batches == 1), weights});
+    Captured captured{state_->capture_input(job.conv, at_once)};
+    if (kept.weights == nullptr) {
+        captured.weights = state_->capture_weights(job.conv, at_once);
+    } else {
+        if (!*kept.weights) *kept.weights = capture_weights(job.conv);
+        captured.weights = *kept.weights;
+        state_->in_cbuf.weights = job.conv.buffer.keep_weights ? captured.weights : nullptr;
+    }
+    return run_engines(state_->context, job, captured, kept);
 }
 
 }  // namespace dlavp::datapath

@@ -11,11 +11,19 @@ namespace dlavp::datapath {
 
 struct BufferedInput;
 struct BufferedWeights;
+struct SdpProgram;
 
 /// A convolution's share of CBUF. Each job holds its own, because the next layer may fetch while this one computes.
 struct Captured {
     std::shared_ptr<const BufferedInput> input{};
     std::shared_ptr<const BufferedWeights> weights{};
+};
+
+/// Where a job that runs again and again keeps its constants, as the kernels take them. Each place starts empty, and is
+/// given only if nothing writes to what it is made from.
+struct Kept {
+    std::shared_ptr<const BufferedWeights>* weights = nullptr;
+    std::shared_ptr<const SdpProgram>* sdp = nullptr;
 };
 
 /// The plain kernels define the arithmetic. The vector ones give the same bytes, and hand on what they cannot do.
@@ -36,10 +44,7 @@ public:
     Statistics execute(const arch::Job& job, const Captured& captured);
 
     /// Captures and executes at once.
-    Statistics run(const arch::Job& job);
-    /// The same for a job that runs again and again, while nothing writes to its weights. `weights` starts empty, and
-    /// keeps them as the kernels take them.
-    Statistics rerun(const arch::Job& job, std::shared_ptr<const BufferedWeights>& weights);
+    Statistics run(const arch::Job& job, Kept kept = {});
 
 private:
     struct State;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "dlavp/models/nvdla/datapath/convolution/weights.h"
+#include "dlavp/models/nvdla/datapath/sdp/program.h"
 
 namespace dlavp::datapath {
 namespace {
@@ -47,6 +48,8 @@ private:
     Ends ends_;  ///< None overlaps another.
 };
 
+bool is_sdp_operand(arch::Role role) { return role >= arch::Role::bs_operands && role <= arch::Role::ew_operands; }
+
 void prefetch(const void* first, std::size_t bytes) {
     for (std::size_t i = 0; i < bytes; i += vector_alignment)
         __builtin_prefetch(static_cast<const char*>(first) + i, 0, 2);
@@ -66,7 +69,7 @@ void prefetch_start(const BufferedWeights& weights) {
 
 Repetition::Repetition(const arch::Config& config, Memory& memory, std::vector<CoreJob> jobs,
                        std::span<const arch::Region> changing)
-    : jobs_(std::move(jobs)) {
+    : jobs_(std::move(jobs)), programs_(jobs_.size()) {
     Extents written;
     for (const arch::Region& region : changing) written.add(region);
     for (const CoreJob& each : jobs_) {
@@ -76,14 +79,17 @@ Repetition::Repetition(const arch::Config& config, Memory& memory, std::vector<C
         });
     }
     std::map<Place, std::pair<const arch::Convolution*, KeptWeights*>> known;
-    const auto kept_for = [&](const arch::Job& job) -> KeptWeights* {
+    const auto is_constant = [&](const arch::Job& job, auto matters) {
         bool constant = true;
         for_each_region(config, job, [&](arch::Role role, const arch::Region& region) {
-            constant = constant && !(role == arch::Role::weights && written.touch(region));
+            constant = constant && !(matters(role) && written.touch(region));
         });
-        if (!constant) return nullptr;
+        return constant;
+    };
+    const auto kept_for = [&](const arch::Job& job) -> KeptWeights* {
+        if (!is_constant(job, [](arch::Role role) { return role == arch::Role::weights; })) return nullptr;
         auto& [user, kept] = known[{job.conv.weights.at.ram, job.conv.weights.at.address}];
-        if (user == nullptr || !read_alike(config, *user, job.conv)) kept = &kept_.emplace_back();
+        if (user == nullptr || !read_alike(config, *user, job.conv)) kept = &weights_.emplace_back();
         user = &job.conv;
         return kept;
     };
@@ -91,7 +97,8 @@ Repetition::Repetition(const arch::Config& config, Memory& memory, std::vector<C
     std::vector<KeptWeights*> in_cbuf(cores_.size());
     for (const auto& [core, job] : jobs_) {
         if (job.has_conv() && !job.conv.buffer.reuse_weights) in_cbuf[core] = kept_for(job);
-        weights_.push_back(job.has_conv() ? in_cbuf[core] : nullptr);
+        kept_.push_back({job.has_conv() ? in_cbuf[core] : nullptr,
+                         is_constant(job, is_sdp_operand) ? &programs_[kept_.size()] : nullptr});
     }
 }
 
@@ -100,14 +107,17 @@ void Repetition::run() {
         const auto& [core, job] = jobs_[i];
         // Each address comes from what was fetched a job earlier.
         const auto ahead = [&](std::size_t jobs) {
-            return i + jobs < jobs_.size() && weights_[i + jobs] != nullptr ? weights_[i + jobs]->get() : nullptr;
+            return i + jobs < jobs_.size() && kept_[i + jobs].weights != nullptr ? kept_[i + jobs].weights->get()
+                                                                                 : nullptr;
         };
         if (const BufferedWeights* weights = ahead(3)) prefetch(weights, sizeof *weights);
         if (const BufferedWeights* weights = ahead(2); weights && !weights->blocks.empty())
             prefetch(weights->blocks.data(), sizeof(KernelBlock));
         if (const BufferedWeights* weights = ahead(1)) prefetch_start(*weights);
         if (i + 1 < jobs_.size()) prefetch(&jobs_[i + 1], sizeof(CoreJob));
-        weights_[i] != nullptr ? cores_[core].rerun(job, *weights_[i]) : cores_[core].run(job);
+        if (i + 2 < jobs_.size() && programs_[i + 2]) prefetch(programs_[i + 2].get(), sizeof(SdpProgram));
+        if (i + 1 < jobs_.size() && programs_[i + 1]) __builtin_prefetch(programs_[i + 1]->estimate.gains);
+        cores_[core].run(job, kept_[i]);
     }
 }
 

@@ -15,7 +15,8 @@ struct CoreJob {
     arch::Job job{};
 };
 
-/// Runs the same jobs, in the same order, again and again. Weights that nothing writes to are rearranged only once.
+/// Runs the same jobs, in the same order, again and again. Weights and operands that nothing writes to are rearranged
+/// only once.
 class Repetition {
 public:
     /// Between two runs, others may write to `changing`, and nowhere else.
@@ -28,8 +29,9 @@ private:
     using KeptWeights = std::shared_ptr<const BufferedWeights>;
 
     std::vector<CoreJob> jobs_;
-    std::deque<KeptWeights> kept_;
-    std::vector<KeptWeights*> weights_;  ///< Each job has an entry, which is null unless it has constant weights.
+    std::deque<KeptWeights> weights_;
+    std::vector<std::shared_ptr<const SdpProgram>> programs_;  ///< This and `kept_` have an entry for each job.
+    std::vector<Kept> kept_;
     std::deque<Datapath> cores_;
 };
 

@@ -56,7 +56,7 @@ void convolve(const ConvolutionTask& task) {
     }
     const PaddedShape shape = padded_shape(task.conv, task.input);
     const std::span<std::int16_t> padded = task.context.padded_input.take(shape.elements());
-    pad_input(task.conv, task.input, task.batch, padded.data());
+    pad_input(task.context.simd, task.conv, task.input, task.batch, padded.data());
     if (task.conv.winograd) {
         convolve_winograd(task, shape, padded);
     } else if (task.conv.precision == arch::Precision::fp16) {

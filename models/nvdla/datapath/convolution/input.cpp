@@ -1,7 +1,6 @@
 #include "dlavp/models/nvdla/datapath/convolution/input.h"
 
 #include <array>
-#include <bit>
 #include <numeric>
 #include <vector>
 
@@ -118,24 +117,11 @@ void spread_line(const std::uint8_t* line, std::size_t width, std::size_t lanes,
     }
 }
 
-/// The same for whole atoms of int8. Doubling each byte and shifting it back takes half of what the compiler chooses.
-void spread_atoms(const std::uint8_t* line, std::size_t width, std::size_t lanes, std::size_t channels,
-                  std::int16_t* padded) {
-    using Halves = std::uint64_t __attribute__((vector_size(16)));
-    using Octets = std::int8_t __attribute__((vector_size(16)));
-    using Words = std::int16_t __attribute__((vector_size(16)));
-    for (std::size_t lane = 0; lane < lanes; lane += sizeof(std::uint64_t)) {
-#pragma GCC unroll 4
-        for (std::size_t x = 0; x < width; ++x) {
-            std::uint64_t elements = 0;
-            std::memcpy(&elements, line + x * lanes + lane, sizeof elements);
-            const auto bytes = std::bit_cast<Octets>(Halves{elements, 0});
-            const Octets doubled =
-                __builtin_shufflevector(bytes, bytes, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7);
-            const Words converted = std::bit_cast<Words>(doubled) >> 8;
-            std::memcpy(padded + x * channels + lane, &converted, sizeof converted);
-        }
-    }
+/// Every position has a multiple of `image_lanes` channels, and filling so many at once is quicker.
+void fill_padding(std::int16_t* first, const std::int16_t* end, std::int16_t value) {
+    std::array<std::int16_t, image_lanes> piece;
+    piece.fill(value);
+    for (; first != end; first += piece.size()) std::memcpy(first, piece.data(), sizeof piece);
 }
 
 constexpr std::uint8_t plus_128(std::int64_t value) { return static_cast<std::uint8_t>(value ^ 0x80); }
@@ -234,22 +220,28 @@ PaddedShape padded_shape(const arch::Convolution& conv, const BufferedInput& inp
             std::size_t{input.surfaces} * input.lanes};
 }
 
-void pad_input(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, std::int16_t* padded) {
+void pad_input(const simd::KernelTable* simd, const arch::Convolution& conv, const BufferedInput& input,
+               std::uint32_t batch, std::int16_t* padded) {
     const PaddedShape shape = padded_shape(conv, input);
     const Frame frame(conv, input, shape);
     const std::uint32_t bytes = element_bytes(conv.precision);
-    const auto spread = bytes == 2    ? spread_line<std::int16_t, image_lanes>
-                        : input.image ? spread_line<std::int8_t, image_lanes>
-                                      : spread_atoms;
-    std::fill(padded, padded + shape.index(frame.top, 0), frame.above);
-    std::fill(padded + shape.index(frame.top + frame.height, 0), padded + shape.elements(), frame.above);
+    fill_padding(padded, padded + shape.index(frame.top, 0), frame.above);
+    fill_padding(padded + shape.index(frame.top + frame.height, 0), padded + shape.elements(), frame.above);
+    for (std::size_t y = frame.top; y < frame.top + frame.height && frame.width != shape.width; ++y) {
+        fill_padding(padded + shape.index(y, 0), padded + shape.index(y, frame.left), frame.beside);
+        fill_padding(padded + shape.index(y, frame.left + frame.width), padded + shape.index(y + 1, 0), frame.beside);
+    }
+    if (frame.height == 0) return;
+    std::int16_t* const inside = padded + shape.index(frame.top, frame.left);
+    if (simd != nullptr && bytes == 1 && !input.image) {
+        return simd->widen_atoms({input.line(batch, 0, 0), input.lanes, input.surfaces, input.surface_stride,
+                                  input.line_stride, frame.width, frame.height, inside, shape.index(1, 0)});
+    }
+    const auto spread = bytes == 2 ? spread_line<std::int16_t, image_lanes> : spread_line<std::int8_t, image_lanes>;
     for (std::size_t y = 0; y < frame.height; ++y) {
-        std::int16_t* row = padded + shape.index(frame.top + y, 0);
-        std::fill(row, row + shape.index(0, frame.left), frame.beside);
-        std::fill(row + shape.index(0, frame.left + frame.width), row + shape.index(1, 0), frame.beside);
         for (std::size_t surface = 0; surface < input.surfaces; ++surface) {
             spread(input.line(batch, surface, y), frame.width, input.lanes, shape.channels,
-                   row + shape.index(0, frame.left) + surface * input.lanes);
+                   inside + shape.index(y, 0) + surface * input.lanes);
         }
     }
 }

@@ -54,8 +54,9 @@ struct PaddedShape {
 
 PaddedShape padded_shape(const arch::Convolution& conv, const BufferedInput& input);
 
-/// One batch in that shape.
-void pad_input(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, std::int16_t* padded);
+/// One batch in that shape. `simd` may be null.
+void pad_input(const simd::KernelTable* simd, const arch::Convolution& conv, const BufferedInput& input,
+               std::uint32_t batch, std::int16_t* padded);
 /// For int8 only: each surface in turn, in that shape but with its own channels, and with 128 added to every element.
 void pad_surfaces(const arch::Convolution& conv, const BufferedInput& input, std::uint32_t batch, std::uint8_t* padded);
 

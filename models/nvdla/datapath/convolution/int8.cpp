@@ -14,7 +14,7 @@ VectorInput pad_for_vectors(const ConvolutionTask& task, const arch::Convolution
     const PaddedShape shape = padded_shape(conv, task.input);
     if (context.simd->weight_depth == 2) {
         std::int16_t* padded = context.padded_input.take(shape.elements()).data();
-        pad_input(conv, task.input, task.batch, padded);
+        pad_input(task.context.simd, conv, task.input, task.batch, padded);
         return {padded, shape};
     }
     std::uint8_t* padded = context.input.take(shape.elements()).data();

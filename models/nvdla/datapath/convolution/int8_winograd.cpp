@@ -68,7 +68,7 @@ private:
         const arch::Pair stride = task.conv.stride;
         const PaddedShape shape = padded_shape(task.conv, task.input);
         std::int16_t* padded = context_.padded_input.take(shape.elements()).data();
-        pad_input(task.conv, task.input, task.batch, padded);
+        pad_input(task.context.simd, task.conv, task.input, task.batch, padded);
         simd::WinogradInput input{.x_step = shape.index(0, stride.x),
                                   .y_step = shape.index(stride.y, 0),
                                   .channels = shape.channels * stride.x,

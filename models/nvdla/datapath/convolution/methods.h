@@ -37,7 +37,7 @@ std::int32_t clip_sum(const ConvolutionTask& task, std::int64_t sum);
 
 /// One fp16 atomic operation, before its products are added.
 struct AlignedProducts {
-    static constexpr std::size_t most = 64;
+    static constexpr std::size_t most = simd::most_float_taps;
 
     std::array<std::int32_t, most> products{};
     std::uint32_t coarse_exponent = 0;
@@ -46,11 +46,32 @@ struct AlignedProducts {
 
 AlignedProducts multiply_floats(std::span<const Fp16> weights, std::span<const Fp16> data);
 
-/// Some fp16 kernels side by side, as the vector kernels take them. Those take no NaNs.
-std::vector<simd::BoothWeights> booth_weights(const ConvolutionTask& task, std::uint32_t first, std::uint32_t count);
-bool is_free_of_nans(const ConvolutionTask& task, std::span<const std::int16_t> data);
-/// FloatAccumulator's result for a sum that the vector kernel has kept: ties round away from zero.
-std::int32_t to_fp32_bits(double sum);
+/// The multiplications of one atomic operation.
+struct AtomicOperation {
+    std::vector<std::uint32_t> weights{};  ///< These count within a kernel.
+    std::vector<std::uint32_t> taps{};     ///< These count from a window's corner.
+};
+
+/// An fp16 layer on the vector kernels.
+class FloatMultiplier {
+public:
+    /// The vector kernels take no NaNs.
+    static bool suits(const ConvolutionTask& task, std::span<const std::int16_t> data);
+
+    /// The operations are in the order in which CACC adds them up, and `windows` are where each begins in `data`.
+    FloatMultiplier(const ConvolutionTask& task, std::span<const std::int16_t> data,
+                    std::vector<AtomicOperation> operations, std::vector<std::uint32_t> windows);
+
+    /// Gives CACC's results for the kernels of one surface, by window, by output of a Winograd tile, and by lane.
+    void multiply(std::uint32_t first_kernel, std::uint32_t kernels, std::span<std::int32_t> results);
+
+private:
+    const ConvolutionTask& task_;
+    std::vector<simd::FloatFactor> factors_;
+    std::vector<AtomicOperation> operations_;
+    std::vector<std::uint32_t> windows_;
+    std::vector<double> sums_;
+};
 
 /// Calls fill(first kernel, kernels, zeroed sums) for each output surface, and delivers the sums.
 template <typename Fill>

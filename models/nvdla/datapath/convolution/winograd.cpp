@@ -1,4 +1,6 @@
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "dlavp/models/nvdla/datapath/convolution/methods.h"
 
@@ -100,6 +102,11 @@ TileResults integer_tile(const ConvolutionTask& task, const std::int16_t* data, 
     return {clip_sum(task, sums[0]), clip_sum(task, sums[1]), clip_sum(task, sums[2]), clip_sum(task, sums[3])};
 }
 
+/// Where the i-th product of the cube that begins at channel `first` has its factors, in a tile and in a kernel.
+std::size_t cube_element(std::size_t channels, std::size_t first, std::size_t i) {
+    return i / cube_channels * channels + first + i % cube_channels;
+}
+
 TileResults float_tile(const ConvolutionTask& task, const std::int16_t* data, const std::int16_t* weights) {
     const std::size_t channels = task.conv.weights.kernel.channels;
     std::array<FloatAccumulator, 4> accumulators;
@@ -107,7 +114,7 @@ TileResults float_tile(const ConvolutionTask& task, const std::int16_t* data, co
         std::array<Fp16, AlignedProducts::most> cube_weights;
         std::array<Fp16, AlignedProducts::most> cube_data;
         for (std::size_t i = 0; i < cube_data.size(); ++i) {
-            const std::size_t element = i / cube_channels * channels + first + i % cube_channels;
+            const std::size_t element = cube_element(channels, first, i);
             cube_weights[i] = Fp16::from_bits(weights[element]);
             cube_data[i] = Fp16::from_bits(data[element]);
         }
@@ -126,20 +133,20 @@ TileResults float_tile(const ConvolutionTask& task, const std::int16_t* data, co
     return results;
 }
 
-/// `float_tile` for all the kernels of a surface.
-void float_tiles_with_vectors(const ConvolutionTask& task, const std::int16_t* data,
-                              std::span<const simd::BoothWeights> weights, std::span<TileResults> results) {
-    const std::size_t channels = task.conv.weights.kernel.channels;
-    std::vector<MacFactor> factors(weights.size());
-    for (MacFactor& factor : factors) factor = mac_factor(Fp16::from_bits(*data++));
-    std::array<double, std::size_t{4} * simd::float_kernels> sums{};
-    for (std::size_t first = 0; first + cube_channels <= channels; first += cube_channels) {
-        task.context.simd->accumulate_float_tile(&weights[first], &factors[first], channels, sums.data());
+/// Takes the same steps as `float_tile`.
+FloatMultiplier float_tile_multiplier(const ConvolutionTask& task, std::span<const std::int16_t> tiles) {
+    const std::uint32_t channels = task.conv.weights.kernel.channels;
+    std::vector<AtomicOperation> operations(channels / cube_channels);
+    for (std::size_t cube = 0; cube < operations.size(); ++cube) {
+        for (std::size_t i = 0; i < AlignedProducts::most; ++i)
+            operations[cube].taps.push_back(
+                static_cast<std::uint32_t>(cube_element(channels, cube * cube_channels, i)));
+        operations[cube].weights = operations[cube].taps;
     }
-    for (std::size_t k = 0; k < results.size(); ++k) {
-        for (std::size_t i = 0; i < results[k].size(); ++i)
-            results[k][i] = to_fp32_bits(sums[i * simd::float_kernels + k]);
-    }
+    std::vector<std::uint32_t> windows;
+    for (std::size_t first = 0; first < tiles.size(); first += tile_positions * channels)
+        windows.push_back(static_cast<std::uint32_t>(first));
+    return {task, tiles, std::move(operations), std::move(windows)};
 }
 
 }  // namespace
@@ -148,26 +155,30 @@ void convolve_winograd(const ConvolutionTask& task, const PaddedShape& shape, st
     const arch::Size output = task.conv.output;
     const std::vector<std::int16_t> tiles = transformed_tiles(task.conv, shape, padded);
     const std::size_t tile_elements = tile_positions * task.conv.weights.kernel.channels;
+    const std::size_t tile_count = tiles.size() / tile_elements;
     const std::size_t tiles_across = arch::divide_up(output.width, 2);
     const std::size_t lanes = atom_channels(task.context.config, task.conv.precision);
-    const bool floats = task.conv.precision == arch::Precision::fp16;
-    const bool vectors = floats && task.context.simd != nullptr && is_free_of_nans(task, tiles);
-    const auto multiply = floats                                         ? float_tile
+    constexpr std::size_t outputs = std::tuple_size_v<TileResults>;
+    const auto multiply = task.conv.precision == arch::Precision::fp16   ? float_tile
                           : task.conv.precision == arch::Precision::int8 ? integer_tile<std::int32_t>
                                                                          : integer_tile<std::int64_t>;
+    std::optional<FloatMultiplier> vectors;
+    if (FloatMultiplier::suits(task, tiles)) vectors.emplace(float_tile_multiplier(task, tiles));
+    std::vector<std::int32_t> results(tile_count * outputs * lanes);
     for_each_output_surface(task, [&](std::uint32_t first, std::uint32_t kernels, std::span<std::int32_t> sums) {
-        const auto recoded = vectors ? booth_weights(task, first, kernels) : std::vector<simd::BoothWeights>{};
-        std::vector<TileResults> results(kernels);
-        for (std::size_t tile = 0; tile < tiles.size() / tile_elements; ++tile) {
-            const std::int16_t* data = &tiles[tile * tile_elements];
-            if (vectors) float_tiles_with_vectors(task, data, recoded, results);
-            for (std::uint32_t k = 0; k < kernels; ++k) {
-                if (!vectors) results[k] = multiply(task, data, &task.weights.values[(first + k) * tile_elements]);
-                for (std::size_t i = 0; i < results[k].size(); ++i) {
-                    const std::size_t y = tile / tiles_across * 2 + i / 2;
-                    const std::size_t x = tile % tiles_across * 2 + i % 2;
-                    if (y < output.height && x < output.width) sums[(y * output.width + x) * lanes + k] = results[k][i];
-                }
+        if (vectors) vectors->multiply(first, kernels, results);
+        for (std::size_t tile = 0; tile < tile_count; ++tile) {
+            std::int32_t* own = &results[tile * outputs * lanes];
+            for (std::uint32_t k = 0; k < kernels && !vectors; ++k) {
+                const TileResults four =
+                    multiply(task, &tiles[tile * tile_elements], &task.weights.values[(first + k) * tile_elements]);
+                for (std::size_t i = 0; i < outputs; ++i) own[i * lanes + k] = four[i];
+            }
+            for (std::size_t i = 0; i < outputs; ++i) {
+                const std::size_t y = tile / tiles_across * 2 + i / 2;
+                const std::size_t x = tile % tiles_across * 2 + i % 2;
+                if (y < output.height && x < output.width)
+                    std::copy_n(own + i * lanes, kernels, &sums[(y * output.width + x) * lanes]);
             }
         }
     });

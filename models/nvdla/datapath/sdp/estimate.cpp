@@ -8,8 +8,7 @@
 namespace dlavp::datapath {
 
 EstimateBuilder::EstimateBuilder(Context& context, std::size_t channels)
-    : context_(context),
-      possible_(channels != 0),
+    : possible_(channels != 0),
       gains_(context.estimate_terms.take(2 * channels).first(channels)),
       biases_(gains_.data() + channels, channels) {
     std::ranges::fill(gains_, 1);
@@ -67,7 +66,7 @@ void EstimateBuilder::note_constant(const simd::SdpStep& step) {
     }
 }
 
-simd::SdpEstimate EstimateBuilder::finish() const {
+simd::SdpEstimate EstimateBuilder::finish(std::vector<float>& terms) const {
     using simd::SdpEstimate;
     constexpr double beyond_int8 = 130;
     constexpr double unit = 1.0 / (1 << SdpEstimate::fraction_bits);
@@ -84,14 +83,14 @@ simd::SdpEstimate EstimateBuilder::finish() const {
     const double shift = SdpEstimate::origin + 0.5 + doubtful * unit / 2;
 
     const std::size_t channels = gains_.size();
-    float* terms = context_.estimates.take(2 * channels).data();
+    terms.resize(2 * channels);
     for (std::size_t c = 0; c < channels; ++c) {
         terms[c] = static_cast<float>(gains_[c] * gain_);
         terms[channels + c] = static_cast<float>(biases_[c] * gain_ + (bias_ + shift));
     }
     const auto limit = [&](double value) { return static_cast<float>(std::clamp<double>(value, -128, 127) + shift); };
-    return {terms,
-            terms + channels,
+    return {terms.data(),
+            &terms[channels],
             residuals_,
             static_cast<float>(residual_gain_),
             limit(limits_.low),

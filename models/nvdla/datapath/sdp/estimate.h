@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "dlavp/models/nvdla/datapath/context.h"
 
@@ -16,7 +17,8 @@ public:
 
     /// Takes the next step, whose operands have nothing of simd::rounder in them.
     void note(const simd::SdpStep& step);
-    simd::SdpEstimate finish() const;
+    /// The estimate points into `terms`.
+    simd::SdpEstimate finish(std::vector<float>& terms) const;
 
 private:
     struct Range {
@@ -28,7 +30,6 @@ private:
     void note_residual(const simd::SdpStep& step);
     void note_constant(const simd::SdpStep& step);
 
-    Context& context_;
     bool possible_;
     bool per_channel_allowed_ = true;
     // The value is (input * gains_[c] + biases_[c]) * gain_ + bias_ + residual * residual_gain_, within `limits_`.

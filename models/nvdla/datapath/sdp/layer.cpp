@@ -1,15 +1,20 @@
 #include "dlavp/models/nvdla/datapath/sdp/layer.h"
 
+#include "dlavp/models/nvdla/datapath/sdp/native_floats.h"
 #include "dlavp/models/nvdla/datapath/transfer.h"
 
 namespace dlavp::datapath {
 
-SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts)
+SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts,
+                   std::shared_ptr<const SdpProgram>* kept)
     : context_(context),
       sdp_(sdp),
       counts_(counts),
       lanes_(atom_channels(context.config, sdp.precision)),
-      positions_(sdp.input.size.positions()) {
+      positions_(sdp.input.size.positions()),
+      program_(kept != nullptr ? *kept : nullptr),
+      output_(context.output.take(sdp_output_region(context.config, sdp).bytes())) {
+    if (program_) return;
     const std::array streams{sdp.bs.stream, sdp.bn.stream, sdp.ew.stream};
     for (std::size_t stage = 0; stage < streams.size(); ++stage) {
         if (!streams[stage].enabled) continue;
@@ -17,7 +22,9 @@ SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, E
         operands_[stage] = {streams[stage], read_region(context.memory, region, context.operands[stage])};
     }
     program_ = make_sdp_program(context, sdp, operands_, input_bound);
-    output_ = context.output.take(sdp_output_region(context.config, sdp).bytes());
+    native_floats_ = context.simd != nullptr && suits_native_floats(sdp, operands_);
+    // A table remembers its results, which would take too much memory for every layer of a network.
+    if (kept != nullptr && program_ && program_->self_contained && !program_->lut) *kept = program_;
 }
 
 simd::SdpSurface SdpLayer::vector_task(std::uint32_t surface) const {
@@ -28,11 +35,12 @@ simd::SdpSurface SdpLayer::vector_task(std::uint32_t surface) const {
 }
 
 void SdpLayer::process_surface(std::uint32_t surface, const std::int32_t* values) {
-    if (program_) {
-        context_.simd->sdp_from_sums(vector_task(surface), values);
-    } else {
-        process_plainly(surface, values);
+    if (program_) return context_.simd->sdp_from_sums(vector_task(surface), values);
+    if (native_floats_ && process_native_floats(sdp_, operands_, surface, values,
+                                                &output_[surface * positions_ * context_.config.memory_atom])) {
+        return;
     }
+    process_plainly(surface, values);
 }
 
 void SdpLayer::process_plainly(std::uint32_t surface, const std::int32_t* values) {

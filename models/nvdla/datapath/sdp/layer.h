@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 
 #include "dlavp/models/nvdla/datapath/context.h"
@@ -11,8 +11,10 @@ namespace dlavp::datapath {
 /// SDP at work on one cube, a surface at a time. It processes an atom's unused channels like the others.
 class SdpLayer {
 public:
-    /// Reads the operands. No integer input will exceed `input_bound` in magnitude.
-    SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts);
+    /// Reads the operands. No integer input will exceed `input_bound` in magnitude. If `kept` is not null, it
+    /// carries the program from one run of the layer to the next, and the operands must not have changed.
+    SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts,
+             std::shared_ptr<const SdpProgram>* kept);
 
     /// `values` holds each position's atom of channels in turn.
     void process_surface(std::uint32_t surface, const std::int32_t* values);
@@ -32,7 +34,8 @@ private:
     std::uint32_t lanes_;
     std::size_t positions_;
     LayerOperands operands_{};
-    std::optional<SdpProgram> program_{};
+    std::shared_ptr<const SdpProgram> program_{};
+    bool native_floats_ = false;
     std::span<std::uint8_t> output_{};
 };
 

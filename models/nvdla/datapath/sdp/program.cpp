@@ -1,5 +1,6 @@
 #include "dlavp/models/nvdla/datapath/sdp/program.h"
 
+#include <cassert>
 #include <cmath>
 #include <utility>
 
@@ -27,12 +28,13 @@ double rounding_shift(std::uint32_t shift) { return std::ldexp(1 + 0x1p-50, -sta
 /// addends are put off until a step needs them, so that several become one.
 class ProgramBuilder {
 public:
-    ProgramBuilder(Context& context, std::size_t channels, std::size_t positions, double input_bound)
+    ProgramBuilder(Context& context, std::size_t channels, std::size_t streamed_units, std::size_t positions,
+                   double input_bound)
         : channels_(channels),
-          free_values_(context.channel_operands.take(6 * channels).data()),
           bound_(input_bound),
           estimate_(context, positions >= least_estimated_positions ? channels : 0) {
         program_.steps.reserve(usual_steps);
+        program_.channel_operands.reserve(streamed_units * channels);
     }
 
     void scale_stage(const arch::SdpStage& stage, const FetchedOperands& operands) {
@@ -69,11 +71,11 @@ public:
         saturate_to_32_bits(false);
     }
 
-    std::optional<SdpProgram> finish() {
-        program_.estimate = estimate_.finish();
+    std::shared_ptr<const SdpProgram> finish() {
+        program_.estimate = estimate_.finish(program_.estimate_terms);
         owed_ += simd::rounder;
         pay();
-        return exact_ ? std::optional(std::move(program_)) : std::nullopt;
+        return exact_ ? std::make_shared<const SdpProgram>(std::move(program_)) : nullptr;
     }
 
 private:
@@ -126,7 +128,7 @@ private:
         } else if (step.per_channel) {
             // It is the latest to have been bound.
             const double change = adds ? std::exchange(owed_, 0) : -owed_;
-            for (double& operand : std::span(free_values_ - channels_, channels_)) operand += change;
+            for (double& operand : std::span(program_.channel_operands).last(channels_)) operand += change;
         } else if (compares) {
             step.constant -= owed_;
         } else if (!step.per_element.bytes) {
@@ -154,13 +156,17 @@ private:
             return std::abs(operand(0));
         }
         if (operands.stream.per_element) {
+            program_.self_contained = false;
             step.per_element = element_stream(unit, operands, is_alu, in_ew);
             const bool wide = operands.stream.operand_bytes == 2;
             return std::max(std::abs(operand(wide ? INT16_MIN : INT8_MIN)),
                             std::abs(operand(wide ? INT16_MAX : INT8_MAX)));
         }
-        const std::span<double> values(free_values_, channels_);
-        step.per_channel = std::exchange(free_values_, free_values_ + channels_);
+        std::vector<double>& all = program_.channel_operands;
+        assert(all.size() + channels_ <= all.capacity());
+        all.resize(all.size() + channels_);
+        const std::span<double> values = std::span(all).last(channels_);
+        step.per_channel = values.data();
         const simd::ElementStream stream = element_stream(unit, operands, is_alu, in_ew);
         double largest = 0;
         for (std::size_t c = 0; c < values.size(); ++c) {
@@ -191,7 +197,6 @@ private:
     }
 
     std::size_t channels_;
-    double* free_values_;
     double bound_;
     EstimateBuilder estimate_;
     double owed_ = 0;  ///< This has yet to be added to every element.
@@ -202,12 +207,14 @@ private:
 
 }  // namespace
 
-std::optional<SdpProgram> make_sdp_program(Context& context, const arch::Sdp& sdp, const LayerOperands& operands,
-                                           double input_bound) {
+std::shared_ptr<const SdpProgram> make_sdp_program(Context& context, const arch::Sdp& sdp,
+                                                   const LayerOperands& operands, double input_bound) {
     constexpr arch::Precision int8 = arch::Precision::int8;
-    if (!context.simd || sdp.precision != int8 || sdp.output_precision != int8) return std::nullopt;
-    if (sdp.count_events || sdp.compares()) return std::nullopt;
-    ProgramBuilder builder(context, arch::align_up(sdp.input.size.channels, context.config.memory_atom),
+    if (!context.simd || sdp.precision != int8 || sdp.output_precision != int8) return nullptr;
+    if (sdp.count_events || sdp.compares()) return nullptr;
+    std::size_t streamed_units = 0;
+    for (const FetchedOperands& stage : operands) streamed_units += stage.bytes.empty() ? 0 : 2;
+    ProgramBuilder builder(context, arch::align_up(sdp.input.size.channels, context.config.memory_atom), streamed_units,
                            sdp.input.size.positions(), input_bound);
     builder.scale_stage(sdp.bs, operands[0]);
     builder.scale_stage(sdp.bn, operands[1]);

@@ -273,47 +273,6 @@ inline void multiply_piece(const BlockProduct& block, std::size_t piece, std::sp
     multiply_panel(product, Panel<piece_lanes>(product.panel, quads.size()));
 }
 
-/// With `taps` of 0 their number is known only at run time, and the weights do not stay in registers.
-template <std::size_t taps>
-HWY_INLINE void multiply_taps(const BlockProduct product, const DiagonalPiece piece, std::size_t lane) {
-    using Tag = Panel<piece_lanes>::Tag;
-    using Element = hwy::MakeUnsigned<Data>;
-    const std::size_t count = taps != 0 ? taps : piece.offsets.size();
-    const auto weight = [&](std::size_t tap)
-                            HWY_ATTR { return hn::LoadU(Tag(), piece.weights + tap * piece_lanes + lane); };
-    hn::Vec<Tag> initial = hn::Zero(Tag());
-    for (std::size_t tap = 0; tap < count && depth == 4; ++tap) initial = initial - hn::ShiftLeft<7>(weight(tap));
-    hn::Vec<Tag> weights[taps + 1];
-    std::size_t offsets[taps + 1];
-#pragma GCC unroll 9
-    for (std::size_t tap = 0; tap != taps; ++tap) {
-        weights[tap] = weight(tap);
-        offsets[tap] = piece.offsets[tap];
-    }
-    std::int32_t* place = piece.sums + lane;
-    for (std::size_t y = 0; y < product.height; ++y) {
-        const Element* window = static_cast<const Element*>(product.input) + y * product.y_step + lane;
-        for (std::size_t x = 0; x < product.width; ++x, window += product.x_step, place += product.position_step) {
-            hn::Vec<Tag> sums = initial;
-#pragma GCC unroll 9
-            for (std::size_t tap = 0; tap < count; ++tap) {
-                // All but the lowest element of each lane are zero, so the weight's sign extension adds nothing.
-                const Element* data = window + (taps != 0 ? offsets[tap] : piece.offsets[tap]);
-                sums = multiply_add(sums, hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<Element, Tag>(), data)),
-                                    taps != 0 ? weights[tap] : weight(tap));
-            }
-            if (HWY_UNLIKELY(product.clip_shift != 0)) sums = clip(sums, product.clip_shift);
-            hn::Store(sums, Tag(), place);
-        }
-    }
-}
-
-inline void multiply_diagonal(const BlockProduct& product, const DiagonalPiece& piece) {
-    for (std::size_t lane = 0; lane < piece_lanes; lane += Panel<piece_lanes>::column_lanes) {
-        piece.offsets.size() == 9 ? multiply_taps<9>(product, piece, lane) : multiply_taps<0>(product, piece, lane);
-    }
-}
-
 /// A tile's multiply-adds without its loads. Where they are not assembly, each sum is also its own operand, so that the
 /// compiler cannot hoist the products.
 inline std::uint64_t multiply_in_registers(std::uint32_t rounds) {

@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>  // before highway.h
 #include <hwy/highway.h>
 
+#include "dlavp/models/nvdla/datapath/simd/depthwise-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/filtering-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/fp16-inl.h"
 #include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
@@ -23,14 +24,14 @@ const KernelTable* kernel_table() {
 #else
     static const KernelTable table {
         .instruction_set = hwy::TargetName(HWY_TARGET), .block_kernels = int8::block_kernels,
-        .weight_depth = int8::depth, .interleave_weights = int8::interleave_weights,
+        .weight_depth = int8::depth, .widen_atoms = int8::widen_atoms, .interleave_weights = int8::interleave_weights,
         .multiply_block = int8::multiply_block, .multiply_piece = int8::multiply_piece,
         .multiply_diagonal = int8::multiply_diagonal, .transform_winograd_input = int8::transform_winograd_input,
         .transform_winograd_products = int8::transform_winograd_products,
 #if HWY_TARGET == HWY_AVX2
         .transform_tiles = int8::transform_tiles, .filter_block = int8::filter_block,
 #endif
-        .accumulate_floats = fp16::accumulate_floats, .accumulate_float_tile = fp16::accumulate_float_tile,
+        .accumulate_floats = fp16::accumulate_floats, .accumulate_float_tiles = fp16::accumulate_float_tiles,
         .sdp_from_sums = sdp::from_sums, .sdp_from_bytes = sdp::from_bytes, .pool_extremes = pdp::extremes,
         .pool_sums = pdp::sums, .multiply_in_registers = int8::multiply_in_registers
     };

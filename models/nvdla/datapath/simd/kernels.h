@@ -33,6 +33,19 @@ struct WeightRows {
     std::size_t position_bytes = 0;
 };
 
+/// Lines of int8 surfaces, and their place in a padded input, where each position has all its channels as int16.
+struct AtomLines {
+    const std::uint8_t* first = nullptr;
+    std::size_t lanes = 0;  ///< It is a power of two, and no less than `piece_lanes`.
+    std::size_t surfaces = 0;
+    std::size_t surface_stride = 0;
+    std::size_t line_stride = 0;
+    std::size_t width = 0;
+    std::size_t height = 0;
+    std::int16_t* padded = nullptr;
+    std::size_t padded_line = 0;  ///< Lines are so many elements apart there.
+};
+
 /// A block of int8 kernels over all output positions.
 struct BlockProduct {
     const void* input = nullptr;  ///< It is padded; see KernelTable::weight_depth.
@@ -87,22 +100,28 @@ struct WinogradProducts {
 
 inline constexpr std::uint32_t float_kernels = 16;
 
-/// One fp16 weight of each kernel. A zero weight is all zeros.
-struct BoothWeights {
-    static constexpr std::uint32_t exponent_offset = 8;
-    using Lanes = std::array<std::uint16_t, float_kernels>;
+inline constexpr std::size_t most_float_taps = 64;
 
-    Lanes significands{};  ///< They are signed, in two's complement.
-    Lanes digits{};        ///< Radix-4 digit i has its magnitude in bits 2i and 2i + 1.
-    /// Bit 2i is set if digit i's row is negative: with positive data, and with negative data.
-    std::array<Lanes, 2> negatives{};
-    /// The coarse exponent plus `exponent_offset`, so that no product with a zero weight is ever the largest.
-    Lanes exponents{};
+/// An element of fp16 data, as MacFactor has it.
+struct FloatFactor {
+    /// A zero has this exponent, so that its product is never the largest.
+    static constexpr std::int16_t absent = -64;
+
+    std::uint16_t significand = 0;
+    std::int16_t signed_significand = 0;
+    std::int16_t coarse_exponent = absent;
+    std::uint16_t negative = 0;
 };
 
-struct FloatTerm {
-    const BoothWeights* weights = nullptr;
-    MacFactor data{};
+/// One atomic operation of `float_kernels` kernels, in many windows of the data. There must be no NaN.
+struct FloatOperation {
+    using Weights = std::array<std::uint16_t, float_kernels>;
+
+    std::span<const std::uint32_t> taps{};  ///< These place each product's element in a window.
+    const Weights* weights = nullptr;       ///< Each tap has an entry.
+    const FloatFactor* data = nullptr;
+    std::span<const std::uint32_t> windows{};
+    double* sums = nullptr;  ///< They go by window and kernel.
 };
 
 /// SDP operands that differ from element to element.
@@ -182,6 +201,7 @@ struct KernelTable {
     /// channel. With 2 the input is int16; with 4 it is bytes, each 128 more than its element.
     std::uint32_t weight_depth = 0;
 
+    void (*widen_atoms)(const AtomLines& lines) = nullptr;
     void (*interleave_weights)(const WeightRows& rows) = nullptr;
     void (*multiply_block)(const BlockProduct& product) = nullptr;
     /// Only one of its pieces, and only some quads: those that have `offsets`.
@@ -195,12 +215,11 @@ struct KernelTable {
     /// Null where minimal filtering would not pay. The input must be padded as for an even width and height.
     void (*transform_tiles)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
     void (*filter_block)(const BlockProduct& product, const FilterTiles& tiles) = nullptr;
-    /// Adds one atomic operation without NaNs to the sums of `float_kernels` kernels, rounded as CACC rounds them.
-    void (*accumulate_floats)(std::span<const FloatTerm> terms, double* sums) = nullptr;
-    /// The same in Winograd mode, for a tile's 16 positions of 4 channels, which lie `stride` apart. `sums` has those
-    /// of each of the 2 x 2 outputs in turn.
-    void (*accumulate_float_tile)(const BoothWeights* weights, const MacFactor* data, std::size_t stride,
-                                  double* sums) = nullptr;
+    /// Adds the operation's results to the sums, rounded as CACC rounds them.
+    void (*accumulate_floats)(const FloatOperation& operation) = nullptr;
+    /// The same in Winograd mode. The taps are a tile's 16 positions of 4 channels, and a window has sums for each of
+    /// the 2 x 2 outputs in turn.
+    void (*accumulate_float_tiles)(const FloatOperation& operation) = nullptr;
     void (*sdp_from_sums)(const SdpSurface& surface, const std::int32_t* input) = nullptr;
     void (*sdp_from_bytes)(const SdpSurface& surface, const std::uint8_t* input) = nullptr;
     void (*pool_extremes)(const PoolLine& line, bool greatest, std::uint8_t* room, std::uint8_t* output) = nullptr;

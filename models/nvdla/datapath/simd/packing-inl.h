@@ -6,12 +6,63 @@
 #define DLAVP_SIMD_PACKING
 #endif
 
+#include <algorithm>
+#include <bit>
+
 #include "dlavp/models/nvdla/datapath/simd/int8-inl.h"
 
-// From stored int8 weights to the blocks that `multiply_block` takes.
+// From stored int8 weights and input to what `multiply_block` takes.
 #if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
 namespace dlavp::datapath::simd::HWY_NAMESPACE::int8 {
+
+HWY_INLINE auto load_piece(const std::uint8_t* piece) {
+    return hn::LoadU(hn::Full64<std::int8_t>(), reinterpret_cast<const std::int8_t*>(piece));
+}
+
+HWY_INLINE void widen_piece(const std::uint8_t* piece, std::int16_t* widened) {
+    const hn::Full128<std::int16_t> words;
+    hn::StoreU(hn::PromoteTo(words, load_piece(piece)), words, widened);
+}
+
+/// Stores two pieces side by side.
+HWY_INLINE void widen_pieces(const std::uint8_t* low, const std::uint8_t* high, std::int16_t* widened) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    const hn::Full256<std::int16_t> words;
+    hn::StoreU(hn::PromoteTo(words, hn::Combine(hn::Full128<std::int8_t>(), load_piece(high), load_piece(low))), words,
+               widened);
+#else
+    widen_piece(low, widened);
+    widen_piece(high, widened + piece_lanes);
+#endif
+}
+
+inline void widen_atoms(const AtomLines& shared_lines) {
+    const AtomLines lines = shared_lines;
+    const std::size_t channels = lines.surfaces * lines.lanes;
+    const std::size_t shift = std::countr_zero(lines.lanes);
+    constexpr std::size_t pair = std::size_t{2} * piece_lanes;
+    for (std::size_t y = 0; y < lines.height; ++y) {
+        const std::uint8_t* line = lines.first + y * lines.line_stride;
+        std::int16_t* padded = lines.padded + y * lines.padded_line;
+        if (channels == piece_lanes) {
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < lines.width * piece_lanes; i += piece_lanes) widen_piece(line + i, padded + i);
+            continue;
+        }
+        const auto piece = [&](std::size_t c) {
+            return line + (c >> shift) * lines.surface_stride + (c & (lines.lanes - 1));
+        };
+        for (std::size_t done = 0; done < channels; done += pair) {
+            // The last pair may repeat a piece.
+            const std::size_t channel = std::min(done, channels - pair);
+            const std::uint8_t* low = piece(channel);
+            const std::uint8_t* high = piece(channel + piece_lanes);
+            for (std::size_t x = 0; x < lines.width; ++x)
+                widen_pieces(low + x * lines.lanes, high + x * lines.lanes, padded + x * channels + channel);
+        }
+    }
+}
 
 using RowTag = hn::Full128<std::uint8_t>;
 using Row = hn::Vec<RowTag>;

@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+
 #include "dlavp/models/nvdla/datapath/simd/kernels.h"
 
 #if HWY_TARGET != HWY_SCALAR
@@ -181,11 +183,10 @@ using FloatTag = hn::CappedTag<float, 16>;
 
 /// The channels of the elements from `element` on.
 HWY_INLINE hn::Vec<FloatTag> load_channels(const SdpSurface& surface, const float* channels, std::size_t element) {
+    const auto at = [&](std::size_t i) { return channels + surface.first_channel + (i & (surface.lanes - 1)); };
+    if constexpr (hn::MaxLanes(FloatTag()) <= piece_lanes) return hn::LoadU(FloatTag(), at(element));
     const hn::Half<FloatTag> half;
-    const auto part = [&](std::size_t i) HWY_ATTR {
-        return hn::LoadU(half, channels + surface.first_channel + (i & (surface.lanes - 1)));
-    };
-    return hn::Combine(FloatTag(), part(element + hn::MaxLanes(half)), part(element));
+    return hn::Combine(FloatTag(), hn::LoadU(half, at(element + hn::MaxLanes(half))), hn::LoadU(half, at(element)));
 }
 
 template <typename T>
@@ -193,12 +194,34 @@ HWY_NOINLINE void settle_doubt(const SdpSurface& surface, const T* input, std::s
     process_batch<least_batch>(surface, input, element);
 }
 
+/// Stores the whole parts of a batch of estimates, less the origin.
+HWY_INLINE void store_estimates(const hn::Vec<hn::RebindToUnsigned<FloatTag>>* bits, std::uint8_t* output) {
+    const auto whole = [&](std::size_t i) HWY_ATTR { return hn::ShiftRight<SdpEstimate::fraction_bits>(bits[i]); };
+#if HWY_TARGET == HWY_AVX2
+    // Highway narrows one vector at a time, which takes three times as many shuffles.
+    constexpr std::uint32_t origin =
+        std::bit_cast<std::uint32_t>(float{SdpEstimate::origin}) >> SdpEstimate::fraction_bits;
+    const auto pair = [&](std::size_t i) HWY_ATTR {
+        return _mm256_sub_epi16(_mm256_packus_epi32(whole(i).raw, whole(i + 1).raw),
+                                _mm256_set1_epi16(static_cast<std::int16_t>(origin)));
+    };
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(output),
+                        _mm256_permutevar8x32_epi32(_mm256_packs_epi16(pair(0), pair(2)), order));
+#else
+    const hn::Rebind<std::uint8_t, FloatTag> bytes;
+    constexpr std::size_t step = hn::MaxLanes(FloatTag());
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < least_batch / step; ++i)
+        hn::StoreU(hn::TruncateTo(bytes, whole(i)) ^ hn::Set(bytes, 0x80), bytes, output + i * step);
+#endif
+}
+
 template <bool has_residuals, typename T>
 HWY_NOINLINE void estimate(const SdpSurface& surface, const T* input) {
     const FloatTag d;
     const hn::RebindToSigned<FloatTag> integers;
     const hn::RebindToUnsigned<FloatTag> words;
-    const hn::Rebind<std::uint8_t, FloatTag> bytes;
     constexpr std::size_t step = hn::MaxLanes(d);
     constexpr std::size_t vectors = least_batch / step;
     const auto floats_at = [&]<typename Element>(const Element* from) HWY_ATTR {
@@ -223,17 +246,17 @@ HWY_NOINLINE void estimate(const SdpSurface& surface, const T* input) {
     for (std::size_t first = 0, end = surface.elements; first < end; first += least_batch) {
         const auto certain = hn::Set(words, line.certain);
         auto least = certain;
+        hn::Vec<decltype(words)> bits[vectors];
 #pragma GCC unroll 8
         for (std::size_t i = 0; i < vectors; ++i) {
             const std::size_t element = first + i * step;
             auto value = hn::MulAdd(floats_at(input + element), gains[i], biases[i]);
             if constexpr (has_residuals)
                 value = hn::MulAdd(floats_at(residuals + element), hn::Set(d, line.residual_gain), value);
-            const auto bits = hn::BitCast(words, hn::Clamp(value, hn::Set(d, line.low), hn::Set(d, line.high)));
-            least = hn::Min(least, bits & certain);
-            const auto plus_128 = hn::TruncateTo(bytes, hn::ShiftRight<SdpEstimate::fraction_bits>(bits));
-            hn::StoreU(plus_128 ^ hn::Set(bytes, 0x80), bytes, output + element);
+            bits[i] = hn::BitCast(words, hn::Clamp(value, hn::Set(d, line.low), hn::Set(d, line.high)));
+            least = hn::Min(least, bits[i] & certain);
         }
+        store_estimates(bits, output + first);
         if (HWY_UNLIKELY(!hn::AllFalse(words, least == hn::Zero(words)))) settle_doubt(surface, input, first);
     }
 }

@@ -90,8 +90,12 @@ void RandomLayer::add_weights(Convolution& conv) {
     const WeightLayout layout = weight_layout(config_, conv);
     conv.weights.bytes = static_cast<std::uint32_t>(stored_weight_bytes(config_, layout));
     conv.weights.at = allocate(conv.weights.bytes);
-    if (!one_in(4)) return;
-    // As in a grouped convolution, with whole blocks of zeros.
+    if (one_in(4)) keep_diagonal(conv);
+}
+
+/// As in a depthwise convolution, with whole blocks of zeros.
+void RandomLayer::keep_diagonal(const Convolution& conv) {
+    const WeightLayout layout = weight_layout(config_, conv);
     for (std::uint32_t k = 0; k < layout.kernels; ++k) {
         for (std::uint32_t i = 0; i < layout.kernel.positions() * layout.kernel.channels; ++i) {
             const std::uint32_t c = i % layout.kernel.channels;

@@ -18,9 +18,12 @@ public:
     arch::Job convolution(bool from_image);
     /// Of stride 1, as most layers of real networks are.
     arch::Job deep_3x3(std::uint32_t channels);
+    arch::Job depthwise_3x3(std::uint32_t channels);
     arch::Job winograd();
     /// SDP as compilers use it: a bias and a scale for each channel, perhaps a residual, and many bits to round off.
     arch::Job requantisation();
+    /// Fp16 SDP with sums, products and ReLUs, on finite values of every size.
+    arch::Job float_scaling();
     /// Stores the same weights again, compressed, and makes the layer use those.
     void compress_weights(arch::Convolution& conv);
     /// Makes the layer pool in strips, if it is wide enough.
@@ -42,6 +45,7 @@ private:
 
     void add_image(arch::Convolution& conv);
     void add_weights(arch::Convolution& conv);
+    void keep_diagonal(const arch::Convolution& conv);
     arch::Sdp plain_sdp(arch::Size size, std::uint32_t batches);
     void add_arithmetic(arch::Sdp& sdp, std::uint32_t input_bits);
     arch::SdpStage stage(arch::Size size, bool ew);

@@ -18,6 +18,41 @@ Job RandomLayer::deep_3x3(std::uint32_t channels) {
     return job;
 }
 
+Job RandomLayer::depthwise_3x3(std::uint32_t channels) {
+    Convolution conv{.input = cube({between(2, 9), between(2, 5), channels}), .padding = {1, 1, 1, 1}};
+    conv.stride = {between(1, 2), between(1, 2)};
+    conv.pad_value = element();
+    conv.weights.kernel = {3, 3, channels};
+    conv.weights.kernels = channels;
+    conv.weights.bytes = static_cast<std::uint32_t>(stored_weight_bytes(config_, weight_layout(config_, conv)));
+    conv.weights.at = allocate(conv.weights.bytes);
+    keep_diagonal(conv);
+    conv.output = {divide_up(conv.input.size.width, conv.stride.x), divide_up(conv.input.size.height, conv.stride.y),
+                   channels};
+    Job job{.pipeline = Pipeline::conv_sdp, .conv = conv, .sdp = plain_sdp(conv.output, 1)};
+    job.sdp.converter.shift = between(0, 9);
+    return job;
+}
+
+Job RandomLayer::float_scaling() {
+    with_nans_ = false;
+    Job made = job(Pipeline::sdp);
+    Sdp& sdp = made.sdp;
+    sdp.count_events = false;
+    sdp.ew = {};
+    for (SdpStage* stage : {&sdp.bs, &sdp.bn}) {
+        stage->alu_op = AluOp::sum;
+        stage->prelu = false;
+    }
+    // A few values, of either sign, often cancel. Any values at all reach the ends of the range.
+    const bool few = one_in(2);
+    for (std::size_t i = 0; i < memory.bytes.size(); i += 2) {
+        const std::uint32_t magnitude = few ? between(0, 3) * 0x1401 : between(0, 0x7bff);
+        memory.store(i, 2, between(0, 1) << 15 | magnitude);
+    }
+    return made;
+}
+
 Job RandomLayer::winograd() {
     Convolution conv{.input_precision = precision_, .precision = precision_, .winograd = true};
     conv.stride = {between(1, 2), between(1, 2)};

@@ -70,6 +70,24 @@ void require_same_for_3x3(std::uint32_t layers) {
     }
 }
 
+/// Writes to `changed` before each of three runs.
+void require_same_when_repeated(FlatMemory& memory, const std::vector<arch::Job>& jobs, arch::Location changed) {
+    const arch::Region changing[] = {{changed, 64}};
+    std::vector<datapath::CoreJob> on_cores;
+    on_cores.reserve(jobs.size());
+    for (const arch::Job& job : jobs) on_cores.push_back({0, job});
+    FlatMemory expected = memory;
+    datapath::Repetition repetition(arch::nv_small, memory, on_cores, changing);
+    for (const int value : {-128, 127, 3}) {
+        for (FlatMemory* each : {&expected, &memory})
+            each->write(changed, std::vector(64, static_cast<std::uint8_t>(value)));
+        repetition.run();
+        for (const arch::Job& job : jobs) datapath::Datapath(arch::nv_small, expected).run(job);
+        const bool same_bytes = memory.bytes == expected.bytes;
+        REQUIRE(same_bytes);
+    }
+}
+
 }  // namespace
 
 TEST_CASE("vector int8 convolution equals plain on every instruction set") {
@@ -113,17 +131,44 @@ TEST_CASE("repeated jobs notice every write to their weights") {
     const bool by_job = GENERATE(true, false);
     if (by_job) other.pdp.output.at = conv.conv.weights.at;
     const arch::Location changed = by_job ? other.pdp.input.at : conv.conv.weights.at;
-    const arch::Region changing[] = {{changed, 64}};
+    require_same_when_repeated(layer.memory, {other, conv}, changed);
+}
 
-    FlatMemory expected = layer.memory;
-    datapath::Repetition repetition(arch::nv_small, layer.memory, {{0, other}, {0, conv}}, changing);
-    for (const int value : {-128, 127, 3}) {
-        for (FlatMemory* memory : {&expected, &layer.memory})
-            memory->write(changed, std::vector(64, static_cast<std::uint8_t>(value)));
-        repetition.run();
-        for (const arch::Job& job : {other, conv}) datapath::Datapath(arch::nv_small, expected).run(job);
-        const bool same_bytes = layer.memory.bytes == expected.bytes;
-        REQUIRE(same_bytes);
+TEST_CASE("repeated jobs notice every write to SDP's operands") {
+    RandomLayer layer(arch::nv_small, arch::Precision::int8, 5);
+    arch::Job sdp = layer.requantisation();
+    sdp.sdp.bn = {};
+    arch::Job other = layer.job(arch::Pipeline::pdp);
+    const bool by_job = GENERATE(true, false);
+    if (by_job) other.pdp.output.at = sdp.sdp.bs.stream.at;
+    const arch::Location changed = by_job ? other.pdp.input.at : sdp.sdp.bs.stream.at;
+    require_same_when_repeated(layer.memory, {other, sdp}, changed);
+}
+
+TEST_CASE("repeated jobs with constant operands take each new input") {
+    for (std::uint32_t seed = 0; seed < 6; ++seed) {
+        RandomLayer layer(arch::nv_small, arch::Precision::int8, seed);
+        const arch::Job first = layer.requantisation();
+        require_same_when_repeated(layer.memory, {first, layer.requantisation()}, first.sdp.input.at);
+    }
+}
+
+TEST_CASE("vector depthwise convolution equals plain on every instruction set") {
+    for (std::uint32_t seed = 0; seed < 36; ++seed) {
+        const arch::Config config = seed % 4 == 3 ? arch::nv_large : arch::nv_small;
+        RandomLayer layer(config, arch::Precision::int8, seed);
+        const arch::Job job = layer.depthwise_3x3(8 * (1 + seed % 3));
+        CAPTURE(seed);
+        require_same_result(config, layer.memory, job);
+    }
+}
+
+TEST_CASE("fp16 SDP in the processor's floats equals plain") {
+    for (std::uint32_t seed = 0; seed < 120; ++seed) {
+        RandomLayer layer(arch::nv_full, arch::Precision::fp16, seed);
+        const arch::Job job = layer.float_scaling();
+        CAPTURE(seed);
+        require_same_result(arch::nv_full, layer.memory, job);
     }
 }
 
