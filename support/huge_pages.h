@@ -14,7 +14,7 @@ void prefer_huge_pages(std::span<std::uint8_t> bytes);
 /// Gives an empty vector with such memory for so many bytes.
 std::vector<std::uint8_t> room_in_huge_pages(std::size_t size);
 
-/// Has `malloc` serve its first 64 MiB from huge pages. It changes the whole process, so only a program may call it.
+/// Has `malloc` serve its first 256 MiB from huge pages. It changes the whole process, so only a program may call it.
 void start_heap_in_huge_pages();
 
 }  // namespace dlavp
