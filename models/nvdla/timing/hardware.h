@@ -6,9 +6,17 @@
 #include "dlavp/models/nvdla/timing/timeline.h"
 
 // The pipeline depths, queue sizes and rates that the timing model is made of. docs/timing.md says where each comes
-// from. Depths are in cycles and are the same in every configuration.
+// from. Depths are in cycles and are the same in every configuration of one design.
 
 namespace dlavp::timing {
+
+/// A depth that differs between NVIDIA's configurable design and the older one of nv_full.
+struct ByDesign {
+    Time configurable = 0;
+    Time older = 0;
+
+    constexpr Time operator()(const arch::Config& config) const { return config.older_design ? older : configurable; }
+};
 
 /// The memory interface, MCIF or CVIF.
 namespace mcif {
@@ -20,13 +28,18 @@ inline constexpr Count queued_requests = 6;
 inline constexpr Time outstanding_turnaround = 3;
 /// From a beat on the port, through the client's FIFO, to its engine. The FIFO's credit travels back meanwhile, and
 /// lets a new request out in the same cycle.
-inline constexpr Time read_path = 14;
+inline constexpr ByDesign read_path{14, 16};
 /// From the acknowledgement of the last write to the done bit.
-inline constexpr Time completion_path = 6;
+inline constexpr ByDesign completion_path{6, 7};
 /// Atoms that PDP_RDMA and CDP_RDMA hold between their FIFO and their engine.
 inline constexpr Count reorder_atoms = 32;
 /// From the enable of an RDMA to its first request.
-inline constexpr Time rdma_start = 20;
+inline constexpr ByDesign rdma_start{20, 22};
+
+/// The longest burst that MCIF arbitrates. The older design cuts it into single beats afterwards.
+constexpr Count dram_burst(const arch::Config& config) {
+    return config.older_design ? config.sram_max_burst : config.max_burst;
+}
 
 /// Beats in the FIFO of a client that takes `bytes_per_cycle`: enough for the design latency, at no more than a
 /// quarter of the port's rate.
@@ -41,7 +54,7 @@ inline constexpr Time group_switch = 4;
 
 namespace cdma {
 /// From the enable to the first request.
-inline constexpr Time start = 22;
+inline constexpr ByDesign start{22, 25};
 /// The handshake in which CDMA and CSC empty CBUF before its banks are divided anew.
 inline constexpr Time bank_change = 6;
 /// CDMA asks for at most this many atoms at a time, and remembers this many requests.
@@ -52,10 +65,10 @@ constexpr Count weight_overshoot(const arch::Config& config) {
     return config.memory_atom == config.atomic_c ? request_atoms : 0;
 }
 /// From a beat on the port to CSC's knowing that it is in CBUF.
-inline constexpr Time weight_path = 12;
-inline constexpr Time feature_path = 24;
+inline constexpr ByDesign weight_path{12, 9};
+inline constexpr ByDesign feature_path{24, 22};
 /// Pixels pass through the packer too.
-inline constexpr Time image_path = 28;
+inline constexpr ByDesign image_path{28, 24};
 /// From then to the done bit.
 inline constexpr Time weight_done = 9;
 inline constexpr Time input_done = 2;
@@ -73,11 +86,6 @@ inline constexpr Time release_path = 25;
 /// From the issue of the last stripe's end to the end of the layer: CSC_SG_DONE_FLUSH.
 inline constexpr Time done_flush = 48;
 
-/// Cycles that the MAC array takes to load a full set of weights. No pass over a stripe is shorter.
-constexpr Count shortest_stripe(const arch::Config& config) {
-    return config.older_design ? config.atomic_k / 2 : config.atomic_k;
-}
-
 /// A stripe of an image must start on a CBUF entry, so it is longer where entries are wide.
 constexpr Count image_stripe(const arch::Config& config) {
     return config.atomic_k * (config.atomic_c >= 4 * config.atomic_k ? 4 : 2);
@@ -86,17 +94,20 @@ constexpr Count image_stripe(const arch::Config& config) {
 
 namespace cacc {
 /// From CSC's issue of an atomic operation, through CBUF, CMAC and the delivery buffer, to SDP.
-inline constexpr Time result_path = 36;
+inline constexpr ByDesign result_path{36, 46};
 /// From a position's leaving to CSC's use of its credit.
 inline constexpr Time credit_path = 2;
 inline constexpr Time done_path = 1;
 
-/// Finished positions that the delivery buffer holds.
-constexpr Count positions(const arch::Config& config) { return csc::image_stripe(config); }
+/// Finished positions that the delivery buffer holds. The older design counts them in words of SDP's width.
+constexpr Count positions(const arch::Config& config, Count kernels_per_group) {
+    constexpr Count older_words = 256;
+    return config.older_design ? older_words * config.sdp_throughput / kernels_per_group : csc::image_stripe(config);
+}
 /// No configuration and mode has more.
 inline constexpr Count most_positions = 256;
 
-/// The buffer is read only once the position before has left, which costs a cycle for each.
+/// Except in the older design, the buffer is read only once the position before has left, which costs a cycle.
 constexpr Time cycles_per_position(const arch::Config& config, Count kernels_per_group) {
     return static_cast<Time>(divide_up(kernels_per_group, config.sdp_throughput) + (config.older_design ? 0 : 1));
 }
@@ -104,7 +115,7 @@ constexpr Time cycles_per_position(const arch::Config& config, Count kernels_per
 
 namespace sdp {
 /// From the input to a write request, with every stage bypassed.
-inline constexpr Time depth = 14;
+inline constexpr ByDesign depth{14, 16};
 /// The part of that before the results go on to PDP and SDP is done.
 inline constexpr Time depth_to_pdp = 9;
 /// The part before EW.
@@ -128,10 +139,10 @@ inline constexpr Count operand_bytes = 4;
 
 namespace pdp {
 /// From the input to a write request, for input from memory, and what PDP adds to SDP's depth.
-inline constexpr Time depth = 18;
+inline constexpr ByDesign depth{18, 22};
 inline constexpr Time depth_after_sdp = 14;
 /// PDP_RDMA has one register more before its FIFO than the other RDMAs.
-inline constexpr Time extra_read_path = 1;
+inline constexpr ByDesign extra_read_path{1, 0};
 /// Beats from SDP that wait at PDP's input when PDP is the slower: a FIFO of four, and a skid register.
 inline constexpr Time input_queue = 6;
 /// The line buffer cannot be read again so soon after a write, which shows when a line has one position.
@@ -141,7 +152,7 @@ inline constexpr Count checked_opening_banks = 6;
 }  // namespace pdp
 
 namespace cdp {
-inline constexpr Time depth = 24;
+inline constexpr ByDesign depth{24, 26};
 /// What the sum of squares adds.
 inline constexpr Time sum_depth = 10;
 /// CDP works through all the channels of this many positions before it moves on.
@@ -149,12 +160,53 @@ inline constexpr Count block_positions = 8;
 /// The sum lags the input by half of the widest window.
 inline constexpr Count lag_channels = 4;
 /// WDMA gathers a block, and then writes it at this many cycles an atom.
-inline constexpr Time write_cycles_per_atom = 2;
+inline constexpr ByDesign write_cycles_per_atom{2, 0.5};
 }  // namespace cdp
 
-/// BDMA and RUBIK, from the documents: a beat a cycle.
-namespace mover {
-inline constexpr Time depth = 8;
-}  // namespace mover
+namespace bdma {
+inline constexpr Count fifo_beats = 245;
+/// From the launch to the first request.
+inline constexpr Time start = 20;
+/// From the input to a write request.
+inline constexpr Time depth = 1;
+}  // namespace bdma
+
+namespace rubik {
+inline constexpr Count fifo_beats = 80;
+/// From the input to a write request, apart from the time that a block spends in the register file.
+inline constexpr Time depth = 5;
+/// The register file holds two blocks. One is 8 positions of an output line when RUBIK contracts, and
+/// otherwise 64 positions of one surface.
+inline constexpr Count blocks = 2;
+inline constexpr Count contracted_positions = 8;
+inline constexpr Count block_positions = 64;
+}  // namespace rubik
+
+/// What only the older design has.
+namespace older {
+inline constexpr const arch::Config& design = arch::nv_full;
+/// Its memory interface cuts every request at multiples of so many atoms, and moves two atoms a beat.
+inline constexpr Count burst_atoms = 8;
+/// The FIFOs of SDP's input and of EW's operands, those of BS and BN, and those of PDP and CDP.
+inline constexpr Count sdp_fifo_beats = 80;
+inline constexpr Count operand_fifo_beats = 160;
+inline constexpr Count pdp_fifo_beats = 61;
+/// Words that the write path takes in before it holds its client up.
+inline constexpr Time write_queue = 8;
+/// No pass over a stripe is shorter, however few kernels there are to load.
+inline constexpr Count shortest_pass = 10;
+/// From a beat on the port to CSC's knowing that it is in CBUF, in Winograd mode.
+inline constexpr Time winograd_path = 33;
+/// SDP's stages have the same depth whichever of their ALU and multiplier they use.
+inline constexpr Time stage_depth = 12;
+inline constexpr Time ew_depth = 9;
+/// What fp16 adds to the depths of CDP, and of PDP when it averages.
+inline constexpr Time cdp_fp16_depth = 19;
+inline constexpr Time pdp_fp16_depth = 19;
+/// A block of more positions fills the FIFOs of CDP's WDMA, and the next waits until its command has left.
+inline constexpr Count cdp_gathered_positions = 6;
+inline constexpr Time cdp_command_wait = 2;
+inline constexpr Time cdp_fp16_command_wait = 3;
+}  // namespace older
 
 }  // namespace dlavp::timing

@@ -94,7 +94,7 @@ void LayerTimer::start_engine() {
     StallCounter& counter = engine_->counter();
     counter.wait_until(enabled_, Stall::host);
     counter.wait_until(free, Stall::earlier_layer);
-    counter.wait_until(rdma_enabled_ + mcif::rdma_start, Stall::pipeline);
+    counter.wait_until(rdma_enabled_ + mcif::rdma_start(config_), Stall::pipeline);
     working_ = true;
 }
 

@@ -15,10 +15,12 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
                  const ConvHandover& before, ConvHandover& after)
     : before_(before),
       after_(after),
-      input_(setup, Client::cdma_data, fetch.regions, fetch.pace, fetch.window),
+      input_(setup, Client::cdma_data, fetch.regions, fetch.pace, fetch.window, fetch.burst),
       weights_(setup, Client::cdma_weight, conv.buffer.reuse_weights ? Regions{} : weight_regions(setup.config, conv),
                1, mcif::outstanding_beats),
-      input_path_(fetch.path) {
+      input_path_(fetch.path),
+      weight_path_(cdma::weight_path(setup.config)),
+      start_(cdma::start(setup.config)) {
     const arch::Config& config = setup.config;
     const Count slices = arch::input_slices(conv) - conv.buffer.inherited_slices;
     const Count slice_entries =
@@ -41,9 +43,12 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
     // The hardware would hang on banks that are too few for what must be in them at once. The model takes them as
     // enough.
     const Count at_once = conv.buffer.keep_weights ? after.weight_beats : weight_beats(0) + 1;
-    weight_capacity_ =
-        std::max(at_once, Count{conv.buffer.weight_banks} * config.cbuf_bank_bytes() / config.bus_bytes() +
-                              cdma::weight_overshoot(config));
+    Count capacity = Count{conv.buffer.weight_banks} * config.cbuf_bank_bytes() / config.bus_bytes();
+    // The mask of compressed weights arrives among them, but has a bank of its own.
+    if (conv.weights.compressed && conv.weights.bytes != 0) {
+        capacity += capacity * conv.weights.mask_bytes / conv.weights.bytes;
+    }
+    weight_capacity_ = std::max(at_once, capacity + cdma::weight_overshoot(config));
 }
 
 Count Fetcher::weight_beats(Count group) const {
@@ -61,7 +66,7 @@ void Fetcher::advance(Time csc_start) {
 }
 
 Time Fetcher::first_request(bool banks_change, Time csc_start) const {
-    return (banks_change ? std::max(started_, csc_start) + cdma::bank_change : started_) + cdma::start;
+    return (banks_change ? std::max(started_, csc_start) + cdma::bank_change : started_) + start_;
 }
 
 void Fetcher::permit_input(Time csc_start) {
@@ -104,7 +109,7 @@ Time Fetcher::input_ready() const {
 Time Fetcher::weights_ready(Count group) const {
     if (weights_.beats() == 0) return started_;
     const Count beats = weight_beats(group);
-    return beats <= weights_.answers().size() ? weights_.answers().at(beats - 1) + cdma::weight_path : unknown;
+    return beats <= weights_.answers().size() ? weights_.answers().at(beats - 1) + weight_path_ : unknown;
 }
 
 Time Fetcher::input_done() const { return input_ready() + (input_.beats() == 0 ? cdma::reuse_done : cdma::input_done); }
@@ -115,7 +120,7 @@ Cycles Fetcher::awaited_input() const {
 
 Time Fetcher::weights_done() const {
     if (weights_.beats() == 0) return started_ + cdma::reuse_done;
-    return weights_.finished() ? weights_.answers().last() + cdma::weight_path + cdma::weight_done : unknown;
+    return weights_.finished() ? weights_.answers().last() + weight_path_ + cdma::weight_done : unknown;
 }
 
 }  // namespace dlavp::timing

@@ -44,6 +44,8 @@ private:
     BufferReader input_;
     BufferReader weights_;
     Time input_path_;
+    Time weight_path_;
+    Time start_;
     Count input_beside_previous_ = 0;  ///< So many beats fit beside the input of the layer before.
     double beats_per_group_ = 0;
     Count weight_capacity_ = 0;  ///< It counts beats.

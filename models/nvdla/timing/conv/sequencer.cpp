@@ -7,7 +7,8 @@ namespace dlavp::timing {
 Sequencer::Sequencer(const arch::Config& config, const ConvShape& shape, Time start, Time enabled,
                      const ConvHandover& before, ConvHandover& after)
     : shape_(shape),
-      credits_(cacc::positions(config) * shape.results),
+      credits_(cacc::positions(config, shape.group_kernels) * (config.older_design ? 1 : shape.results)),
+      result_path_(cacc::result_path(config)),
       enabled_(enabled),
       before_(before),
       after_(after),
@@ -27,7 +28,7 @@ bool Sequencer::advance(const Fetcher& fetcher) {
 
 Time Sequencer::weight_load_cycles() const {
     const Count kernels = std::min(shape_.group_kernels, shape_.kernels - group_ * shape_.group_kernels);
-    return static_cast<Time>(std::clamp<Count>(kernels, 2, shape_.shortest_pass));
+    return static_cast<Time>(std::clamp<Count>(divide_up(kernels, shape_.kernels_per_load), 2, shape_.shortest_pass));
 }
 
 bool Sequencer::begin_group(const Fetcher& fetcher) {
@@ -46,6 +47,7 @@ bool Sequencer::begin_group(const Fetcher& fetcher) {
     // The weights of a pass are loaded during the pass before it, if they are there by then.
     last_pass_ = std::max(last_pass_, ready + csc::sequence_queue);
     counter_.wait_until(last_pass_ + weight_load_cycles(), Stall::weight_load);
+    shortest_pass_ = group_ + 1 == shape_.groups ? shape_.shortest_last_pass : shape_.shortest_pass;
     lines_left_ = shape_.lines;
     positions_left_ = shape_.line_positions;
     return true;
@@ -66,7 +68,7 @@ bool Sequencer::issue_stripe() {
     const Time credit = credit_for(results);
     if (credit == unknown) return false;
 
-    const Count pass = shape_.pass_cycles(stripe);
+    const Count pass = shape_.pass_cycles(stripe, shortest_pass_);
     const auto run = [&](Count passes) {
         counter_.work(static_cast<Time>(passes * stripe));
         counter_.stall(Stall::weight_load, static_cast<Time>(passes * (pass - stripe)));
@@ -85,7 +87,7 @@ bool Sequencer::issue_stripe() {
     } else {
         run(1);
     }
-    after_.delivery.ready.append(results, last_pass_ + cacc::result_path, 1 / static_cast<Time>(shape_.results));
+    after_.delivery.ready.append(results, last_pass_ + result_path_, 1 / static_cast<Time>(shape_.results));
     after_.delivery.left.forget_before(after_.delivery.ready.size() - cacc::most_positions);
     return true;
 }

@@ -33,6 +33,7 @@ private:
 
     ConvShape shape_;
     Count credits_;
+    Time result_path_;
     Time enabled_;
     Time sdp_enabled_ = 0;
     const ConvHandover& before_;
@@ -40,6 +41,7 @@ private:
     StallCounter counter_;
 
     Count group_ = 0;
+    Count shortest_pass_ = 1;
     Count lines_left_ = 0;  ///< 0 between groups
     Count positions_left_ = 0;
     Time last_pass_ = 0;         ///< The latest pass started then.

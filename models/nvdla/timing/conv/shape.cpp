@@ -1,6 +1,7 @@
 #include "dlavp/models/nvdla/timing/conv/shape.h"
 
 #include "dlavp/models/nvdla/timing/hardware.h"
+#include "dlavp/models/nvdla/timing/older/convolution.h"
 
 namespace dlavp::timing {
 namespace {
@@ -16,7 +17,7 @@ Count pauses_per_slice(Count width, Count surfaces) {
 }
 
 InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& conv) {
-    InputFetch fetch{.window = mcif::outstanding_beats, .path = cdma::feature_path};
+    InputFetch fetch{.window = mcif::outstanding_beats, .path = cdma::feature_path(config)};
     const arch::Cube input = conv.fetched_input();
     const arch::Size size = input.size;
     fetch.grain = conv.line_packed ? std::clamp(conv.buffer.fetch_grain, 1U, size.height) : 1;
@@ -30,7 +31,7 @@ InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& co
         fetch.regions.push_back({cube.at + grains * grain_stride, size.height % fetch.grain * cube.line_bytes,
                                  cube.surfaces, cube.surface_stride});
     }
-    if (config.older_design || (size.positions() == 1 && conv.surface_packed)) return fetch;
+    if (size.positions() == 1 && conv.surface_packed) return fetch;
 
     const Count surfaces = arch::surface_count(config, conv.input_precision, size.channels);
     fetch.pace =
@@ -42,7 +43,7 @@ InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& co
 
 /// The packer takes a cycle for each atom of the padded line, and one more to align it.
 InputFetch image_fetch(const arch::Config& config, const arch::Convolution& conv) {
-    InputFetch fetch{.window = mcif::outstanding_beats, .path = cdma::image_path};
+    InputFetch fetch{.window = mcif::outstanding_beats, .path = cdma::image_path(config)};
     const arch::PixelLayout& layout = arch::pixel_layout(conv.image.format);
     const Count width = conv.input.size.width;
     const Count atom = config.memory_atom;
@@ -69,7 +70,7 @@ InputFetch image_fetch(const arch::Config& config, const arch::Convolution& conv
 ConvShape::ConvShape(const arch::Config& config, const arch::Convolution& conv)
     : group_kernels(arch::kernels_per_group(config, conv.precision)),
       kernels(conv.weights.kernels),
-      shortest_pass(csc::shortest_stripe(config)),
+      shortest_pass(config.atomic_k),
       short_stripe(shortest_pass),
       long_stripe(2 * shortest_pass) {
     groups = divide_up(kernels, group_kernels);
@@ -92,11 +93,16 @@ ConvShape::ConvShape(const arch::Config& config, const arch::Convolution& conv)
                            packing.passes_at_once);
         shortest_pass /= packing.kernels_per_load;
     }
+    shortest_last_pass = shortest_pass;
+    long_stripes_from = 2 * long_stripe;
+    if (config.older_design) older::shape_stripes(conv, *this);
 }
 
 InputFetch input_fetch(const arch::Config& config, const arch::Convolution& conv) {
     if (conv.buffer.reuse_data) return {};
-    return conv.from_image ? image_fetch(config, conv) : feature_fetch(config, conv);
+    InputFetch fetch = conv.from_image ? image_fetch(config, conv) : feature_fetch(config, conv);
+    if (config.older_design) older::pace_fetch(conv, fetch);
+    return fetch;
 }
 
 Regions weight_regions(const arch::Config& config, const arch::Convolution& conv) {

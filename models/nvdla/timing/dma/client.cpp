@@ -11,7 +11,8 @@ DmaClient::DmaClient(const DmaSetup& setup, Client id, const Regions& regions, b
       id_(id),
       walk_(regions, setup.config.bus_bytes(), setup.options),
       beat_bytes_(setup.config.bus_bytes()),
-      dram_burst_(setup.config.max_burst),
+      dram_burst_(mcif::dram_burst(setup.config)),
+      port_burst_(setup.config.max_burst),
       sram_burst_(setup.config.sram_max_burst) {
     if (beats() > 0) port_ = walk_.at().ram;
     mean_burst_ = mean_burst_beats(regions, beat_bytes_, burst_beats());
@@ -40,7 +41,7 @@ Chunk DmaClient::issue(Cycles now, const Grant& grant) {
                       .at = walk_.at(),
                       .beats = static_cast<std::uint32_t>(transfer.beats),
                       .beat_bytes = beat_bytes_,
-                      .burst_beats = static_cast<std::uint32_t>(burst_beats()),
+                      .burst_beats = port_ == arch::Ram::dram ? port_burst_ : static_cast<std::uint32_t>(sram_burst_),
                       .window = static_cast<std::uint32_t>(transfer.window),
                       .turnaround = static_cast<Cycles>(transfer.turnaround),
                       .pace = transfer.pace};
@@ -48,7 +49,10 @@ Chunk DmaClient::issue(Cycles now, const Grant& grant) {
     requested_ += transfer.beats;
     if (port_ == arch::Ram::sram) sram_beats_ += transfer.beats;
     walk_.advance(transfer.beats);
-    if (requested_ < beats()) port_ = walk_.at().ram;
+    if (requested_ < beats() && walk_.at().ram != port_) {
+        port_ = walk_.at().ram;
+        port_changed_at_ = requested_;
+    }
     forget_due();
     return chunk;
 }

@@ -85,15 +85,20 @@ protected:
     /// Call it after changing anything that `due` depends on.
     void forget_due() { due_is_known_ = false; }
     Count burst_beats() const { return port_ == arch::Ram::dram ? dram_burst_ : sram_burst_; }
-    double mean_burst() const { return mean_burst_; }
+    /// Beats a cycle that it can ask the port for.
+    double request_rate() const {
+        return port_ == arch::Ram::dram && dram_burst_ > port_burst_ ? port_burst_ : mean_burst_;
+    }
     /// Beats that take so many cycles at this pace, but at least a burst.
     Count beats_within(Time cycles, Time pace) const;
 
     Timeline answers_;
     Count requested_ = 0;
+    Count port_changed_at_ = -1;  ///< This beat is the first on another port than the one before.
     Time paced_until_ = 0;
     Time longest_chunk_;
     Count chunk_beats_;
+    double mean_burst_ = 1;
 
 private:
     bool writes_;
@@ -104,8 +109,8 @@ private:
     arch::Ram port_ = arch::Ram::dram;
     std::uint32_t beat_bytes_;
     Count dram_burst_;
+    std::uint32_t port_burst_;  ///< The DRAM port may cut bursts shorter.
     Count sram_burst_;
-    double mean_burst_ = 1;
     double weight_ = 1;
     Count outstanding_ = 1;
     Count sram_beats_ = 0;

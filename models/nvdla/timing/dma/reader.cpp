@@ -56,16 +56,19 @@ void Reader::settle(const Transfer& transfer) {
     rate_ = static_cast<Time>(transfer.beats) / length;
 }
 
-BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window)
+BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window,
+                           double burst)
     : Reader(setup, id, regions, pace, window),
       window_(std::min(window, outstanding())),
-      requests_(requests_in(regions, setup.config.bus_bytes(), cdma::request_atoms)) {}
+      requests_(requests_in(regions, setup.config.bus_bytes(), cdma::request_atoms)) {
+    if (burst > 0) mean_burst_ = burst;
+}
 
 // The port takes a burst a cycle but answers only a beat, so the rest of each burst adds to the queue.
 Reader::Queue BufferReader::queue(Time now) const {
-    if (mean_burst() == 1 || requested_ == 0 || demand(now) == 0) return {};
+    if (request_rate() == 1 || requested_ == 0 || demand(now) == 0) return {};
     const Time cycles =
-        std::min(unrequested(now) * pace_, (mean_burst() * pace_ - 1) * (now - room_.at(requested_ - 1)));
+        std::min(unrequested(now) * pace_, (request_rate() * pace_ - 1) * (now - room_.at(requested_ - 1)));
     return cycles > 0 ? Queue{cycles / pace_, cycles} : Queue{};
 }
 
@@ -74,7 +77,7 @@ void BufferReader::add_to(LayerReport& report) const {
     if (beats() == 0) return;
     const Count beat = beat_at_last(requests_);
     const Count replaced = beat - std::min(full_window_, outstanding());
-    const Time unhindered = static_cast<Time>(beat) / mean_burst();
+    const Time unhindered = static_cast<Time>(beat) / request_rate();
     const Time hindered = replaced < 0 ? 0 : answers_.at(replaced) - room_.at(0) - idle_;
     add_refusals(report, std::max(unhindered, hindered), requests_);
 }
@@ -137,6 +140,8 @@ Time FifoReader::asked_at(Count beat) const {
 }
 
 Time FifoReader::permitted_at() const {
+    // BDMA turns to the other port only when its FIFO is empty.
+    if (requested_ == port_changed_at_) return taken() < requested_ ? unknown : room_.at(room_.size() - 1);
     const bool known = requested_ < room_.size() && requested_ - full_window_ < arrivals_.size();
     return known ? asked_at(requested_) : unknown;
 }

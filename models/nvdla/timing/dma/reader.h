@@ -70,7 +70,8 @@ private:
 /// CDMA's readers. They write straight into CBUF, so the port's count of outstanding beats is their window.
 class BufferReader final : public Reader {
 public:
-    BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window);
+    /// `burst` is the mean of its bursts' beats, or 0 if that follows from the regions.
+    BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window, double burst = 0);
 
     Count permitted() const { return room_.size(); }
     /// CBUF has room for `beats` more from `time` on.

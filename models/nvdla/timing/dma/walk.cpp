@@ -62,8 +62,9 @@ Count requests_in(const Regions& regions, std::uint32_t beat_bytes, Count longes
 }
 
 double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest) {
-    if (longest == 1 || regions.empty() || regions.front().bytes() == 0) return static_cast<double>(longest);
-    const arch::Region& region = regions.front();
+    if (longest == 1 || regions.empty()) return static_cast<double>(longest);
+    const arch::Region& region = *std::ranges::max_element(regions, {}, &arch::Region::bytes);
+    if (region.bytes() == 0) return static_cast<double>(longest);
     const auto beats = static_cast<Count>(arch::divide_up(region.line_bytes, beat_bytes));
     // Lines start at any multiple of `step` beats.
     Count step = longest;

@@ -41,7 +41,8 @@ Count beats_in(const Regions& regions, std::uint32_t beat_bytes);
 /// The requests of a client that asks for a line at a time, or for at most `longest` beats of it.
 Count requests_in(const Regions& regions, std::uint32_t beat_bytes, Count longest);
 
-/// The mean length of the bursts that the lines of the first region are cut into. None crosses a multiple of `longest`.
+/// The mean length of the bursts that the lines of the largest region are cut into. None crosses a multiple of
+/// `longest`.
 double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count longest);
 
 /// Finds the bursts that a client's lines are cut into. None crosses a multiple of `longest` beats.

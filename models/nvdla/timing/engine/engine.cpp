@@ -50,9 +50,10 @@ void Engine::add_feeds(const DmaSetup& setup) {
         }
         const Time cycles = std::max(fastest, static_cast<Time>(port_beats) / static_cast<Time>(atoms_));
         const Time pace = stream.per_channel ? 0 : cycles / scale.items_per_atom();
-        const Time path = mcif::read_path + (stream.client == Client::pdp ? pdp::extra_read_path : 0);
+        const Time path =
+            mcif::read_path(setup.config) + (stream.client == Client::pdp ? pdp::extra_read_path(setup.config) : 0);
         const bool dram = stream.regions[0].at.ram == arch::Ram::dram;
-        const Count burst = dram ? setup.config.max_burst : setup.config.sram_max_burst;
+        const Count burst = dram ? mcif::dram_burst(setup.config) : setup.config.sram_max_burst;
         const Count depth = std::max(stream.fifo_beats, scale.touched(1) + 1 + burst);
         feeds_.push_back(
             {std::make_unique<FifoReader>(setup, stream.client, stream.regions, pace, depth, stream.buffer_beats, path),
@@ -67,7 +68,7 @@ std::vector<DmaClient*> Engine::clients() {
 }
 
 void Engine::start_reading(Time time) {
-    for (const Feed& feed : feeds_) feed.reader->start(time + mcif::rdma_start);
+    for (const Feed& feed : feeds_) feed.reader->start(time + plan_.start);
 }
 
 bool Engine::advance() {
@@ -165,7 +166,7 @@ void Engine::end_phase() {
 
 Time Engine::acknowledged() const {
     if (!finished() || !writer_.finished()) return unknown;
-    return (writer_.beats() > 0 ? writer_.answers().last() : output_done()) + mcif::completion_path;
+    return (writer_.beats() > 0 ? writer_.answers().last() : output_done()) + plan_.completion;
 }
 
 void Engine::explain_drain(StallCounter& mac_array) const {

@@ -3,6 +3,7 @@
 #include "dlavp/models/nvdla/timing/engine/pdp_flush.h"
 #include "dlavp/models/nvdla/timing/extensions/depthwise.h"
 #include "dlavp/models/nvdla/timing/hardware.h"
+#include "dlavp/models/nvdla/timing/older/engines.h"
 
 namespace dlavp::timing {
 namespace {
@@ -22,6 +23,13 @@ Time stage_depth(const arch::SdpStage& stage) {
     if (!stage.enabled) return 0;
     return sdp::stage_depth + (stage.alu.enabled ? sdp::alu_depth : 0) +
            (stage.mul.enabled ? sdp::multiplier_depth : 0) + (stage.use_lut ? sdp::lut_depth : 0);
+}
+
+/// What the older design adds to the depth of an enabled stage.
+Time retiming(const arch::Config& config, const arch::SdpStage& stage, Time older_depth) {
+    return config.older_design && stage.enabled
+               ? older_depth + (stage.use_lut ? sdp::lut_depth : 0) - stage_depth(stage)
+               : 0;
 }
 
 /// Beats that a stage holds when what follows it is blocked.
@@ -49,13 +57,14 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     const Count throughput = uses_ew ? config.sdp_ew_throughput : config.sdp_throughput;
     const Count atoms = static_cast<Count>(op.input.size.positions()) * op.batches *
                         arch::surface_count(config, op.precision, op.input.size.channels);
-    const Time stages = stage_depth(op.bs) + stage_depth(op.bn);
-    const Time ew_depth = uses_ew ? stage_depth(op.ew) : 0;
+    const Time stages = stage_depth(op.bs) + stage_depth(op.bn) + retiming(config, op.bs, older::stage_depth) +
+                        retiming(config, op.bn, older::stage_depth);
+    const Time ew_depth = uses_ew ? stage_depth(op.ew) + retiming(config, op.ew, older::ew_depth) : 0;
 
     EnginePlan plan;
     plan.phases = {{atoms, atom_cycles(arch::atom_channels(config, op.precision), throughput)}};
     plan.writes = regions_of(config, job, arch::Role::output);
-    plan.depth = sdp::depth + stages + ew_depth;
+    plan.depth = sdp::depth(config) + stages + ew_depth;
     plan.sdp_depth = sdp::depth_to_pdp + stages + ew_depth;
     plan.slack = slack_before(op, sdp::depth_to_ew, beat_cycles(config, op, plan.phases[0].cycles_per_atom));
     if (job.sdp_reads_memory()) {
@@ -120,7 +129,7 @@ void plan_strips(const arch::Config& config, const arch::Pdp& op, Time least_cyc
 }
 
 EnginePlan plan_pdp(const arch::Config& config, const arch::Pdp& op) {
-    EnginePlan plan{.writer = Client::pdp, .depth = pdp::depth};
+    EnginePlan plan{.writer = Client::pdp, .depth = pdp::depth(config)};
     Regions reads;
     plan_strips(config, op, 0, plan, reads);
     // The depthwise engine takes an atom a cycle, and its line buffer has room for a round trip of them.
@@ -174,23 +183,38 @@ EnginePlan plan_cdp(const arch::Config& config, const arch::Cdp& op) {
     const Count lag = op.sum_squares ? divide_up(cdp::lag_channels, config.cdp_throughput) : 0;
     const Count waits = size.width > cdp::block_positions ? (cdp::block_positions - last_block) * lag : 0;
     const Time cycles = atom_cycles(config.memory_atom, config.cdp_throughput) + atom_cycles(waits, line_atoms);
-    return {.phases = {{line_atoms * size.height, std::max(cycles, cdp::write_cycles_per_atom)}},
+    return {.phases = {{line_atoms * size.height, std::max(cycles, cdp::write_cycles_per_atom(config))}},
             .reads = {{Client::cdp, cdp_blocks(config, op, op.input),
                        mcif::read_fifo_beats(config, config.cdp_throughput), mcif::reorder_atoms}},
             .writer = Client::cdp,
             .writes = cdp_blocks(config, op, op.output),
-            .depth = cdp::depth + (op.sum_squares ? cdp::sum_depth : 0) +
-                     static_cast<Time>(last_block) * (static_cast<Time>(lag) + cdp::write_cycles_per_atom)};
+            .depth = cdp::depth(config) + (op.sum_squares ? cdp::sum_depth : 0) +
+                     static_cast<Time>(last_block) * (static_cast<Time>(lag) + cdp::write_cycles_per_atom(config))};
 }
 
-EnginePlan plan_mover(const arch::Config& config, const arch::Job& job, Client client) {
-    EnginePlan plan{.reads = {{client, regions_of(config, job, arch::Role::input), mcif::outstanding_beats}},
+EnginePlan plan_mover(const arch::Config& config, const arch::Job& job, Client client, Count fifo_beats, Time depth) {
+    EnginePlan plan{.reads = {{client, regions_of(config, job, arch::Role::input), fifo_beats}},
                     .writer = client,
                     .writes = regions_of(config, job, arch::Role::output),
-                    .depth = mover::depth};
+                    .depth = depth};
     const auto beats = [&](const Regions& regions) { return beats_in(regions, config.bus_bytes()); };
     plan.phases = {{std::max<Count>({1, beats(plan.reads[0].regions), beats(plan.writes)})}};
     return plan;
+}
+
+EnginePlan plan_pipeline(const arch::Config& config, const arch::Job& job) {
+    switch (job.pipeline) {
+        case arch::Pipeline::pdp:
+            return plan_pdp(config, job.pdp);
+        case arch::Pipeline::cdp:
+            return plan_cdp(config, job.cdp);
+        case arch::Pipeline::bdma:
+            return plan_mover(config, job, Client::bdma, bdma::fifo_beats, bdma::depth);
+        case arch::Pipeline::rubik:
+            return plan_mover(config, job, Client::rubik, rubik::fifo_beats, rubik::depth);
+        default:
+            return job.sdp_feeds_pdp() ? plan_sdp_pdp(config, job) : plan_sdp(config, job);
+    }
 }
 
 }  // namespace
@@ -211,11 +235,11 @@ Time EnginePlan::cycles() const {
 }
 
 EnginePlan plan_engine(const arch::Config& config, const arch::Job& job) {
-    if (job.pipeline == arch::Pipeline::pdp) return plan_pdp(config, job.pdp);
-    if (job.pipeline == arch::Pipeline::cdp) return plan_cdp(config, job.cdp);
-    if (job.pipeline == arch::Pipeline::bdma) return plan_mover(config, job, Client::bdma);
-    if (job.pipeline == arch::Pipeline::rubik) return plan_mover(config, job, Client::rubik);
-    return job.sdp_feeds_pdp() ? plan_sdp_pdp(config, job) : plan_sdp(config, job);
+    EnginePlan plan = plan_pipeline(config, job);
+    plan.start = mcif::rdma_start(config);
+    plan.completion = mcif::completion_path(config);
+    if (config.older_design) older::adapt_plan(job, plan);
+    return plan;
 }
 
 }  // namespace dlavp::timing

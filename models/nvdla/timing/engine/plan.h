@@ -30,9 +30,11 @@ struct EnginePlan {
     std::vector<StreamPlan> reads{};
     Client writer = Client::sdp;
     Regions writes{};
-    Time depth = 0;      ///< The last write request comes so long after the end of the input.
-    Time sdp_depth = 0;  ///< So does SDP's last result, if PDP follows.
-    Time slack = 0;      ///< The pipeline takes in so many cycles of input before it holds CACC up.
+    Time depth = 0;       ///< The last write request comes so long after the end of the input.
+    Time sdp_depth = 0;   ///< So does SDP's last result, if PDP follows.
+    Time slack = 0;       ///< The pipeline takes in so many cycles of input before it holds CACC up.
+    Time start = 0;       ///< Its readers ask so long after their enable.
+    Time completion = 0;  ///< The done bit follows the last acknowledgement so much later.
     Stall back_pressure = Stall::sdp_back_pressure;
 
     Count atoms() const;

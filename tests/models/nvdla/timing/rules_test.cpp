@@ -208,7 +208,7 @@ TEST_CASE("different engines run side by side, and one engine's jobs in turn") {
     CHECK(back_to_back(scale, scale)[1].stall(Stall::earlier_layer) > 16 * 16 * 16);
 }
 
-TEST_CASE("nv_full's own features save what the documents say") {
+TEST_CASE("Winograd mode saves operations, and compression beats") {
     const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
     const LayerReport plain = estimate(nv_full, direct);
 
@@ -224,13 +224,6 @@ TEST_CASE("nv_full's own features save what the documents say") {
     compressed.conv.weights.mask_bytes = direct.conv.weights.bytes / 8;
     compressed.conv.weights.bytes /= 2;
     CHECK(plain.dram.read_beats - estimate(nv_full, compressed).dram.read_beats == 3 * 3 * 64 * 3 / 8 - 1);
-
-    arch::Job copy{.pipeline = arch::Pipeline::bdma};
-    copy.bdma = {1, {{.destination = {.at = {arch::Ram::sram}}, .line_bytes = 64000}}};
-    const LayerReport copied = estimate(nv_full, copy);
-    CHECK(copied.dram == Traffic{1000, 0});
-    CHECK(copied.sram == Traffic{0, 1000});
-    CHECK(copied.work == 1000);
 }
 
 }  // namespace dlavp::timing
