@@ -93,14 +93,14 @@ void encode_csc(const arch::Convolution& conv, arch::Size extended, Settings& s)
     if (conv.winograd) s.add(PRA_TRUNCATE(conv.winograd_shift));
 }
 
-void encode_cacc(const arch::Config& config, const arch::Convolution& conv, Settings& s) {
+void encode_cacc(const arch::Convolution& conv, const arch::Cube& output, Settings& s) {
     using namespace reg::cacc;
-    const arch::Cube packed = arch::packed_cube(config, conv.precision, conv.output);
     const bool one_position = conv.output.positions() == 1;
     s.add(CONV_MODE(conv.winograd) | PROC_PRECISION(conv.precision),
           DATAOUT_WIDTH(conv.output.width) | DATAOUT_HEIGHT(conv.output.height), DATAOUT_CHANNEL(conv.output.channels),
-          BATCHES(conv.batches), LINE_STRIDE(packed.line_stride), SURF_STRIDE(packed.surface_stride),
+          BATCHES(conv.batches), LINE_STRIDE(output.line_stride), SURF_STRIDE(output.surface_stride),
           LINE_PACKED(one_position) | SURF_PACKED(one_position), CLIP_TRUNCATE(conv.clip_shift));
+    if (conv.batches > 1) s.add(DATAOUT_ADDR(output.at.address));
 }
 
 // The functions that take a stage's fields are inlined, so that shifts and masks are constants.
@@ -200,9 +200,9 @@ bool holds_constants(arch::Register r) {
            r == reg::pdp::D_DEPTHWISE_CFG || within(reg::cdp::DATIN_OFFSET, reg::cdp::DATOUT_SHIFTER);
 }
 
-void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings) {
+void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings, const arch::Cube* output) {
     const arch::Size extended = conv.winograd ? conv.extended_input : conv.input.size;
-    encode_cacc(config, conv, settings);
+    encode_cacc(conv, output != nullptr ? *output : arch::packed_cube(config, conv.precision, conv.output), settings);
     settings.add(reg::cmac_a::CONV_MODE(conv.winograd) | reg::cmac_a::PROC_PRECISION(conv.precision),
                  reg::cmac_b::CONV_MODE(conv.winograd) | reg::cmac_b::PROC_PRECISION(conv.precision));
     encode_csc(conv, extended, settings);

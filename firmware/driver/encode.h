@@ -41,7 +41,10 @@ constexpr bool needs_reader(const arch::Sdp& sdp, Joints joints) {
 /// Whether the register's value may follow from calibration: a scale, an offset, a shift or a pad value.
 bool holds_constants(arch::Register reg);
 
-void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings);
+/// With batches, give it SDP's `output`: CACC pairs the positions that share a beat there. Otherwise it is taken as
+/// packed.
+void encode(const arch::Config& config, const arch::Convolution& conv, Settings& settings,
+            const arch::Cube* output = nullptr);
 /// Without its table, as is CDP's.
 void encode(const arch::Sdp& sdp, Joints joints, Settings& settings);
 void encode(const arch::Pdp& pdp, Joints joints, Settings& settings);

@@ -101,6 +101,7 @@ public:
             driver::Operation& operation = operations[index];
             operation.order = order_++;
             operation.stage = stage;
+            if (described.engine == Engine::conv && job.conv.batches > 1) read_fed_sdp(task, index);
             encode(described, operation);
             if (described.lut != loadable::wire::none) operation.lut = lut(task, described);
             link(described, operation, operations);
@@ -129,6 +130,12 @@ private:
         const Array<Write>* writes = nullptr;
     };
 
+    /// Reads ahead to the SDP operation that a convolution feeds.
+    static void read_fed_sdp(const loadable::AcceleratorTask& task, uint32_t convolution) {
+        require(convolution + 1 < task.operations() && task.read(convolution + 1, job).engine == Engine::sdp,
+                "a convolution with batches is not followed by its SDP operation");
+    }
+
     void encode(const loadable::Operation& described, driver::Operation& operation) {
         const driver::Joints joints{described.fed, described.feeds};
         const Array<const arch::Unit> units = driver::units_of(described.engine);
@@ -141,7 +148,7 @@ private:
                 driver::encode(job.bdma, settings);
                 break;
             case Engine::conv:
-                driver::encode(config_, job.conv, settings);
+                driver::encode(config_, job.conv, settings, job.conv.batches > 1 ? &job.sdp.output : nullptr);
                 operation.reuses_cbuf = job.conv.buffer.reuse_data || job.conv.buffer.reuse_weights;
                 break;
             case Engine::cdp:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <span>
+#include <utility>
 
 #include "dlavp/models/nvdla/arch/operation/common.h"
 
@@ -102,15 +103,38 @@ std::optional<std::string> wrong_product(const Programming& r) {
                        r.describe(reg::cdma::BYTE_PER_KERNEL), bytes);
 }
 
+/// With batches, the older design's CACC delivers together the two positions that SDP will write in one beat.
+std::optional<std::string> wrong_pairing(const arch::Config& config, const Programming& r) {
+    if (!config.older_design || !r.has(arch::Unit::sdp) || r.get(reg::cacc::BATCHES) == 1 ||
+        r.get(reg::sdp::WIDTH) == 1) {
+        return std::nullopt;
+    }
+    const std::uint32_t bytes =
+        r.get(reg::sdp::CHANNEL) * arch::element_bytes(r.get<arch::Precision>(reg::cacc::PROC_PRECISION));
+    const std::pair<Agreement, bool> places[] = {
+        {{reg::cacc::DATAOUT_ADDR, reg::sdp::DST_BASE_ADDR_LOW}, true},
+        {{reg::cacc::LINE_STRIDE, reg::sdp::DST_LINE_STRIDE}, r.get(reg::sdp::HEIGHT) > 1},
+        {{reg::cacc::SURF_STRIDE, reg::sdp::DST_SURFACE_STRIDE}, bytes > config.memory_atom}};
+    for (const auto& [fields, used] : places) {
+        if (!used || ((r.get(fields.one) ^ r.get(fields.other)) & config.memory_atom) == 0) continue;
+        return fmt::format(
+            "{}, but {}: with batches CACC pairs positions as SDP writes them, so give it the same value",
+            r.describe(fields.one), r.describe(fields.other));
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<std::string> find_disagreement(const Programming& registers, bool inherits_slices) {
+std::optional<std::string> find_disagreement(const arch::Config& config, const Programming& registers,
+                                             bool inherits_slices) {
     auto found = first_broken(registers, general_agreements);
     if (!found && !registers.flag(reg::cdma::CONV_MODE)) {
         if (!registers.flag(reg::cdma::DATAIN_FORMAT)) found = first_broken(registers, direct_agreements);
         if (!found && !inherits_slices) found = first_broken(registers, height_agreements);
     }
     if (!found && registers.has(arch::Unit::csc)) found = wrong_product(registers);
+    if (!found) found = wrong_pairing(config, registers);
     if (!found && registers.get(reg::pdp::SPLIT_NUM) > 1) found = first_broken(registers, strip_agreements);
     if (!found && registers.get(reg::pdp::SPLIT_NUM) > 2) found = first_broken(registers, middle_strip_agreements);
     return found;

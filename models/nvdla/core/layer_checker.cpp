@@ -31,7 +31,7 @@ std::optional<std::string> LayerChecker::check(EnabledLayer& layer, bool new_con
     if (new_convolution) {
         if (auto problem = inherit_slices(layer)) return problem;
     }
-    auto disagreement = find_disagreement(layer.registers, layer.job.conv.buffer.inherited_slices != 0);
+    auto disagreement = find_disagreement(config_, layer.registers, layer.job.conv.buffer.inherited_slices != 0);
     // A missing feature explains more than the disagreement that comes of asking only one unit for it.
     if (auto problem = check_rules(layer, warn)) return disagreement ? *problem + "\n  " + *disagreement : problem;
     if (disagreement) return disagreement;

@@ -25,7 +25,7 @@ void AxiTarget::sample(const dlavp_rtl_axi& pins, Cycles now, const Backing& bac
     if (const dlavp_rtl_axi_request& request = pins.read_request; request.valid) {
         Burst& burst = open(reads_, request);
         burst.data.resize(std::size_t{burst.beats} * beat_bytes_);
-        backing.memory->read({ram_, request.address}, burst.data);
+        backing.memory->read({ram_, first_beat(request)}, burst.data);
         traffic_.read_beats += burst.beats;
         issue(request, false, now, backing);
     }
@@ -35,7 +35,7 @@ void AxiTarget::sample(const dlavp_rtl_axi& pins, Cycles now, const Backing& bac
         const dlavp_rtl_axi_request request = addresses_.front();
         addresses_.pop_front();
         for (std::uint64_t beat = 0; beat <= request.length; ++beat, beats_.pop_front()) {
-            store(request.address + beat * beat_bytes_, beats_.front(), *backing.memory);
+            store(first_beat(request) + beat * beat_bytes_, beats_.front(), *backing.memory);
         }
         traffic_.write_beats += open(writes_, request).beats;
         issue(request, true, now, backing);
@@ -62,7 +62,7 @@ void AxiTarget::issue(const dlavp_rtl_axi_request& request, bool write, Cycles n
     backing.port->issue({.tag = next_tag_++,
                          .client = static_cast<timing::Client>(request.id),
                          .write = write,
-                         .at = {ram_, request.address},
+                         .at = {ram_, first_beat(request)},
                          .beats = beats,
                          .beat_bytes = beat_bytes_,
                          .burst_beats = beats,

@@ -51,6 +51,10 @@ private:
     /// The tags of each ID's open bursts.
     using Streams = std::map<std::uint8_t, std::deque<std::uint64_t>>;
 
+    /// A burst may start within a beat, and its bytes then keep their lanes.
+    std::uint64_t first_beat(const dlavp_rtl_axi_request& request) const {
+        return request.address / beat_bytes_ * beat_bytes_;
+    }
     Burst& open(Streams& streams, const dlavp_rtl_axi_request& request);
     void issue(const dlavp_rtl_axi_request& request, bool write, Cycles now, const Backing& backing);
     void close(Streams& streams, Burst*& burst);

@@ -34,6 +34,8 @@ void WholeCore::clock() {
     for (;;) {
         if (!has_work()) sc_core::wait(wanted_);
         // Whatever else happens at this edge comes first, so that an access is taken in the cycle in which it is made.
+        // An initiator that wakes now takes a delta cycle to get here.
+        sc_core::wait(sc_core::SC_ZERO_TIME);
         sc_core::wait(sc_core::SC_ZERO_TIME);
         const bool was_open = harness_.access_open();
         harness_.step();

@@ -25,6 +25,15 @@ TEST_CASE_METHOD(Project, "a table of layers is timed, and counts its own multip
                Catch::Contains("choose int8 or fp16"));
 }
 
+TEST_CASE_METHOD(Project, "the firmware tells CACC where SDP writes a batch") {
+    // Two samples of nine positions make a surface of an even number of atoms, where one alone would be odd.
+    write("t.csv",
+          "Layer,IFMAP Height,IFMAP Width,Filter Height,Filter Width,Channels,Num Filter,Strides,Batch Size,\n"
+          "a,5,5,3,3,64,72,1,2,\n");
+    write("t.yaml", "workload: {layers: t.csv}\nplatform: {nvdla: {config: nv_full}}\ncompile: {search: off}\n");
+    CHECK(json("dlavp run t.yaml")["layers"].size() == 1);
+}
+
 TEST_CASE_METHOD(Project, "compiling for NVIDIA's driver blames an engine beyond the RTL, and no layer") {
     const std::string engine = GENERATE("depthwise_macs=64", "structured_sparsity=true", "int4_weights=true");
     CHECK_THAT(expect(2, "dlavp run timing.yaml --set compile.nvidia_driver=true --set platform.nvdla." + engine),

@@ -11,6 +11,7 @@
 #include "dlavp/support/text.h"
 #include "dlavp/tests/harness/reference_data.h"
 #include "dlavp/tests/harness/temporary_folder.h"
+#include "plugins/late_design.h"
 
 namespace dlavp::platform {
 namespace {
@@ -147,6 +148,42 @@ TEST_CASE("a failed check names the first element that differs") {
     CHECK_THAT(play(convolution + writes(all_enables) + await_sdp + "check_crc(done, 1, 0x30000, 8192, 0);",
                     folder.path("a.cfg")),
                Contains("(c, y, x) = (5, 2, 3) of layer 0 (conv+sdp), at 0x3021d: 0x00 where expected0.dat has 0x07"));
+}
+
+TEST_CASE("on a design, layers overlap, and an interrupt that is being cleared is not taken for the next") {
+    const std::string layer =
+        " PDP.D_OPERATION_MODE_CFG=0x11 PDP.D_DST_RAM_CFG=1 PDP_RDMA.D_SRC_RAM_CFG=1 PDP_RDMA.D_OP_ENABLE=1 "
+        "PDP.D_OP_ENABLE=1 ";
+    const std::string text = writes("PDP.D_DST_BASE_ADDR_LOW=0x40000" + layer +
+                                    "PDP.S_POINTER=1 PDP_RDMA.S_POINTER=1 PDP.D_DST_BASE_ADDR_LOW=0x50000" + layer) +
+                             "intr_notify(PDP_0, first);\nintr_notify(PDP_1, second);\n";
+    const std::string cycles = run_in_child([&] {
+        const Trace trace = parse_cfg(text, "case.cfg", arch::nv_small);
+        return std::to_string(replay(trace, {.cosimulation = {.plugin = LATE_DESIGN}}).counts.cycles);
+    });
+    CHECK(cycles == std::to_string(testing::late_design::write_cycles + testing::late_design::layer_cycles));
+}
+
+TEST_CASE("with batches, CACC must know whether SDP's output starts on an odd atom") {
+    const auto fault = [](const std::string& changes) {
+        const std::string batches =
+            "CDMA.D_LINE_STRIDE=1024 CDMA.D_SURF_STRIDE=32768 CDMA.D_WEIGHT_BYTES=128 CDMA.D_BANK=7 CSC.D_BANK=7 "
+            "CDMA.D_BATCH_NUMBER=1 CSC.D_BATCH_NUMBER=1 CACC.D_BATCH_NUMBER=1 SDP.D_FEATURE_MODE_CFG=0x101 "
+            "SDP.D_DST_LINE_STRIDE=1024 SDP.D_DST_SURFACE_STRIDE=65536 SDP.D_DST_BATCH_STRIDE=65536 "
+            "SDP.D_DP_BS_CFG=1 SDP.D_DP_BN_CFG=1 SDP.D_DP_EW_CFG=1 ";
+        const std::string text = convolution + writes(batches + changes + all_enables) + await_sdp;
+        return run_in_child([&]() -> std::string {
+            try {
+                replay(parse_cfg(text, "case.cfg", arch::nv_full), {.config = arch::nv_full});
+                return "";
+            } catch (const SimulationFault& error) {
+                return error.what();
+            }
+        });
+    };
+    CHECK(fault("SDP.D_DST_BASE_ADDR_LOW=0x30020 CACC.D_DATAOUT_ADDR=0x20").empty());
+    CHECK_THAT(fault("SDP.D_DST_BASE_ADDR_LOW=0x30020"), Contains("CACC.D_DATAOUT_ADDR = 0x0") && Contains("pairs"));
+    CHECK_THAT(fault("SDP.D_DST_LINE_STRIDE=1056"), Contains("CACC.D_LINE_STRIDE = 0x0"));
 }
 
 TEST_CASE("a bad trace is refused with its place and cause") {

@@ -1,0 +1,1 @@
+dlavp_test(rtl USES rtl)
