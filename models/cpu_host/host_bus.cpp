@@ -28,8 +28,13 @@ bool for_each_page(const Mmu& mmu, std::uint64_t address, std::span<Byte> bytes,
 
 HostBus::HostBus(const HostParameters& parameters) : parameters_(parameters), clock_(hart_, parameters.clock) {
     processor_.period = parameters.clock.period;
-    if (parameters.ideal) clock_.set_cost(0);
+    set_untimed(false);
     port_.regions_invalidated = [this] { hart_.close_windows(); };
+}
+
+void HostBus::set_untimed(bool untimed) {
+    untimed_ = untimed || parameters_.ideal;
+    clock_.set_cost(untimed_ ? 0 : 1);
 }
 
 void HostBus::synchronise() {
@@ -124,7 +129,7 @@ bool HostBus::access_by_transport(DataAccess& access) {
 }
 
 void HostBus::missed(const Cache::Miss& miss) {
-    if (parameters_.ideal || !parameters_.timed_misses) return;
+    if (untimed_ || !parameters_.timed_misses) return;
     const bus::Time wait = clock_.scaled(move_line(tlm::TLM_READ_COMMAND, miss.line));
     // The victim leaves through a buffer, so the hart does not wait for it.
     if (miss.dirty_victim) move_line(tlm::TLM_WRITE_COMMAND, *miss.dirty_victim);

@@ -24,6 +24,9 @@ public:
     HostClock& clock() { return clock_; }
     void report_to(const bus::HazardTracker& hazards) { hazards_ = &hazards; }
 
+    /// An ideal host is always untimed.
+    void set_untimed(bool untimed);
+
     /// Lets the kernel catch up with the host's time.
     void synchronise();
     /// Call whenever other modules have run, since a core may have claimed memory.
@@ -65,6 +68,7 @@ private:
     HostClock clock_;
     bus::ProcessorExtension processor_;
     const bus::HazardTracker* hazards_ = nullptr;
+    bool untimed_ = false;
     bool watching_stores_ = false;
     std::uint64_t changes_ = 0;
 };

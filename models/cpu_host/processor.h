@@ -42,6 +42,9 @@ public:
     virtual void watch(DeadlockProbe probe) = 0;
     virtual void attach(Debugger& debugger) = 0;
 
+    /// Meanwhile the processor's own work takes no time, and its cache misses stay off the bus.
+    virtual void set_untimed(bool untimed) = 0;
+
     virtual bus::RunControl& run_control() = 0;
     virtual DebugTarget& debug_target() = 0;
 

@@ -16,6 +16,7 @@ public:
     void report_to(const bus::HazardTracker& hazards) override { bus_.report_to(hazards); }
     void watch(DeadlockProbe probe) override { probe_ = std::move(probe); }
     void attach(Debugger& debugger) override;
+    void set_untimed(bool untimed) override { bus_.set_untimed(untimed); }
 
     bus::RunControl& run_control() override { return *this; }
     DebugTarget& debug_target() override { return bus_; }

@@ -385,12 +385,11 @@ cpu_host::DebugTarget& Soc::host() { return parts_->host->debug_target(); }
 std::uint64_t Soc::cycle() const { return parts_->spec.clock.cycles(bus::now()); }
 std::uint64_t Soc::instructions() const { return parts_->host->instructions(); }
 const std::string& Soc::console() const { return parts_->services.console; }
+void Soc::set_host_untimed(bool untimed) { parts_->host->set_untimed(untimed); }
 std::vector<cpu_host::FunctionCost> Soc::profile() const { return parts_->host->profile(); }
 cpu_host::KernelTime Soc::kernel_time() const { return parts_->host->kernel_time(); }
 bus::EventLog& Soc::events() { return parts_->events; }
 dram::Statistics Soc::dram_statistics() const { return parts_->card_or_only_dram().statistics(); }
-dram::Statistics Soc::sram_statistics() const { return parts_->sram.statistics(); }
-
 std::vector<std::uint64_t> Soc::traffic_bytes() const {
     std::vector<std::uint64_t> bytes(parts_->spec.traffic.size());
     for (std::size_t index = 0; index < parts_->generators.size(); ++index) {

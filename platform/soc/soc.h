@@ -49,6 +49,9 @@ public:
     std::uint32_t run(const cpu_host::ElfImage& firmware, std::uint64_t argument,
                       const std::function<void()>& loaded = {});
 
+    /// Meanwhile the host's own work takes no simulated time.
+    void set_host_untimed(bool untimed);
+
     /// Tells `observer` of each layer of each core, when its results are in memory.
     void observe(const LayerObserver& observer);
     void name_layers(const core::LayerNamer& namer);
@@ -68,7 +71,6 @@ public:
 
     /// Of the cores' DRAM, whoever asked.
     dram::Statistics dram_statistics() const;
-    dram::Statistics sram_statistics() const;
     /// Bytes that each traffic generator has moved.
     std::vector<std::uint64_t> traffic_bytes() const;
     /// Returns the size of the registers of each of `spec.devices`.

@@ -108,6 +108,8 @@ public:
 
     Measurements run() {
         load_plan(plan_, spec_, workloads_, soc_);
+        // No figure covers the firmware's loading, and timing its cache misses would be a tenth of some runs.
+        soc_.set_host_untimed(loading_);
         soc_.observe([this](const arch::Job& job, const core::LayerRecord& record) { layer_ended(job, record); });
         soc_.name_layers([this](std::uint32_t core, const arch::Job& job) { return layer_begun(core, job); });
         const std::uint32_t status = spec_.host.guest
@@ -134,6 +136,7 @@ public:
 
 private:
     std::uint32_t next_sample(std::uint32_t slot) override {
+        if (std::exchange(loading_, false)) soc_.set_host_untimed(false);
         const Instance& instance = plan_.instances.at(slot);
         const NetworkJob& workload = workloads_[instance.workload];
         const std::uint64_t sample = instances_[slot].sample = states_[instance.workload].started++;
@@ -276,6 +279,7 @@ private:
     FrameLog frames_;
     std::optional<Counters> at_first_submission_;
     std::optional<Counters> at_stream_start_;
+    bool loading_ = !spec_.host.guest;  ///< Linux needs time to pass while it boots.
     std::uint64_t samples_ = 0;
     std::uint64_t finished_ = 0;
 };
