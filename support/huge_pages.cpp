@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -18,6 +19,11 @@ constexpr int largest_on_heap = 32 << 20;
 std::uint8_t* heap_start = nullptr;
 
 std::uint8_t* heap_end() { return static_cast<std::uint8_t*>(sbrk(0)); }
+
+bool is_limited(int resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
 
 /// Has `malloc` take its reserve now.
 void extend_heap() {
@@ -51,7 +57,8 @@ std::vector<std::uint8_t> room_in_huge_pages(std::size_t size) {
 }
 
 void start_heap_in_huge_pages() {
-    mallopt(M_TOP_PAD, heap_reserve);
+    // The reserve would count against a limit, and a sanitizer's allocator refuses the option.
+    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) || mallopt(M_TOP_PAD, heap_reserve) == 0) return;
     mallopt(M_MMAP_THRESHOLD, largest_on_heap);
     heap_start = heap_end();
     extend_heap_afresh();

@@ -47,8 +47,11 @@ public:
     CompileResult run(const CalibrationSource& calibration) {
         describe("graph", graph_);
         const net::Network network = matched();
-        result_.quantised = quantised(network, calibration);
-        if (is_mixed() && is_all_promoted(result_.quantised->network)) return in_fp16(calibration);
+        const QuantiseOptions options = quantise_options(calibration);
+        Calibrated measured = calibrate(network, target_.config, options);
+        if (is_mixed()) mix_precisions(measured);
+        if (is_mixed() && is_all_promoted(measured.network)) return in_fp16(calibration);
+        result_.quantised = lowered(std::move(measured), options);
         const net::Network* calibrated = calibration.count > 0 && !is_mixed() ? &network : nullptr;
         if (options_.prompt_tokens == 0) {
             result_.loadable = loadable_of(std::identity(), calibrated);
@@ -150,20 +153,20 @@ private:
         note("fp16_mac_share", all > 0 ? promoted / all : 0);
     }
 
-    std::shared_ptr<const Quantised> quantised(const net::Network& network, const CalibrationSource& calibration) {
+    QuantiseOptions quantise_options(const CalibrationSource& calibration) const {
         if (is_mixed() && calibration.count == 0)
             refuse(graph_.name, "mixed precision is chosen from data, and there is none; set workload.calibration");
-        const QuantiseOptions options{
-            .precision = target_.precision,
-            .ranges = options_.ranges,
-            .mixed = is_mixed(),
-            .plain_outputs = options_.nvidia_driver,
-            .threads = options_.threads,
-            .sample_count = calibration.count,
-            .sample = calibration.sample,
-            .progress = [&](std::size_t done, std::size_t total) { report("calibrating", done, total); }};
-        Calibrated calibrated = calibrate(network, target_.config, options);
-        if (is_mixed()) mix_precisions(calibrated);
+        return {.precision = target_.precision,
+                .ranges = options_.ranges,
+                .mixed = is_mixed(),
+                .plain_outputs = options_.nvidia_driver,
+                .threads = options_.threads,
+                .sample_count = calibration.count,
+                .sample = calibration.sample,
+                .progress = [this](std::size_t done, std::size_t total) { report("calibrating", done, total); }};
+    }
+
+    std::shared_ptr<const Quantised> lowered(Calibrated calibrated, const QuantiseOptions& options) {
         Quantised found = lower(std::move(calibrated), target_.config, options);
         if (options_.nvidia_driver) limit_for_nvidia(found.program);
         result_.warnings.insert(result_.warnings.end(), found.warnings.begin(), found.warnings.end());

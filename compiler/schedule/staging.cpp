@@ -44,6 +44,11 @@ struct Copy {
     std::uint64_t bytes = 0;
 };
 
+double dram_bytes_per_cycle(const Target& target, std::size_t cores) {
+    return static_cast<double>(cores) * target.config.bus_bytes() /
+           target.simple_platform(Memory::own, cores).dram.cycles_per_beat;
+}
+
 class Staging {
 public:
     Staging(Schedule& schedule, std::uint64_t capacity)
@@ -65,11 +70,6 @@ public:
     }
 
 private:
-    double bytes_per_cycle(std::size_t cores) const {
-        return static_cast<double>(cores) * target_.config.bus_bytes() /
-               target_.simple_platform(Memory::own, cores).dram.cycles_per_beat;
-    }
-
     double engine_cycles(const Step& step) const {
         const double work = tile_load(target_, step, {step.output.size.channels}, step.input.size.channels).work;
         return std::max(work, static_cast<double>(platform_.host_programming));
@@ -109,7 +109,7 @@ private:
             }
         }
         for (Moment& moment : std::span(moments_).subspan(first))
-            moment.spare += moment.cycles * bytes_per_cycle(tasks.size());
+            moment.spare += moment.cycles * dram_bytes_per_cycle(target_, tasks.size());
     }
 
     double room_for_copies(const Moment& moment) const {
@@ -189,7 +189,7 @@ private:
             if (!conv.buffer.reuse_weights)
                 bytes += std::clamp<double>(-moments_[read.moment].spare, 0, conv.weights.bytes);
         }
-        return bytes / bytes_per_cycle(1) > static_cast<double>(copies * platform_.host_programming) / 2;
+        return bytes / dram_bytes_per_cycle(target_, 1) > static_cast<double>(copies * platform_.host_programming) / 2;
     }
 
     void try_block(BufferId block, std::span<const Read> reads) {
@@ -233,7 +233,7 @@ private:
 
 void cut_for_staging(const Target& target, std::uint64_t sram_bytes, std::vector<Piece>& pieces) {
     const timing::SimplePlatform platform = target.simple_platform(Memory::own);
-    const double bytes_per_cycle = target.config.bus_bytes() / platform.dram.cycles_per_beat;
+    const double bytes_per_cycle = dram_bytes_per_cycle(target, 1);
     const auto block_bytes = static_cast<std::uint64_t>(
         std::max(static_cast<double>(sram_bytes) / blocks_in_sram,
                  least_block_layers * static_cast<double>(platform.host_programming) * bytes_per_cycle));

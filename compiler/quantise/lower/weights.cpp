@@ -14,10 +14,10 @@
 namespace dlavp::compiler {
 namespace {
 
-/// This makes no library call, so that loops over it are vectorised.
+/// This makes no library call, and computes nothing after it has compared, so that loops over it are vectorised.
 float nearest_code(float value) {
     constexpr float aligner = 0x1.8p23F;
-    return std::min(std::max(float{INT8_MIN}, value), float{INT8_MAX}) + aligner - aligner;
+    return std::min(std::max(float{INT8_MIN}, value + aligner - aligner), float{INT8_MAX});
 }
 
 /// Folds values in several lanes, because one chain of floating-point operations cannot be vectorised.

@@ -72,7 +72,7 @@ HWY_INLINE Words widen(Shorts values, std::size_t half) {
 
 /// A vector in memory.
 struct Stored {
-    HWY_ALIGN std::uint16_t lanes[short_lanes];
+    alignas(short_lanes * sizeof(std::uint16_t)) std::uint16_t lanes[short_lanes];
 
     HWY_INLINE void set(Shorts values) { hn::Store(values, ShortTag(), lanes); }
     HWY_INLINE Shorts get() const { return hn::Load(ShortTag(), lanes); }
