@@ -38,7 +38,10 @@ public:
           rank_(bits(spec.ranks)),
           group_interleave_(spec.group_interleave != 0),
           hash_(spec.bank_hash != 0 && group_ + bank_ != 0),
-          column_mask_(std::uint64_t{low(UINT64_MAX, column_)} << (group_interleave_ ? group_ : 0)) {}
+          column_mask_(std::uint64_t{low(UINT64_MAX, column_)} << (group_interleave_ ? group_ : 0)),
+          run_mask_(group_interleave_ && group_ != 0
+                        ? 0
+                        : low(UINT64_MAX, channel_ != 0 ? std::min(interleave_, column_) : column_)) {}
 
     std::uint64_t burst_of(std::uint64_t address) const { return address >> burst_; }
 
@@ -47,6 +50,11 @@ public:
 
     Place place(std::uint64_t burst) const {
         return place(channel_of(burst), burst >> (interleave_ + channel_) << interleave_ | low(burst, interleave_));
+    }
+
+    /// Gives the bursts from `first` to before `end`, as far as they follow each other in one row.
+    Run run(std::uint64_t first, std::uint64_t end) const {
+        return {place(first), static_cast<std::uint32_t>(std::min(end, (first | run_mask_) + 1) - first)};
     }
 
     /// Calls `visit(run, in_channel)` for each bank that the bursts from `first` to before `end` lie in, with the
@@ -83,9 +91,7 @@ private:
             latest_ = row_and_group;
             latest_place_ = decode(local);
         }
-        Place place = latest_place_;
-        place.channel = channel;
-        return place;
+        return {channel, latest_place_.rank, latest_place_.group, latest_place_.bank, latest_place_.row};
     }
 
     Place decode(std::uint64_t local) const {
@@ -119,6 +125,7 @@ private:
     bool group_interleave_;
     bool hash_;
     std::uint64_t column_mask_;
+    std::uint64_t run_mask_;
     mutable std::uint64_t latest_ = 0;
     mutable Place latest_place_{};
 };

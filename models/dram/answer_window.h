@@ -19,6 +19,12 @@ class AnswerWindow {
 public:
     std::uint64_t beats() const { return beats_; }
 
+    void clear() {
+        stretches_.clear();
+        oldest_ = 0;
+        beats_ = 0;
+    }
+
     void append(std::uint32_t count, Ends answers) {
         if (oldest_ >= tidy_after && 2 * oldest_ > stretches_.size()) {
             stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<std::ptrdiff_t>(oldest_));

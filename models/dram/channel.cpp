@@ -11,9 +11,15 @@ Channel::Channel(const DramSpec& spec, Statistics& statistics)
       bank_refresh_(spec),
       statistics_(statistics),
       burst_ticks_(spec.burst_clocks()),
+      write_gap_(std::max(spec.t_ccd_l, spec.t_ccd_l_wr)),
+      write_recovery_(spec.t_cwl + burst_ticks_ + spec.t_wr),
+      write_pace_(std::max(burst_ticks_, write_gap_ / (spec.group_interleave != 0 ? spec.bank_groups : 1))),
+      commands_crowd_(spec.t_act + 2 > burst_ticks_),
+      activates_(spec),
+      reading_(Tick{spec.read_latency()} + burst_ticks_ + spec.t_rtw - spec.t_cwl),
+      writing_(spec.t_cwl + burst_ticks_ + spec.write_to_read()),
       banks_(std::size_t{spec.ranks} * spec.bank_groups * spec.banks),
-      groups_(std::size_t{spec.ranks} * spec.bank_groups),
-      ranks_(spec.ranks) {}
+      groups_(std::size_t{spec.ranks} * spec.bank_groups) {}
 
 inline Tick Channel::last_refresh(const Place& place, Tick tick) {
     return spec_.per_bank_refresh != 0 ? bank_refresh_.latest(place.bank, tick) : clock_.last_refresh(tick);
@@ -24,114 +30,166 @@ inline Tick Channel::past_refresh(const Place& place, Tick arrival, Tick turn) c
     return std::max(arrival, bank_refresh_.latest(place.bank, std::max(arrival, turn)) + bank_refresh_.length());
 }
 
-Channel::Commands Channel::read(const Run& run, Tick arrival, Tick packed, Tick& floor) {
-    const Visit visit = open_row(run.place, past_refresh(run.place, arrival, floor));
-    Tick earliest = visit.command;
-    if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.read_latency()) - spec_.read_latency();
-    if (earliest < unturned_write_end_ + spec_.t_wtr) {
-        const Tick data = data_bus_.first_free(earliest + spec_.read_latency());
-        if (data >= unturned_write_end_) earliest = unturned_write_end_ + spec_.t_wtr;
-    }
-    const Tick last = transfer(run, std::max(earliest, packed), spec_.read_latency(), spec_.t_ccd_l);
-    statistics_.read_bursts += run.bursts;
-    record(run.place, visit, last, spec_.t_rtp);
-    latest_read_ = std::max(latest_read_, last);
-    return {run.bursts == 1 && packed <= earliest ? last : earliest, last};
+inline Tick Channel::past_group_writes(const Place& place, Tick earliest) const {
+    const Tick end = groups_[place.group].write_end;
+    if (earliest >= end + spec_.t_wtr || spec_.write_to_read() == spec_.t_wtr) return earliest;
+    return data_bus_.first_free(earliest + spec_.read_latency()) >= end ? end + spec_.t_wtr : earliest;
 }
 
-void Channel::write(std::span<const Run> batch, Tick arrival, bool between_reads, std::span<Tick> commands) {
-    Tick turned = arrival;
-    Tick last = arrival;
+Channel::Commands Channel::read(const Run& run, Tick arrival, Tick packed, Tick& floor) {
+    ++reads_;
+    const Opening opening = opening_for_reads(arrival);
+    const Plan plan = open_row(run.place, past_refresh(run.place, opening.rows, floor));
+    Tick earliest = opening.commands;
+    if (plan.visit.command > earliest) earliest = opening_for_reads(plan.visit.command).commands;
+    // Reads that wait for the data bus must not slip into the turns.
+    if (!std::exchange(writes_.turned, true) && arrival < writing_.end())
+        data_bus_.mark(writes_.first_command + spec_.t_cwl - spec_.t_rtw, writing_.end() + spec_.read_latency());
+    earliest = past_group_writes(run.place, earliest);
+    if (earliest <= floor) earliest = floor = data_bus_.first_free(floor + spec_.read_latency()) - spec_.read_latency();
+    const Tick last = transfer(run, std::max(earliest, packed), spec_.read_latency(), spec_.t_ccd_l);
+    statistics_.read_bursts += run.bursts;
+    banks_[run.place.bank].add(plan.visit, last, spec_.t_rtp);
+    const Tick left = plan.left(run, last);
+    reading_.add(packed > earliest ? packed : arrival, left, last);
+    return {run.bursts == 1 && packed <= earliest ? last : earliest, last, left};
+}
+
+Tick Channel::delay_by_writes(const Place& place, Tick command) const {
+    const Tick allowed = opening_for_reads(command).commands;
+    const Visit& before = banks_[place.bank].at(command - 1);
+    const Tick reopened = before.row != place.row ? before.closable + spec_.t_rp + spec_.t_rcd : 0;
+    return std::max(allowed, reopened) - command;
+}
+
+Tick Channel::write_leaves(const Place& place, Opening opening) {
+    const Visit& before = banks_[place.bank].at(opening.commands);
+    if (before.command < last_refresh(place, opening.rows)) return opening.rows;
+    if (before.row != place.row) return std::max(opening.rows, before.closable) + spec_.t_rp;
+    return data_bus_.first_free(opening.commands + spec_.t_cwl) - spec_.t_cwl;
+}
+
+Tick Channel::write(const Run& run, Opening opening, Tick last_arrival, Tick spacing) {
+    Plan plan = open_row(run.place, past_refresh(run.place, opening.rows, opening.commands));
+    Tick first = plan.visit.command = reading_.opening(std::max(plan.visit.command, opening.commands)).commands;
+    Tick from = opening.rows;
+    Tick last = 0;
+    if (last_arrival > first + Tick{run.bursts - 1} * write_gap_) {
+        from = first = last = write_spread(run, plan.visit, last_arrival, spacing);
+    } else {
+        last = transfer(run, first, spec_.t_cwl, write_gap_);
+        banks_[run.place.bank].add(plan.visit, last, write_recovery_);
+    }
+    groups_[run.place.group].write_end = last + spec_.t_cwl + burst_ticks_;
+    if (last + writing_.turn() >= writing_.end()) writes_.waiting_from = from;
+    if (std::exchange(writes_.turned, false) || from > writing_.end() || from == last) writes_.first_command = first;
+    const Tick left = plan.left(run, last);
+    writing_.add(from, left, last);
+    return left;
+}
+
+/// Each burst goes as it arrives, which leaves room between them for the reads of other streams.
+Tick Channel::write_spread(const Run& run, Visit visit, Tick last_arrival, Tick spacing) {
+    statistics_.row_hits += run.bursts - 1;
+    // Of those that lie in the past, only the last can still hold up a read.
+    const bool past = last_arrival <= now_;
+    if (!past) banks_[run.place.bank].add(visit, visit.command, write_recovery_);
+    Tick last = 0;
+    for (Tick before = past ? 1 : run.bursts; before-- > 0;) {
+        last = transfer({run.place}, std::max(visit.command, last_arrival - before * spacing), spec_.t_cwl, write_gap_);
+        writing_.add(last, last, last);
+    }
+    visit.begin = last;
+    banks_[run.place.bank].add(visit, last, write_recovery_);
+    return last;
+}
+
+void Channel::leave_out_slowest(std::span<Run> batch, std::uint32_t bursts) {
+    const Tick row_cycle = spec_.t_rcd + write_recovery_ + spec_.t_rp;
+    ends_.resize(2 * batch.size());
+    const std::span in_bank = std::span(ends_).first(batch.size());
+    const std::span ends = std::span(ends_).last(batch.size());
     for (std::size_t index = 0; index < batch.size(); ++index) {
-        const Visit visit = open_row(batch[index].place, past_refresh(batch[index].place, arrival, last));
-        if (index == 0 && between_reads) {
-            const Tick gap = data_bus_.take(visit.command + spec_.t_cwl - spec_.t_rtw, spec_.t_rtw);
+        const Place& place = batch[index].place;
+        std::size_t before = index;
+        while (before != 0 && batch[before - 1].place.bank != place.bank) --before;
+        in_bank[index] = before == 0 ? 0 : in_bank[before - 1] + (batch[before - 1].place == place ? 0 : row_cycle);
+        ends[index] = std::max<Tick>(in_bank[index], groups_[place.group].load += batch[index].bursts * write_gap_);
+    }
+    for (const Run& run : batch) groups_[run.place.group].load = 0;
+    for (; bursts != 0; --bursts) {
+        const auto slowest = static_cast<std::size_t>(ends.rend() - std::max_element(ends.rbegin(), ends.rend())) - 1;
+        ends[slowest] = --batch[slowest].bursts == 0 ? -1 : ends[slowest] - write_gap_;
+    }
+}
+
+void Channel::write_between_reads(std::span<const Run> batch, Tick arrival, std::span<Tick> left) {
+    Tick turned = no_tick;
+    Tick latest = arrival;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+        const Run& run = batch[index];
+        if (run.bursts == 0) continue;
+        const Plan plan = open_row(run.place, past_refresh(run.place, arrival, latest));
+        if (turned == no_tick) {
+            const Tick gap = data_bus_.take(plan.visit.command + spec_.t_cwl - spec_.t_rtw, spec_.t_rtw);
             turned = gap + spec_.t_rtw - spec_.t_cwl;
         }
-        commands[index] = transfer(batch[index], std::max(turned, visit.command), spec_.t_cwl,
-                                   std::max(spec_.t_ccd_l, spec_.t_ccd_l_wr));
-        statistics_.write_bursts += batch[index].bursts;
-        record(batch[index].place, visit, commands[index], spec_.t_cwl + burst_ticks_ + spec_.t_wr);
-        last = std::max(last, commands[index]);
+        const Tick last = transfer(run, std::max(turned, plan.visit.command), spec_.t_cwl, write_gap_);
+        banks_[run.place.bank].add(plan.visit, last, write_recovery_);
+        groups_[run.place.group].write_end = last + spec_.t_cwl + burst_ticks_;
+        left[index] = plan.left(run, last);
+        latest = std::max(latest, last);
     }
-    const Tick end = last + spec_.t_cwl + burst_ticks_;
-    if (between_reads) {
-        data_bus_.take(end, spec_.t_wtr + spec_.read_latency());
-        if (spec_.t_ccd_l > burst_ticks_) hold_groups(batch, turned);
-    } else {
-        unturned_write_end_ = end;
-    }
+    data_bus_.take(latest + spec_.t_cwl + burst_ticks_, spec_.write_to_read() + spec_.read_latency());
+    if (spec_.t_ccd_l > burst_ticks_) hold_groups(batch, turned);
 }
 
 /// Commands in one bank group leave gaps on the data bus, which the other direction cannot use without a turn.
 void Channel::hold_groups(std::span<const Run> batch, Tick from) {
-    const std::uint32_t gap = std::max(spec_.t_ccd_l, spec_.t_ccd_l_wr);
     std::uint32_t bursts = 0;
     std::uint32_t longest = 0;
     for (const Run& run : batch) {
         bursts += run.bursts;
-        longest = std::max(longest, groups_[run.place.group].written += run.bursts * gap);
+        longest = std::max(longest, groups_[run.place.group].load += run.bursts * write_gap_);
     }
-    const std::uint32_t turns = spec_.t_rtw + spec_.t_wtr + spec_.read_latency();
-    const std::uint32_t length = std::max(bursts * burst_ticks_, longest - gap + burst_ticks_) + turns;
+    const std::uint32_t turns = spec_.t_rtw + spec_.write_to_read() + spec_.read_latency();
+    const std::uint32_t length = std::max(bursts * burst_ticks_, longest - write_gap_ + burst_ticks_) + turns;
     const Tick last_read = from + spec_.t_cwl - spec_.t_rtw - spec_.read_latency();
     for (Group& group : groups_)
-        group.commands.take(last_read, length - std::min(length, std::exchange(group.written, 0)));
+        group.commands.take(last_read, length - std::min(length, std::exchange(group.load, 0)));
 }
 
-/// The visits that lie ahead are few, and the past ones many, so it searches from the end in growing steps.
-inline Channel::Bank::const_iterator Channel::first_after(const Bank& bank, Tick tick) {
-    auto after = bank.end();
-    std::ptrdiff_t step = 1;
-    for (; step <= after - bank.begin() && after[-step].command > tick; step *= 2) after -= step;
-    return std::partition_point(after - std::min(step - 1, after - bank.begin()), after,
-                                [&](const Visit& visit) { return visit.command <= tick; });
-}
-
-inline Channel::Visit Channel::open_row(const Place& place, Tick arrival) {
-    const Bank& bank = banks_[place.bank];
-    if (!bank.empty() && bank.back().row == place.row && bank.back().command <= arrival &&
-        bank.back().command >= last_refresh(place, arrival)) {
+inline Channel::Plan Channel::open_row(const Place& place, Tick arrival) {
+    const Visit& last = banks_[place.bank].last();
+    if (last.row == place.row && last.command <= arrival && last.command >= last_refresh(place, arrival)) {
         ++statistics_.row_hits;
-        return {arrival, arrival, bank.back().closable, place.row};
+        return {{arrival, arrival, last.closable, place.row}};
     }
     return search_bank(place, arrival);
 }
 
-Channel::Visit Channel::search_bank(const Place& place, Tick arrival) {
+Channel::Plan Channel::search_bank(const Place& place, Tick arrival) {
     const Bank& bank = banks_[place.bank];
-    auto next = first_after(bank, arrival);
-    for (Tick now = arrival;; now = std::max(now, (next++)->command)) {
+    const Visit* before = &bank.at(arrival);
+    for (Tick now = arrival;; now = std::max(now, (++before)->command)) {
         now = past_refresh(place, now, now);
-        const Visit* before = next != bank.begin() ? &*std::prev(next) : nullptr;
-        const bool open = before != nullptr && before->command >= last_refresh(place, now);
-        const bool last = next == bank.end();
+        const bool open = before->command >= last_refresh(place, now);
+        const Visit* next = before != &bank.last() ? before + 1 : nullptr;
         if (open && before->row == place.row) {
-            if (!last && next->row != place.row && next->begin < now) continue;
+            if (next != nullptr && next->row != place.row && next->begin < now) continue;
             ++statistics_.row_hits;
-            return {now, now, before->closable, place.row};
+            return {{now, now, before->closable, place.row}};
         }
         // Another row may be opened only if the next visit is neither ready first nor already changing the row.
         const Tick begin = open ? std::max(now, before->closable) : now;
         const Tick ready = past_refresh(place, open ? begin + spec_.t_rp : begin, begin);
-        const bool next_is_hit = open && !last && next->row == before->row;
-        if (!last && next->begin <= (next_is_hit ? begin : ready + spec_.t_ras)) continue;
+        if (next != nullptr && next->begin <= (open && next->row == before->row ? begin : ready + spec_.t_ras))
+            continue;
         ++(open ? statistics_.row_conflicts : statistics_.row_misses);
-        const Tick activated = activate(place, ready);
-        return {begin, activated + spec_.t_rcd, activated + spec_.t_ras, place.row};
+        if (commands_crowd_ && open) command_bus_.take(begin, 1);
+        const Tick activate = activates_.take(place, commands_crowd_ ? command_bus_.take(ready, spec_.t_act) : ready);
+        return {{begin, activate + spec_.t_rcd, activate + spec_.t_ras, place.row}, activate};
     }
-}
-
-Tick Channel::activate(const Place& place, Tick earliest) {
-    Rank& rank = ranks_[place.rank];
-    Tick tick = earliest;
-    if (spec_.t_faw > 4 * spec_.t_rrd_s) {
-        // Four activates can be within the window at once: take whichever of four lanes has room first.
-        const auto room = [&](const Timeline& lane) { return lane.first_free(tick); };
-        tick = std::ranges::min_element(rank.four_activate_window, {}, room)->take_first(tick, spec_.t_faw);
-    }
-    if (spec_.t_rrd_l > spec_.t_rrd_s) tick = groups_[place.group].activates.take(tick, spec_.t_rrd_l);
-    return rank.activates.take(tick, spec_.t_rrd_s);
 }
 
 inline Tick Channel::transfer(const Run& run, Tick earliest, Tick data_delay, std::uint32_t group_gap) {
@@ -144,33 +202,18 @@ inline Tick Channel::transfer(const Run& run, Tick earliest, Tick data_delay, st
     const std::uint32_t gap = run.place.rank != last_rank_ ? spec_.t_rtrs : 0;
     last_rank_ = run.place.rank;
     const Tick first = data_bus_.take(earliest + data_delay - gap, gap + run.bursts * burst_ticks_) + gap - data_delay;
+    if (commands_crowd_) command_bus_.take(first, run.bursts);
     return std::max(first + others * burst_ticks_, earliest + others * group_gap);
-}
-
-inline void Channel::record(const Place& place, Visit visit, Tick command, Tick recovery) {
-    visit.command = command;
-    visit.closable = std::max(visit.closable, command + recovery);
-    Bank& bank = banks_[place.bank];
-    if (bank.empty() || bank.back().command <= command) return bank.push_back(visit);
-    bank.insert(first_after(bank, command), visit);
 }
 
 void Channel::forget_before(Tick tick) {
     data_bus_.forget_before(tick);
-    for (Group& group : groups_) {
-        group.activates.forget_before(tick);
-        group.commands.forget_before(tick);
-    }
-    for (Rank& rank : ranks_) {
-        rank.activates.forget_before(tick);
-        for (Timeline& lane : rank.four_activate_window) lane.forget_before(tick);
-    }
-    for (Bank& bank : banks_) {
-        // The last visit of the past stays, because it says which row is open.
-        const auto past = [&](const Visit& visit) { return visit.command < tick; };
-        const auto future = std::partition_point(bank.begin(), bank.end(), past);
-        if (future != bank.begin()) bank.erase(bank.begin(), std::prev(future));
-    }
+    command_bus_.forget_before(tick);
+    activates_.forget_before(tick);
+    reading_.forget_before(tick);
+    writing_.forget_before(tick);
+    for (Group& group : groups_) group.commands.forget_before(tick);
+    for (Bank& bank : banks_) bank.forget_before(tick);
 }
 
 }  // namespace dlavp::dram

@@ -1,50 +1,40 @@
 #include "dlavp/models/dram/timeline.h"
 
-#include <algorithm>
-#include <bit>
-
 namespace dlavp::dram {
-namespace {
 
-/// How many of a word's cycles are free from `bit` on, up to `most`.
-std::uint64_t free_run(std::uint64_t word, std::uint64_t bit, std::uint64_t most) {
-    return std::min({most, static_cast<std::uint64_t>(std::countr_zero(word >> bit)), 64 - bit});
-}
-
-}  // namespace
-
-Tick Timeline::search_free(Tick from) const {
-    auto index = static_cast<std::uint64_t>(std::max<Tick>(from - base_, 0));
-    while (index / 64 < words_.size()) {
-        const std::uint64_t free = ~words_[index / 64] >> index % 64;
-        if (free != 0) return base_ + static_cast<Tick>(index) + std::countr_zero(free);
-        index += 64 - index % 64;
+Tick Timeline::take_earlier(Tick from, std::uint32_t length) {
+    Tick end = from + length;
+    for (std::size_t next = first_ending_after(from); next <= earlier_.size(); ++next) {
+        const Taken& taken = next != earlier_.size() ? earlier_[next] : latest_;
+        if (taken.begin >= end) break;
+        end += taken.end - std::max(taken.begin, from);
     }
-    return base_ + static_cast<Tick>(index);
-}
-
-Tick Timeline::take_scattered(Tick from, std::uint32_t length) {
-    constexpr std::size_t growth = 256;
-    Tick end = from;
-    for (std::uint64_t left = length; left != 0;) {
-        end = first_free(end);
-        const auto index = static_cast<std::uint64_t>(end - base_);
-        if (index / 64 + 1 >= words_.size()) words_.resize(index / 64 + growth);
-        std::uint64_t& word = words_[index / 64];
-        const std::uint64_t run = free_run(word, index % 64, left);
-        word |= ~std::uint64_t{0} >> (64 - run) << index % 64;
-        end += static_cast<Tick>(run);
-        left -= run;
-    }
+    mark_earlier(from, end);
     return end - length;
 }
 
+void Timeline::mark_earlier(Tick from, Tick end) {
+    const auto first = earlier_.begin() + static_cast<std::ptrdiff_t>(first_ending_after(from - 1));
+    if (first != earlier_.end()) from = std::min(from, first->begin);
+    if (end >= latest_.begin) {
+        latest_ = {from, std::max(end, latest_.end)};
+        earlier_.erase(first, earlier_.end());
+        return;
+    }
+    auto last = first;
+    for (; last != earlier_.end() && last->begin <= end; ++last) end = std::max(end, last->end);
+    if (first == last) {
+        earlier_.insert(first, {from, end});
+        return;
+    }
+    *first = {from, end};
+    earlier_.erase(first + 1, last);
+}
+
 void Timeline::forget_before(Tick tick) {
-    const Tick past = (tick - base_) / 64;
-    // Waiting until half has passed keeps the cost of moving the rest in proportion.
-    if (past <= 0 || static_cast<std::size_t>(past) < words_.size() / 2) return;
-    words_.erase(words_.begin(), words_.begin() + std::min(past, static_cast<Tick>(words_.size())));
-    base_ += past * 64;
+    const auto past = [&](const Taken& taken) { return taken.end < tick; };
+    earlier_.erase(earlier_.begin(), std::partition_point(earlier_.begin(), earlier_.end(), past));
+    hint_ = 0;
 }
 
 }  // namespace dlavp::dram

@@ -35,9 +35,10 @@ struct Commands {
         return channel.read({place}, arrival, 0, floor).last;
     }
     Tick write(const Place& place, Tick arrival, bool between_reads = true) {
+        if (!between_reads) return channel.write({place}, channel.opening_for_writes(arrival), arrival, 0);
         Tick command = 0;
         const Run run{place};
-        channel.write({&run, 1}, arrival, between_reads, {&command, 1});
+        channel.write_between_reads({&run, 1}, arrival, {&command, 1});
         return command;
     }
 
@@ -109,10 +110,11 @@ TEST_CASE("reads are a burst apart, t_ccd_l in one group, and t_rtrs more across
 }
 
 TEST_CASE("t_rtw separates read data from write data") {
+    const bool between_reads = GENERATE(false, true);
     constexpr Tick allowed = 1000 + distinct.t_cl + burst_ticks + distinct.t_rtw - distinct.t_cwl;
-    check_bound(allowed, allowed, [](Commands& commands, Tick arrival) {
+    check_bound(allowed, allowed, [&](Commands& commands, Tick arrival) {
         commands.read(at(0, 0, 0), 1000);
-        return commands.write(at(1, 0, 0), arrival);
+        return commands.write(at(1, 0, 0), arrival, between_reads);
     });
 }
 
@@ -123,6 +125,17 @@ TEST_CASE("t_wtr separates write data from a read") {
         commands.write(at(0, 0, 0), 1000, between_reads);
         return commands.read(at(1, 0, 0), arrival);
     });
+}
+
+TEST_CASE("t_wtr_s takes its place for a read in another bank group") {
+    DramSpec spec = distinct;
+    spec.t_wtr_s = 4;
+    const bool between_reads = GENERATE(false, true);
+    const std::uint32_t group = GENERATE(0, 1);
+    Commands commands{.channel = {spec, commands.statistics}};
+    with_open_rows(commands).write(at(0, 0, 0), 1000, between_reads);
+    const Tick end = 1000 + spec.t_cwl + burst_ticks;
+    CHECK(commands.read(at(group, 0, 0), 1001) == end + (group == 0 ? spec.t_wtr : spec.t_wtr_s));
 }
 
 TEST_CASE("activates are t_rrd_s apart, and t_rrd_l in one group") {
@@ -139,6 +152,25 @@ TEST_CASE("t_faw holds at most four activates") {
         for (std::uint32_t group = 0; group < 4; ++group) commands.read(at(group, 1, 0), 1000);
         return commands.read(at(0, 2, 0), arrival);
     });
+}
+
+TEST_CASE("activates that wait for t_faw keep its pace") {
+    Commands commands;
+    Tick last = 0;
+    for (std::uint32_t visit = 0; visit <= 400; ++visit) last = commands.read(at(visit % 4, visit / 4 % 4, visit), 0);
+    CHECK(last - distinct.t_rcd == Approx(100 * distinct.t_faw).margin(distinct.t_faw));
+}
+
+TEST_CASE("where bursts are short, rows that are opened for one each are bound by the command bus") {
+    DramSpec spec = distinct;
+    spec.clock_ratio = 2;
+    spec.t_ccd_l = spec.t_rrd_s = spec.t_rrd_l = spec.t_ras = 2;
+    spec.t_faw = 0;
+    spec.t_act = 3;
+    Commands commands{.channel = {spec, commands.statistics}};
+    Tick last = 0;
+    for (std::uint32_t visit = 0; visit < 400; ++visit) last = commands.read(at(visit % 4, visit / 4 % 4, visit), 0);
+    CHECK(last == Approx(400 * (spec.t_act + 2)).epsilon(0.03));
 }
 
 TEST_CASE("a ready read overtakes an older one that waits for its bank") {
@@ -221,7 +253,7 @@ TEST_CASE("reads cannot use the gaps between the writes of one bank group") {
     with_open_rows(commands);
     const Run run{at(0, 0, 0), 8};
     Tick last = 0;
-    commands.channel.write({&run, 1}, 1000, true, {&last, 1});
+    commands.channel.write_between_reads({&run, 1}, 1000, {&last, 1});
     CHECK(commands.read(at(1, 0, 0), 1050) >= last + spec.t_cwl + burst_ticks + spec.t_wtr);
 }
 
@@ -271,10 +303,147 @@ TEST_CASE("writes are answered once queued, until the queue is full") {
     DramSpec spec = distinct;
     spec.write_batch = 4;
     DramTiming memory(spec);
-    for (std::uint64_t burst = 0; burst < spec.queue_depth; ++burst) {
-        CHECK(answer(memory, burst * 64, 0, 64, true) == spec.controller_latency * nanosecond);
+    // The first leaves the queue at once, with its activate.
+    for (std::uint64_t burst = 0; burst <= spec.queue_depth; ++burst) {
+        CHECK(answer(memory, burst * 256, 0, 64, true) == spec.controller_latency * nanosecond);
     }
-    CHECK(answer(memory, 4096, 0, 64, true) == (spec.controller_latency + spec.t_rcd) * nanosecond);
+    CHECK(answer(memory, 4096, 0, 64, true) == (spec.controller_latency + spec.t_rcd + spec.t_ccd_l) * nanosecond);
+}
+
+/// Writes that have a row of their own in the second bank group, beside reads in the first.
+struct Mixed {
+    Mixed() {
+        answer(memory, 0, 0);
+        answer(memory, 64, 0);
+    }
+    static DramSpec spec() {
+        DramSpec spec = distinct;
+        spec.queue_depth = 16;
+        spec.write_batch = 12;
+        spec.write_rest = 3;
+        return spec;
+    }
+    void write(std::uint64_t count, Tick tick) {
+        for (std::uint64_t burst = 0; burst < count; ++burst)
+            answer(memory, 64 + 256 * burst, tick * nanosecond, 64, true);
+    }
+    /// Gives the tick of its command.
+    Tick read(Tick tick) {
+        return static_cast<Tick>((answer(memory, 0, tick * nanosecond) - hit_latency) / nanosecond);
+    }
+
+    DramTiming memory{spec()};
+};
+
+constexpr Tick write_to_read = distinct.t_cwl + burst_ticks + distinct.t_wtr;
+
+TEST_CASE("a write goes at once when no read waits") {
+    Mixed mixed;
+    mixed.write(1, 1000);
+    CHECK(mixed.read(1001) == 1000 + write_to_read);
+}
+
+TEST_CASE("a write that has not gone yet gives way to a read") {
+    Mixed mixed;
+    mixed.read(1000);
+    mixed.write(1, 1001);
+    CHECK(mixed.read(1010) == 1010);
+}
+
+TEST_CASE("a read waits until only write_rest writes are left") {
+    Mixed mixed;
+    mixed.write(8, 1000);
+    CHECK(mixed.read(1001) == 1000 + (8 - 3 - 1) * distinct.t_ccd_l + write_to_read);
+}
+
+TEST_CASE("writes go between the reads only once write_batch have gathered") {
+    const auto last_read = [](std::uint64_t writes) {
+        Mixed mixed;
+        for (int read = 0; read < 8; ++read) answer(mixed.memory, 0, 1000 * nanosecond, 32);
+        mixed.write(writes, 1001);
+        for (int read = 0; read < 8; ++read) answer(mixed.memory, 0, 1002 * nanosecond, 32);
+        return mixed.read(1002);
+    };
+    CHECK(last_read(11) == last_read(0));
+    const Tick writing = last_read(12) - last_read(0) - distinct.t_wtr - distinct.t_cl;
+    CHECK(writing == Approx((12 - 3) * distinct.t_ccd_l).margin(distinct.t_ccd_l));
+}
+
+TEST_CASE("the writes that stay behind are those that would wait longest") {
+    Commands commands;
+    std::array<Run, 4> batch{{{at(0, 0, 0)}, {at(0, 0, 1)}, {at(1, 0, 0), 4}, {at(2, 0, 0)}}};
+    commands.channel.leave_out_slowest(batch, 3);
+    CHECK(std::array{batch[0].bursts, batch[1].bursts, batch[2].bursts, batch[3].bursts} ==
+          std::array<std::uint32_t, 4>{1, 0, 2, 1});
+}
+
+TEST_CASE("slow writes cost a reader with a short window the same, whichever is reserved first") {
+    enum class Writes { none, as_chunks_before, one_by_one_after };
+    const auto end_of_reads = [](Writes writes) {
+        DramTiming memory(*find_dram_preset("lpddr4-3200"));
+        constexpr Time spacing = 47 * nanosecond;
+        constexpr std::uint64_t base = 1 << 20 | 4096;
+        const bus::ChunkShape writer{.id = 1, .beat_bytes = 32, .pace = spacing};
+        if (writes == Writes::as_chunks_before) memory.reserve({base, 1 << 16, true, 0, writer}, 0);
+        Time now = 0;
+        for (std::uint64_t address = 0, written = 0; address < 1 << 15; address += 512) {
+            const bus::ChunkShape reader{
+                .beat_bytes = 8, .window = 8, .pace = nanosecond, .turnaround = 14 * nanosecond};
+            now = memory.reserve({address, 512, false, now, reader}, now).last_beat;
+            for (; writes == Writes::one_by_one_after && written * spacing < now; ++written)
+                memory.reserve({base + 32 * written, 32, true, written * spacing, writer}, written * spacing);
+        }
+        return static_cast<double>(now);
+    };
+    CHECK(end_of_reads(Writes::as_chunks_before) > 1.06 * end_of_reads(Writes::none));
+    CHECK(end_of_reads(Writes::one_by_one_after) == Approx(end_of_reads(Writes::as_chunks_before)).epsilon(0.03));
+}
+
+TEST_CASE("a queue of reads holds queue_depth bursts however slowly they leave") {
+    const auto last_answer = [](std::uint32_t beat_bytes) {
+        DramTiming memory(*find_dram_preset("lpddr4-4266"));
+        std::mt19937 random(5);
+        Time last = 0;
+        for (int request = 0; request < 500; ++request)
+            last = memory.reserve({random() % (1 << 20) * 128, 128, false, 0, {.beat_bytes = beat_bytes}}, 0).last_beat;
+        return static_cast<double>(last);
+    };
+    // Beats that are no power of two are followed one by one, and not in stretches.
+    CHECK(last_answer(128) == Approx(last_answer(96)).epsilon(0.02));
+}
+
+TEST_CASE("a timeline takes and finds the same cycles as a plain list of them") {
+    std::mt19937 random(11);
+    Timeline timeline;
+    std::vector<bool> taken(20000);
+    const auto find = [&](Tick from, bool value) {
+        return std::find(taken.begin() + from, taken.end(), value) - taken.begin();
+    };
+    for (Tick now = 0; now < 15000; now += static_cast<Tick>(random() % 16)) {
+        const Tick from = now + static_cast<Tick>(random() % 100);
+        const auto length = static_cast<std::uint32_t>(1 + random() % 10);
+        REQUIRE(timeline.first_free(from) == find(from, false));
+        REQUIRE(std::min<Tick>(timeline.first_taken(from), std::ssize(taken)) == find(from, true));
+        if (random() % 4 == 0) {
+            timeline.mark(from, from + length);
+            std::fill_n(taken.begin() + from, length, true);
+        } else {
+            Tick last = from;
+            for (std::uint32_t cycle = 0; cycle < length; ++cycle) taken[last = find(last, false)] = true;
+            REQUIRE(timeline.take(from, length) == last + 1 - length);
+        }
+        if (random() % 50 == 0) timeline.forget_before(now);
+    }
+}
+
+TEST_CASE("a tick's time leads back to it, for a minute and at any data rate") {
+    for (const std::uint32_t rate : {100, 1600, 2400, 4266, 19999}) {
+        DramClock clock(at_data_rate(distinct, rate));
+        for (Tick tick = 1; clock.time(tick) < 60 * bus::second; tick += tick / 3 + 1) {
+            REQUIRE(clock.tick(clock.time(tick)) == tick);
+            REQUIRE(clock.tick(clock.time(tick) + 2) == tick + 1);
+        }
+    }
 }
 
 TEST_CASE("each preset is legal, and streams at its peak less refresh") {
@@ -376,6 +545,40 @@ TEST_CASE("one chunk takes as long as its beats sent one by one") {
         // A stretch spreads the delay of a row miss over its beats, so a window that only just binds feels it less.
         const bool in_stretches = trial % 4 != 0 && shape.window * shape.beat_bytes > 128;
         CHECK(times.last_beat == Approx(answers.back()).epsilon(in_stretches ? 0.02 : 0));
+    }
+}
+
+TEST_CASE("any mix of chunks on any controller is answered in order, and no faster than the data bus") {
+    std::mt19937 random(13);
+    const auto below = [&](std::uint32_t limit) { return static_cast<std::uint32_t>(random() % limit); };
+    for (int trial = 0; trial < 100; ++trial) {
+        DramSpec spec = dram_presets()[trial % dram_presets().size()].spec;
+        spec.ranks = 1U << below(2);
+        spec.queue_depth = 2 + below(40);
+        spec.write_batch = 1 + below(40);
+        spec.write_rest = below(20);
+        DramTiming memory(spec);
+        std::array<Time, 6> answered{};
+        Time now = 0;
+        for (int number = 0; number < 200; ++number) {
+            const std::uint32_t stream = below(6);
+            const bus::ChunkShape shape{.id = stream / 2,
+                                        .beat_bytes = 8U << below(4),
+                                        .window = below(2) << below(9),
+                                        .pace = Time{below(2)} * below(20000)};
+            now += below(1U << below(20));
+            const bus::Chunk chunk{below(1U << 14U) * std::uint64_t{64}, (1 + below(1U << below(9))) * shape.beat_bytes,
+                                   stream % 2 != 0, now, shape};
+            const bus::ChunkTimes times = memory.reserve(chunk, now);
+            REQUIRE((times.first_beat >= std::max(now, answered[stream]) && times.last_beat >= times.first_beat));
+            answered[stream] = times.last_beat;
+        }
+        const Statistics& moved = memory.statistics();
+        const double queued = 3.0 * (spec.queue_depth + spec.bank_groups * spec.banks) * spec.channels;
+        const double bytes =
+            (static_cast<double>(moved.read_bursts + moved.write_bursts) - queued) * spec.burst_bytes();
+        const auto seconds = static_cast<double>(std::ranges::max(answered)) / bus::second;
+        CHECK(bytes <= seconds * spec.peak_bytes_per_second());
     }
 }
 
