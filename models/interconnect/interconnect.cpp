@@ -12,6 +12,16 @@
 #include "dlavp/models/interconnect/arbiter.h"
 
 namespace dlavp::interconnect {
+namespace {
+
+/// The beats that fell due while a chunk waited for the arbiter follow each other as fast as the port allows.
+bus::Time catch_up_pace(const bus::Chunk& chunk, bus::Time granted) {
+    const bus::ChunkShape& shape = chunk.shape;
+    if (shape.pace <= shape.beat_time || chunk.beats() == 1) return shape.pace;
+    return shape.pace - std::min((granted - chunk.start) / (chunk.beats() - 1), shape.pace - shape.beat_time);
+}
+
+}  // namespace
 
 struct Interconnect::Request {
     bus::Payload* payload = nullptr;
@@ -280,6 +290,7 @@ bool Interconnect::send(Request& request) {
     target.arbiter.grant(request.initiator->number, request.chunk);
 
     bus::ChunkShape shape = request.chunk.shape;
+    if (request.time > request.chunk.start) shape.pace = catch_up_pace(request.chunk, request.time);
     throttle(request, shape);
     constexpr unsigned id_bits = 16;
     shape.id += static_cast<std::uint32_t>(request.initiator->number + 1) << id_bits;

@@ -223,6 +223,23 @@ TEST_CASE("through the bridge, fixed latency answers as the timing model's own m
     }
 }
 
+TEST_CASE("a slow chunk that has waited for the arbiter catches up with its pace") {
+    BridgeRig rig;
+    const Route route = rig.add_fixed_memory();
+    rig.connect(rig.bridge.socket(arch::Ram::dram), {route});
+    rig.add_generator(route,
+                      {.bytes_per_second = 1'000'000, .request_bytes = 4096, .outstanding = 64, .footprint = 4096});
+    const timing::Chunk chunk{.at = {arch::Ram::dram, memory_base}, .beats = 200, .window = 256, .pace = 8};
+    bus::spawn_thread([&] {
+        sc_core::wait(1, sc_core::SC_NS);
+        rig.bridge.issue(chunk, 1);
+    });
+    rig.run_for(5000 * nanosecond);
+    const timing::Reply alone = timing::fixed_latency_reply(chunk, 1, 32);
+    CHECK(rig.replies.at(0).first > alone.first + 50);
+    CHECK(rig.replies.at(0).last == Approx(alone.last).margin(2));
+}
+
 TEST_CASE("a foreign memory without DMI gets the right bytes, and timed writes leave them alone") {
     BridgeRig rig;
     PlainMemory near("near");
