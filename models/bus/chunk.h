@@ -19,6 +19,9 @@ struct ChunkShape {
     Time pace = 0;
     Time turnaround = 0;
     Time beat_time = 0;  ///< How long the initiator's port takes for a beat: answers come no closer than this.
+    /// The initiator learnt of these beats so much after it would have asked for them, and takes that off their times.
+    /// A target may serve them as if they had come then, so that they are not in the way of what comes now.
+    Time overdue = 0;
 };
 
 /// When a chunk's transfers happen. A target reserves them on arrival and never moves them, so they lie in the future.

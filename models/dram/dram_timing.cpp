@@ -248,6 +248,16 @@ DramTiming::Served DramTiming::serve_by_stretch(Stream& stream, const bus::Chunk
 }
 
 bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
+    const bus::Time overdue = std::min(chunk.shape.overdue, chunk.start);
+    if (overdue == 0) return serve(chunk, now);
+    bus::Chunk on_time = chunk;
+    on_time.start -= overdue;
+    const bus::ChunkTimes times = serve(on_time, now);
+    return {times.first_beat + overdue, times.last_beat + overdue,
+            times.occupancy - std::min(times.occupancy, overdue)};
+}
+
+bus::ChunkTimes DramTiming::serve(const bus::Chunk& chunk, bus::Time now) {
     Stream& stream = stream_of(chunk);
     const Tick tick = clock_.tick(now);
     for (std::uint32_t channel = 0; channel < spec_.channels; ++channel) {
@@ -290,8 +300,8 @@ void DramTiming::forget_before(bus::Time now) {
     constexpr bus::Time interval = 16000 * bus::nanosecond;
     if (now < next_forgetting_) return;
     next_forgetting_ = now + interval;
-    // The gap before a burst may begin a little before its request.
-    const Tick tick = clock_.tick(now) - spec_.t_rtw - spec_.t_rtrs;
+    // The recent past stays, for chunks that are overdue.
+    const Tick tick = clock_.tick(now - std::min(now, interval));
     for (Stream& stream : streams_) stream.exposed.settle_before(tick, channels_);
     for (Channel& channel : channels_) channel.forget_before(tick);
 }

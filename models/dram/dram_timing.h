@@ -51,6 +51,7 @@ private:
         bus::Time summed_latency = 0;
     };
 
+    bus::ChunkTimes serve(const bus::Chunk& chunk, bus::Time now);
     void add_stream(std::uint64_t key, bool write);
     Stream& stream_of(const bus::Chunk& chunk);
     /// Gives the first burst from the address on that the stream has not just moved.

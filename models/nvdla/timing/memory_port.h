@@ -32,6 +32,7 @@ struct Chunk {
     std::uint32_t window = 1;  ///< So many beats may be in flight.
     Cycles turnaround = 0;     ///< An answer frees its place in the window this much later.
     double pace = 1;           ///< Beats are so many cycles apart, and at least 1.
+    Cycles overdue = 0;  ///< It would have left so much earlier, had its job been known. The reply counts from now.
 
     constexpr std::uint64_t bytes() const { return std::uint64_t{beats} * beat_bytes; }
 };

@@ -399,6 +399,18 @@ TEST_CASE("slow writes cost a reader with a short window the same, whichever is 
     CHECK(end_of_reads(Writes::one_by_one_after) == Approx(end_of_reads(Writes::as_chunks_before)).epsilon(0.03));
 }
 
+TEST_CASE("an overdue chunk takes as long as any, but is out of the way of the next") {
+    const auto times = [](Time overdue) {
+        DramTiming memory(distinct);
+        constexpr Time now = 2000 * nanosecond;
+        const Time own = memory.reserve({0, 2048, false, now, {.id = 1, .overdue = overdue}}, now).last_beat;
+        return std::pair(own, answer(memory, 2048, now) - now);
+    };
+    CHECK(times(500 * nanosecond).first == times(0).first);
+    CHECK(times(500 * nanosecond).second == hit_latency);
+    CHECK(times(0).second > 2 * hit_latency);
+}
+
 TEST_CASE("a queue of reads holds queue_depth bursts however slowly they leave") {
     const auto last_answer = [](std::uint32_t beat_bytes) {
         DramTiming memory(*find_dram_preset("lpddr4-4266"));

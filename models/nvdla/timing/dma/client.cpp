@@ -44,7 +44,8 @@ Chunk DmaClient::issue(Cycles now, const Grant& grant) {
                       .burst_beats = port_ == arch::Ram::dram ? port_burst_ : static_cast<std::uint32_t>(sram_burst_),
                       .window = static_cast<std::uint32_t>(transfer.window),
                       .turnaround = static_cast<Cycles>(transfer.turnaround),
-                      .pace = transfer.pace};
+                      .pace = transfer.pace,
+                      .overdue = std::max<Cycles>(0, now - static_cast<Cycles>(start))};
     in_flight_.push_back(transfer);
     requested_ += transfer.beats;
     if (port_ == arch::Ram::sram) sram_beats_ += transfer.beats;
