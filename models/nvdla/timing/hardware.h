@@ -200,6 +200,7 @@ inline constexpr Time winograd_path = 33;
 /// SDP's stages have the same depth whichever of their ALU and multiplier they use.
 inline constexpr Time stage_depth = 12;
 inline constexpr Time ew_depth = 9;
+inline constexpr Time lut_depth = 22;
 /// What fp16 adds to the depths of CDP, and of PDP when it averages.
 inline constexpr Time cdp_fp16_depth = 19;
 inline constexpr Time pdp_fp16_depth = 19;

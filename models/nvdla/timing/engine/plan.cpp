@@ -28,7 +28,7 @@ Time stage_depth(const arch::SdpStage& stage) {
 /// What the older design adds to the depth of an enabled stage.
 Time retiming(const arch::Config& config, const arch::SdpStage& stage, Time older_depth) {
     return config.older_design && stage.enabled
-               ? older_depth + (stage.use_lut ? sdp::lut_depth : 0) - stage_depth(stage)
+               ? older_depth + (stage.use_lut ? older::lut_depth : 0) - stage_depth(stage)
                : 0;
 }
 

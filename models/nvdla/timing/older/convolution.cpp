@@ -26,10 +26,18 @@ Effort feature_effort(const arch::Convolution& conv, const InputFetch& fetch) {
     if (size.positions() == 1 && conv.surface_packed) {
         PortCost cost;
         for (const arch::Region& region : fetch.regions) cost += port_cost({region.at, region.bytes()});
-        return {cost, cost.beats};
+        return {cost, cost.beats + surfaces % 2 * conv.batches};
     }
-    const Count lone = surfaces % 4 == 1 ? size.width % 2 : surfaces % 4 == 3 ? words(size.width) : 0;
-    const Count pauses = (surfaces / 2 * words(size.width) + lone) * size.height * conv.batches;
+    const auto grain_pauses = [&](Count lines) {
+        const Count alternate = words(lines * size.width);
+        const Count lone = surfaces % 4 == 3   ? alternate
+                           : surfaces % 4 == 1 ? std::min(alternate, size.width % 2 * lines)
+                                               : 0;
+        return surfaces / 2 * alternate + lone;
+    };
+    const Count pauses =
+        (size.height / fetch.grain * grain_pauses(fetch.grain) + grain_pauses(size.height % fetch.grain)) *
+        conv.batches;
     const PortCost cost = port_cost(fetch.regions);
     return {cost, cost.beats + pauses};
 }

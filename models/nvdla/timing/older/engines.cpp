@@ -21,6 +21,30 @@ PortCost sdp_cost(const Regions& regions, bool one_request, Count longest) {
     return one_request ? port_cost({regions.front().at, regions.front().bytes()}) : port_cost(regions, longest);
 }
 
+// With batches, and from int8 to int16, SDP writes the two positions that share a beat of one region, and then the same
+// two of its siblings. In a sibling that is an odd number of atoms away, they lie in two beats.
+PortCost paired_cost(const arch::Region& leader, Count siblings, std::uint64_t sibling_stride) {
+    const Count requests = port_cost(leader).beats;
+    const Count split = sibling_stride / design.memory_atom % 2 == 0 ? 0 : siblings / 2;
+    const Count pairs = static_cast<Count>(leader.bytes() / design.memory_atom) - requests;
+    const Time dearer = write_cycles(1, 2) - write_cycles(0, 2);
+    return {.beats = siblings * requests + split * pairs,
+            .write_cycles = static_cast<Time>(siblings * requests) * write_cycles(0, 2) +
+                            static_cast<Time>(split * pairs) * dearer};
+}
+
+PortCost sdp_write_cost(const arch::Sdp& op, const Regions& regions) {
+    arch::Region leader = regions.front();
+    if (op.batches > 1) return paired_cost(leader, op.batches, op.output.batch_stride);
+    const bool one_position = op.input.size.positions() == 1;
+    if (one_position || element_bytes(op.output_precision) <= element_bytes(op.precision)) {
+        return sdp_cost(regions, one_position, op.winograd ? 2 : 0);
+    }
+    leader.surfaces /= 2;
+    leader.surface_stride *= 2;
+    return paired_cost(leader, 2, op.output.surface_stride);
+}
+
 void adapt_sdp(const arch::Job& job, EnginePlan& plan) {
     const arch::Sdp& op = job.sdp;
     const bool one_position = op.input.size.positions() == 1;
@@ -32,14 +56,7 @@ void adapt_sdp(const arch::Job& job, EnginePlan& plan) {
         const bool wide = stream.client == Client::sdp_bs || stream.client == Client::sdp_bn;
         set_stream(stream, cost, wide ? operand_fifo_beats : sdp_fifo_beats, stream.buffer_beats / 2);
     }
-    if (job.sdp_feeds_pdp() || plan.writes.empty()) return;
-    // With batches and in Winograd mode, each request is for two positions of a line.
-    PortCost cost = sdp_cost(plan.writes, one_position && op.batches == 1, op.winograd ? 2 : 0);
-    if (op.batches > 1) {
-        if (one_position) cost.beats = plan.atoms();
-        cost.write_cycles = static_cast<Time>(cost.beats) * write_cycles(0, 2);
-    }
-    set_writes(plan, cost);
+    if (!job.sdp_feeds_pdp() && !plan.writes.empty()) set_writes(plan, sdp_write_cost(op, plan.writes));
 }
 
 void adapt_pdp(const arch::Job& job, EnginePlan& plan) {
