@@ -131,8 +131,10 @@ inline constexpr Time operand_unpacking = 3;
 inline constexpr Time beats_per_skid_register = 2;
 /// Atoms that MRDMA holds between its FIFO and SDP.
 inline constexpr Count input_atoms = 8;
-/// An operand RDMA holds so many atoms behind its FIFO: four while it unpacks them, and four to put them in order.
-inline constexpr Count operand_atoms = 8;
+/// Behind its FIFO, an operand RDMA holds so many beats while it unpacks them, and the operands of so many atoms while
+/// it puts them in order.
+inline constexpr Count unpacked_beats = 4;
+inline constexpr Count ordered_atoms = 4;
 /// Bytes that a stage's stream can carry for each element: two 16-bit operands.
 inline constexpr Count operand_bytes = 4;
 }  // namespace sdp

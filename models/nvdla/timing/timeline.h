@@ -31,6 +31,19 @@ public:
     /// The end of the evenly spaced run that holds `index`.
     Count even_until(Count index) const { return run_of(index).end; }
 
+    /// Items that have passed by `time`, and all that are forgotten.
+    Count count_until(Time time) const {
+        const auto within = [&](const Run& run) {
+            if (time < run.first) return run.begin;
+            if (run.at(run.end - 1) <= time) return run.end;
+            return run.begin + 1 + static_cast<Count>((time - run.first) / run.spacing);
+        };
+        if (size_ == 0) return 0;
+        const auto run = std::partition_point(runs_.begin() + static_cast<std::ptrdiff_t>(oldest_), runs_.end(),
+                                              [&](const Run& each) { return each.at(each.end - 1) <= time; });
+        return within(run == runs_.end() ? newest_ : *run);
+    }
+
     void append(Count count, Time first, Time spacing) {
         if (count <= 0) return;
         if (size_ == 0 || !continues(newest_, count, first, spacing)) {

@@ -25,6 +25,9 @@ struct Grant {
     Count window = mcif::outstanding_beats;  ///< This is its part of the port's beats in flight.
     Time until = unknown;                    ///< A contender stops then, which leaves a better rate.
     Time queue = 0;                          ///< A beat waits at least so long, behind those of CDMA.
+    double ask_rate = 1;                     ///< CDMA asks for so many beats a cycle,
+    double spare = 0;                        ///< until it is so many more ahead of the answers.
+    Time queue_ends = unknown;               ///< None waits for those beyond this time.
 };
 
 /// Cuts one stream of beats into chunks, and takes their replies in order.
@@ -36,6 +39,7 @@ public:
     virtual ~DmaClient() = default;
 
     Client id() const { return id_; }
+    bool is_cdma() const { return id_ == Client::cdma_data || id_ == Client::cdma_weight; }
     bool writes() const { return writes_; }
     Count beats() const { return walk_.beats(); }
     /// When each beat arrives at the port, or is acknowledged.
@@ -46,6 +50,11 @@ public:
 
     /// The beats that the arbiter grants it in one turn. A busy port is shared in proportion to this.
     double turn() const { return mean_burst_ * weight_; }
+    double weight() const { return weight_; }
+    /// Beats a cycle that it can ask the port for.
+    double request_rate() const {
+        return port_ == arch::Ram::dram && dram_burst_ > port_burst_ ? port_burst_ : mean_burst_;
+    }
     /// The beats that its port may have in flight.
     Count outstanding() const { return outstanding_; }
     /// When the next chunk wants to leave.
@@ -69,6 +78,7 @@ protected:
         Time turnaround = 0;
         Time pace = 1;
         Time queue = 0;
+        Time queue_ends = unknown;
         Time issued = 0;
         Time first = unknown;
         Time last = unknown;
@@ -85,10 +95,6 @@ protected:
     /// Call it after changing anything that `due` depends on.
     void forget_due() { due_is_known_ = false; }
     Count burst_beats() const { return port_ == arch::Ram::dram ? dram_burst_ : sram_burst_; }
-    /// Beats a cycle that it can ask the port for.
-    double request_rate() const {
-        return port_ == arch::Ram::dram && dram_burst_ > port_burst_ ? port_burst_ : mean_burst_;
-    }
     /// Beats that take so many cycles at this pace, but at least a burst.
     Count beats_within(Time cycles, Time pace) const;
 

@@ -45,59 +45,59 @@ double MemoryInterface::grant_rate(const Contender& requester, const std::vector
 
 Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
     contenders_.clear();
+    eager_.clear();
+    Grant grant{.rate = reader.full_demand(), .window = places_for(reader, now)};
     for (const Entry& entry : clients_) {
-        if (entry.client == &reader || entry.client->writes() || entry.client->port() != reader.port()) continue;
-        auto& contender = static_cast<Reader&>(*entry.client);
-        if (const double demand = contender.demand(now); demand > 0) contenders_.push_back({&contender, demand});
+        if (entry.client->writes() || entry.client->port() != reader.port()) continue;
+        auto& other = static_cast<Reader&>(*entry.client);
+        if (other.is_cdma() && static_cast<BufferReader&>(other).is_eager(now)) {
+            eager_.push_back(&static_cast<BufferReader&>(other));
+        }
+        if (&other == &reader) continue;
+        if (const double demand = other.demand(now); demand > 0) {
+            contenders_.push_back({&other, demand});
+        } else if (reader.is_cdma() && other.is_urgent()) {
+            // The memory would make that reader wait for the rest of this chunk.
+            grant.until = std::min(grant.until, other.due());
+        }
     }
-    Grant grant{.rate = reader.full_demand(), .window = reader.outstanding()};
+    channel_of(reader.port()).share(eager_, reader, now, grant);
     if (contenders_.empty()) return grant;
 
     const Contender requester{&reader, grant.rate};
     const double grants = grant_rate(requester, contenders_);
     const bool held_back = requester.rate(grants) < requester.demand;
-    Count contenders_windows = 0;
     double total = grant.rate = requester.rate(grants);
     for (const Contender& contender : contenders_) {
         const double rate = contender.rate(grants);
         total += rate;
-        contenders_windows += contender.reader->full_window();
         if (held_back) grant.until = std::min(grant.until, contender.reader->stops_at(now, rate));
     }
     grant.most = grant.rate + std::max(0.0, 1 - total);
-    const auto share = static_cast<Count>(static_cast<double>(grant.window) * share_of_places(requester));
-    grant.window = std::max({Count{1}, grant.window - contenders_windows, share});
-    join_queue(reader, now, grant);
     return grant;
 }
 
-/// A reader that is short of places in flight seems to want little, so they are shared by what each would take.
-double MemoryInterface::share_of_places(const Contender& requester) {
-    eager_ = contenders_;
-    for (Contender& contender : eager_) contender.demand = contender.reader->full_demand();
-    const double grants = grant_rate(requester, eager_);
-    double total = requester.rate(grants);
-    for (const Contender& contender : eager_) total += contender.rate(grants);
-    return requester.rate(grants) / total;
-}
-
-/// Answers come in the order of the requests, so a reader waits behind all that the others have asked for.
-void MemoryInterface::join_queue(const Reader& reader, Time now, Grant& grant) const {
-    Reader::Queue all;
-    Time latency = unknown;
-    Time drained = now;
-    for (const Contender& contender : contenders_) {
-        const Reader::Queue own = contender.reader->queue(now);
-        if (own.beats == 0) continue;
-        all = {all.beats + own.beats, all.cycles + own.cycles};
-        latency = std::min(latency, contender.reader->least_latency());
-        drained = std::max(drained, contender.reader->stops_at(now, contender.demand));
+/// Where a round trip is longer than the port has places in flight, the arbiter's turns share those out.
+Count MemoryInterface::places_for(Reader& reader, Time now) {
+    const auto places = static_cast<double>(reader.outstanding());
+    if (reader.least_latency() + mcif::outstanding_turnaround <= places) return reader.outstanding();
+    holders_.clear();
+    double engines_rate = reader.is_cdma() ? 0 : reader.full_demand();
+    for (const Entry& entry : clients_) {
+        if (entry.client == &reader || entry.client->writes() || entry.client->port() != reader.port()) continue;
+        auto& other = static_cast<Reader&>(*entry.client);
+        const Count wanted = other.places_wanted(now + 1);
+        if (wanted <= 0) continue;
+        holders_.push_back({&other, static_cast<double>(wanted) / places});
+        if (!other.is_cdma()) engines_rate += other.full_demand();
     }
-    if (latency == unknown) return;
-    const Time wait = std::min(latency + all.cycles, static_cast<Time>(reader.outstanding()) * all.cycles / all.beats);
-    if (wait <= latency) return;
-    grant.queue = wait;
-    if (reader.queue(now).beats == 0) grant.until = std::min(grant.until, std::max(now + wait, drained - wait));
+    if (holders_.empty()) return reader.outstanding();
+    // An engine takes its streams in step, so none gets ahead of its part of their rate.
+    for (Contender& other : holders_) {
+        if (!other.reader->is_cdma()) other.demand = std::min(other.demand, other.reader->full_demand() / engines_rate);
+    }
+    const Contender requester{&reader, 1};
+    return std::max<Count>(1, std::llround(places * requester.rate(grant_rate(requester, holders_))));
 }
 
 void MemoryInterface::charge_contenders(const Contender& requester, Time now, Time until) {
@@ -118,6 +118,7 @@ void MemoryInterface::issue(Cycles now) {
         auto& reader = static_cast<Reader&>(client);
         const Grant grant = arbitrate(reader, due);
         chunk = client.issue(now, grant);
+        if (!reader.is_cdma()) channel_of(chunk.at.ram).lend(chunk.beats / reader.request_rate());
         if (!contenders_.empty()) charge_contenders({&reader, grant.rate}, due, due + chunk.beats * chunk.pace);
     }
     chunk.tag |= std::uint64_t{next_.number} << 32;

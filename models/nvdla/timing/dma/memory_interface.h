@@ -1,8 +1,9 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "dlavp/models/nvdla/timing/dma/reader.h"
+#include "dlavp/models/nvdla/timing/dma/address_channel.h"
 
 namespace dlavp::timing {
 
@@ -37,15 +38,17 @@ private:
     };
 
     Grant arbitrate(Reader& reader, Time now);
-    void join_queue(const Reader& reader, Time now, Grant& grant) const;
-    double share_of_places(const Contender& requester);
+    AddressChannel& channel_of(arch::Ram port) { return channels_[static_cast<std::size_t>(port)]; }
+    Count places_for(Reader& reader, Time now);
     static double grant_rate(const Contender& requester, const std::vector<Contender>& others);
     void charge_contenders(const Contender& requester, Time now, Time until);
 
     MemoryPort& memory_;
     std::vector<Entry> clients_;
     std::vector<Contender> contenders_;
-    std::vector<Contender> eager_;  ///< These are the same, each with all that it would like.
+    std::vector<Contender> holders_;    ///< These want places in flight, and their demands are parts of those.
+    std::vector<BufferReader*> eager_;  ///< These have room for more.
+    std::array<AddressChannel, 2> channels_{};
     Entry next_{};
     std::uint32_t added_ = 0;
     Count unanswered_ = 0;

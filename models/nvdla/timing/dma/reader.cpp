@@ -3,13 +3,17 @@
 #include "dlavp/models/nvdla/timing/hardware.h"
 
 namespace dlavp::timing {
+namespace {
+
+/// The beat that the port asks for when it takes the last of so many requests.
+Count beat_at_last(Count beats, Count requests) {
+    return requests > mcif::queued_requests ? beats - beats * mcif::queued_requests / requests - 1 : 0;
+}
+
+}  // namespace
 
 Reader::Reader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window)
     : DmaClient(setup, id, regions, false), pace_(std::max<Time>(1, pace)), full_window_(window) {}
-
-Count Reader::beat_at_last(Count requests) const {
-    return requests > mcif::queued_requests ? beats() - beats() * mcif::queued_requests / requests - 1 : 0;
-}
 
 void Reader::add_refusals(LayerReport& report, Time cycles, Count requests) const {
     report.refused_reads[static_cast<std::size_t>(id())] =
@@ -64,22 +68,33 @@ BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regi
     if (burst > 0) mean_burst_ = burst;
 }
 
-// The port takes a burst a cycle but answers only a beat, so the rest of each burst adds to the queue.
-Reader::Queue BufferReader::queue(Time now) const {
-    if (request_rate() == 1 || requested_ == 0 || demand(now) == 0) return {};
-    const Time cycles =
-        std::min(unrequested(now) * pace_, (request_rate() * pace_ - 1) * (now - room_.at(requested_ - 1)));
-    return cycles > 0 ? Queue{cycles / pace_, cycles} : Queue{};
+double BufferReader::ask_ahead(Time now, Time cycles) {
+    const double left = left_of_chunk(now);
+    const double position = static_cast<double>(requested_) - left;
+    const double moved = position - std::exchange(position_, position);
+    if (cycles != unknown) ahead_ += std::min(cycles, asking_for(now)) * request_rate() - moved;
+    return ahead_ = std::clamp(ahead_, 0.0, left + static_cast<double>(backlog()));
 }
 
 void BufferReader::add_to(LayerReport& report) const {
     DmaClient::add_to(report);
-    if (beats() == 0) return;
-    const Count beat = beat_at_last(requests_);
-    const Count replaced = beat - std::min(full_window_, outstanding());
-    const Time unhindered = static_cast<Time>(beat) / request_rate();
-    const Time hindered = replaced < 0 ? 0 : answers_.at(replaced) - room_.at(0) - idle_;
-    add_refusals(report, std::max(unhindered, hindered), requests_);
+    add_refusals(report, offering_, requests_);
+}
+
+// CDMA offers requests from when it has room until the port has taken all but the few that can wait before the arbiter.
+void BufferReader::note_offers(Time start, const Transfer& transfer, const Grant& grant) {
+    const Count first = requested_;
+    const double waiting = static_cast<double>(mcif::queued_requests * beats()) / static_cast<double>(requests_);
+    const double unasked = static_cast<double>(room_.even_until(first) - first) - ahead_ - waiting;
+    if (unasked <= 0) return;
+    const Time trip = least_latency_ == unknown ? 0 : least_latency_ + transfer.turnaround;
+    const Time pace = std::max(transfer.pace, trip / static_cast<Time>(transfer.window));
+    const Time until =
+        start + std::max(std::min(unasked / grant.ask_rate, unasked * pace), (unasked - grant.spare) * pace);
+    offering_ +=
+        until - (room_.at(first) == offered_room_ ? offered_until_ : std::max(offered_until_, room_.at(first)));
+    offered_room_ = room_.at(first);
+    offered_until_ = until;
 }
 
 Time BufferReader::permitted_at() const {
@@ -101,6 +116,7 @@ BufferReader::Transfer BufferReader::plan(Time start, Count most, const Grant& g
     window_ = std::clamp(grant.window, burst_beats(), full_window_);
     Transfer transfer = reserve(start, std::min(most, end - requested_), window_, grant);
     transfer.turnaround = mcif::outstanding_turnaround;
+    note_offers(start, transfer, grant);
     return transfer;
 }
 
@@ -126,7 +142,7 @@ FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions,
       path_(path),
       bursts_(burst_beats() > 1 ? regions : Regions{}, setup.config.bus_bytes(), burst_beats()),
       requests_(requests_in(regions, setup.config.bus_bytes(), beats())),
-      last_request_beat_(beat_at_last(requests_)) {}
+      last_request_beat_(beat_at_last(beats(), requests_)) {}
 
 void FifoReader::add_to(LayerReport& report) const {
     DmaClient::add_to(report);
@@ -139,11 +155,35 @@ Time FifoReader::asked_at(Count beat) const {
     return replaced < 0 ? room_.at(beat) : std::max(room_.at(beat), available(replaced));
 }
 
+Count FifoReader::places_wanted(Time now) const {
+    if (due() > now && (answers_.size() == 0 || answers_.last() <= now)) return 0;
+    return std::min(full_window_, std::min(room_.size(), beats()) - answers_.count_until(now));
+}
+
+Count BufferReader::places_wanted(Time now) const {
+    const Count asked = has_room(now) ? room_.even_until(requested_) : requested_;
+    return std::min(full_window_, asked - answers_.count_until(now));
+}
+
 Time FifoReader::permitted_at() const {
     // BDMA turns to the other port only when its FIFO is empty.
     if (requested_ == port_changed_at_) return taken() < requested_ ? unknown : room_.at(room_.size() - 1);
-    const bool known = requested_ < room_.size() && requested_ - full_window_ < arrivals_.size();
-    return known ? asked_at(requested_) : unknown;
+    return place_at(follows_bursts() ? burst_end(requested_) - 1 : requested_);
+}
+
+Time FifoReader::place_at(Count beat) const {
+    return beat < room_.size() && beat - full_window_ < arrivals_.size() ? asked_at(beat) : unknown;
+}
+
+/// Of at most `most` beats, those whose bursts have their places by `until`.
+Count FifoReader::placed_beats(Count most, Time until) const {
+    Count end = burst_end(requested_);
+    while (end < requested_ + most) {
+        const Count next = burst_end(end);
+        if (next > requested_ + most || place_at(next - 1) > until) break;
+        end = next;
+    }
+    return std::min(most, end - requested_);
 }
 
 /// The pace at which the buffer will be full again by the end of so many beats.
@@ -157,6 +197,11 @@ FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant
     const Count fill = requested_ < capacity_ ? capacity_ - requested_ : engine_pace_ == 0 ? capacity_ : most;
     // However hurried, a chunk may last as long as the engine takes for it, since its window can hold it back.
     if (requested_ >= capacity_) most = std::min(most, std::max(full_window_, beats_within(longest_chunk_, pace_)));
+    // A chunk of several windows takes as many round trips, and meets no queue that forms meanwhile.
+    if (requested_ < capacity_) {
+        const Time trips = least_latency_ == unknown ? 1 : longest_chunk_ / (least_latency_ + path_);
+        most = std::min(most, full_window_ * std::max<Count>(1, static_cast<Count>(trips)));
+    }
     Grant used = grant;
     if (grant.rate >= full_demand()) {
         const Time hurried = catch_up_pace(start, std::min(most, beats_within(longest_chunk_, pace_)));
@@ -164,15 +209,17 @@ FifoReader::Transfer FifoReader::plan(Time start, Count most, const Grant& grant
         used.rate = full_demand();
     }
     // A queue on the port, or a lack of places in it, keeps the reader below its engine's rate.
-    const auto window = static_cast<double>(full_window_);
-    if (grant.queue > 0) used.rate = std::min(used.rate, window / (grant.queue + path_ + burst_delay()));
+    if (grant.queue > 0) most = std::min(most, full_window_);
     if (grant.window < full_window_ && least_latency_ == unknown) most = std::min(most, grant.window);
     if (grant.window < full_window_ && least_latency_ != unknown) {
         used.rate =
             std::min(used.rate, static_cast<double>(grant.window) / (least_latency_ + mcif::outstanding_turnaround));
     }
-    Transfer transfer = reserve(start, std::min(most, fill), full_window_, used);
+    most = std::min(most, fill);
+    if (follows_bursts() && most <= 2 * full_window_) most = placed_beats(most, start + longest_chunk_);
+    Transfer transfer = reserve(start, most, full_window_, used);
     transfer.queue = grant.queue;
+    transfer.queue_ends = grant.queue_ends;
     transfer.turnaround = std::floor(path_ + burst_delay());
     if (requested_ + transfer.beats >= capacity_) pace_ = std::max<Time>(1, engine_pace_);
     return transfer;
@@ -200,11 +247,12 @@ void FifoReader::answered(const Transfer& transfer) {
     } else {
         answers_.append_between(transfer.beats, transfer.first, transfer.last);
     }
+    queue_ends_ = transfer.queue_ends;
     latency = std::max(latency, transfer.queue);
     // Whole bursts may leave a few places of the FIFO empty.
     const Count least_used = full_window_ - (burst_beats() - 1);
-    latency_.append(transfer.beats,
-                    bound || transfer.queue > 0 || latency > covered(least_used, engine_pace) ? latency : 0, 0);
+    urgent_ = bound || transfer.queue > 0 || latency > covered(least_used, engine_pace);
+    latency_.append(transfer.beats, urgent_ ? latency : 0, 0);
     settle(transfer);
     extend_arrivals();
 }
@@ -217,10 +265,12 @@ void FifoReader::extend_arrivals() {
         Time first = 0;
         Time last = 0;
         if (latency > 0 && burst_beats() > 1) {
-            const Count burst_end = std::min(bursts_.end_of(beat), beats());
-            if (burst_end > room_.size()) return;
-            end = std::min(end, burst_end);
-            first = std::max(asked_at(burst_end - 1) + latency, beat == 0 ? 0 : arrivals_.last() + 1);
+            const Count whole = burst_end(beat);
+            if (whole > room_.size()) return;
+            end = std::min(end, whole);
+            const Time asked = asked_at(whole - 1);
+            first = std::max(std::min(asked + latency, std::max(queue_ends_, asked + least_latency_)),
+                             beat == 0 ? 0 : arrivals_.last() + 1);
             last = first + static_cast<Time>(end - 1 - beat);
         } else if (latency > 0) {
             if (beat >= room_.size()) return;

@@ -10,14 +10,13 @@ public:
     /// `pace` is the least number of cycles a beat.
     Reader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window);
 
-    /// What a reader has asked for ahead of the rate at which the port answers. It stands before any later request.
-    struct Queue {
-        double beats = 0;
-        Time cycles = 0;
-    };
-    virtual Queue queue(Time /*now*/) const { return {}; }
+    /// So many of the port's places in flight it holds, or would take.
+    virtual Count places_wanted(Time now) const = 0;
     /// The shortest time that the memory has taken to answer it, or `unknown`.
     Time least_latency() const { return least_latency_; }
+
+    /// Whether its FIFO fails to cover the round trip, so that any delay holds up its engine.
+    bool is_urgent() const { return urgent_; }
 
     /// The most beats that it has in flight.
     Count full_window() const { return full_window_; }
@@ -37,10 +36,8 @@ protected:
     Time permitted_at() const override { return requested_ < room_.size() ? room_.at(requested_) : unknown; }
     /// Beats that it will ask for without a break, after the chunk that is under way.
     virtual Count backlog() const { return 0; }
-    /// Those, and the rest of the chunk that is under way at `now`.
-    double unrequested(Time now) const {
-        return std::max<Time>(0, busy_until_ - now) * rate_ + static_cast<double>(backlog());
-    }
+    /// Beats that are left of the chunk that is under way at `now`.
+    double left_of_chunk(Time now) const { return std::max<Time>(0, busy_until_ - now) * rate_; }
     void make_room(Count beats, Time first, Time spacing) {
         room_.append(beats, first, spacing);
         forget_due();
@@ -52,9 +49,8 @@ protected:
 
     /// Reports the stalls of a reader that hands the port `requests`, and needs `cycles` to be rid of them.
     void add_refusals(LayerReport& report, Time cycles, Count requests) const;
-    /// The beat that the port asks for when it takes the last of so many requests.
-    Count beat_at_last(Count requests) const;
 
+    bool urgent_ = false;
     Time least_latency_ = unknown;
     Timeline room_;  ///< There is room for each beat from then on.
     Time pace_;
@@ -76,7 +72,15 @@ public:
     Count permitted() const { return room_.size(); }
     /// CBUF has room for `beats` more from `time` on.
     void permit(Count beats, Time time) { make_room(std::min(beats, this->beats() - permitted()), time, 0); }
-    Queue queue(Time now) const override;
+    bool is_eager(Time now) const { return mid_chunk(now) || has_room(now); }
+    /// So long it has had room for its latest beats.
+    Time asking_for(Time now) const { return now - room_.at(mid_chunk(now) ? requested_ - 1 : requested_); }
+    /// Returns the beats that the hardware has asked for ahead of the chunks, after `cycles` more of the address
+    /// channel. With `unknown`, it has only kept up with them.
+    double ask_ahead(Time now, Time cycles);
+    /// Takes back all but this share of those beats, which had no places.
+    void keep_ahead(double share) { ahead_ *= share; }
+    Count places_wanted(Time now) const override;
     /// Cycles in which it had asked for a beat that had not come.
     Time awaited() const { return answers_.last() - room_.at(0) - idle_; }
     void add_to(LayerReport& report) const override;
@@ -87,9 +91,17 @@ private:
     Transfer plan(Time start, Count most, const Grant& grant) override;
     void answered(const Transfer& transfer) override;
 
+    bool has_room(Time now) const { return requested_ < permitted() && room_.at(requested_) <= now; }
+    void note_offers(Time start, const Transfer& transfer, const Grant& grant);
+
     Count window_;
+    Time offering_ = 0;  ///< So long it has offered the port a request.
+    Time offered_until_ = 0;
+    Time offered_room_ = unknown;  ///< The latest offers were for the room that it got then.
     Count requests_;
-    Time idle_ = 0;  ///< So long it had nothing in flight, for want of room.
+    double ahead_ = 0;
+    double position_ = 0;  ///< The chunks had got so far when it was last so far ahead.
+    Time idle_ = 0;        ///< So long it had nothing in flight, for want of room.
 };
 
 /// The RDMAs. They keep no more beats in flight than their FIFO holds, so a long round trip sets their pace.
@@ -108,6 +120,7 @@ public:
     Count taken() const { return room_.size() - capacity_; }
     /// The engine takes the next `count` beats.
     void take(Count count, Time first, Time spacing);
+    Count places_wanted(Time now) const override;
     void add_to(LayerReport& report) const override;
 
 private:
@@ -117,6 +130,12 @@ private:
     Time catch_up_pace(Time start, Count beats) const;
     void extend_arrivals();
     Time asked_at(Count beat) const;
+    /// The same, or `unknown`.
+    Time place_at(Count beat) const;
+    Count burst_end(Count beat) const { return std::min(bursts_.end_of(beat), beats()); }
+    Count placed_beats(Count most, Time until) const;
+    /// Whether its chunks leave when whole bursts have places, which matters only if no FIFO hides the wait.
+    bool follows_bursts() const { return urgent_ && burst_beats() > 1; }
     /// A request waits until there is room for its whole burst.
     Time burst_delay() const { return static_cast<Time>(burst_beats() - 1) * (buffered() ? 1 : engine_pace_); }
     bool buffered() const { return capacity_ > full_window_; }
@@ -129,6 +148,7 @@ private:
     Timeline arrivals_;
     Count requests_;
     Count last_request_beat_;
+    Time queue_ends_ = unknown;
     Time started_ = 0;
     Time last_request_ = unknown;
 };

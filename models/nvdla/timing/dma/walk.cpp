@@ -77,10 +77,17 @@ double mean_burst_beats(const Regions& regions, std::uint32_t beat_bytes, Count 
 Bursts::Bursts(Regions regions, std::uint32_t beat_bytes, Count longest)
     : regions_(std::move(regions)), beat_bytes_(beat_bytes), longest_(longest) {}
 
-Count Bursts::end_of(Count beat) {
+Count Bursts::end_of(Count beat) const {
+    const auto line_beats_of = [&](const arch::Region& region) {
+        return static_cast<Count>(arch::divide_up(region.line_bytes, beat_bytes_));
+    };
+    while (beat < region_begin_) {
+        const arch::Region& region = regions_[--region_];
+        region_begin_ -= line_beats_of(region) * region.lines * region.surfaces;
+    }
     for (; region_ < regions_.size(); ++region_) {
         const arch::Region& region = regions_[region_];
-        const auto line_beats = static_cast<Count>(arch::divide_up(region.line_bytes, beat_bytes_));
+        const Count line_beats = line_beats_of(region);
         const Count offset = beat - region_begin_;
         if (const Count beats = line_beats * region.lines * region.surfaces; offset >= beats) {
             region_begin_ += beats;

@@ -50,15 +50,15 @@ class Bursts {
 public:
     Bursts(Regions regions, std::uint32_t beat_bytes, Count longest);
 
-    /// The end of the burst that holds `beat`, which must not lie in an earlier region than the last one asked about.
-    Count end_of(Count beat);
+    /// The end of the burst that holds `beat`. It is quick for a beat near the last one asked about.
+    Count end_of(Count beat) const;
 
 private:
     Regions regions_;
     std::uint32_t beat_bytes_;
     Count longest_;
-    std::size_t region_ = 0;
-    Count region_begin_ = 0;
+    mutable std::size_t region_ = 0;
+    mutable Count region_begin_ = 0;
 };
 
 }  // namespace dlavp::timing

@@ -111,6 +111,11 @@ void Engine::step(Count end) {
         backed_up_ += std::max<Time>(0, cycles - (cacc_free_ - offered));
     }
     for (const Feed& feed : feeds_) counter_.wait_until(feed.reader->available(feed.reader->taken()), feed.cause);
+    if (plan_.blocks.line_atoms != 0) {
+        const FifoReader& input = *feeds_.front().reader;
+        const Time undone = static_cast<Time>(plan_.blocks.place_of(done_)) * (phase.cycles_per_atom - 1);
+        counter_.wait_until(input.available(input.taken()) + undone, Stall::input_fetch);
+    }
     await_write_room(writer_.produced());
 
     const Time first = counter_.now();

@@ -73,10 +73,10 @@ EnginePlan plan_sdp(const arch::Config& config, const arch::Job& job) {
     }
     const auto operands = [&](const arch::SdpStage& stage, Client client, arch::Role role, Count elements) {
         if (!stage.stream.enabled) return;
-        plan.reads.push_back({client, regions_of(config, job, role),
-                              mcif::read_fifo_beats(config, sdp::operand_bytes * elements),
-                              stage.stream.per_element ? sdp::operand_atoms : 0,
-                              !stage.stream.per_element && op.input.size.positions() > 1, true});
+        plan.reads.push_back(
+            {client, regions_of(config, job, role), mcif::read_fifo_beats(config, sdp::operand_bytes * elements),
+             stage.stream.per_element ? sdp::unpacked_beats + sdp::ordered_atoms * stage.stream.element_bytes() : 0,
+             !stage.stream.per_element && op.input.size.positions() > 1, true});
     };
     operands(op.bs, Client::sdp_bs, arch::Role::bs_operands, config.sdp_throughput);
     operands(op.bn, Client::sdp_bn, arch::Role::bn_operands, config.sdp_throughput);
@@ -186,6 +186,7 @@ EnginePlan plan_cdp(const arch::Config& config, const arch::Cdp& op) {
     return {.phases = {{line_atoms * size.height, std::max(cycles, cdp::write_cycles_per_atom(config))}},
             .reads = {{Client::cdp, cdp_blocks(config, op, op.input),
                        mcif::read_fifo_beats(config, config.cdp_throughput), mcif::reorder_atoms}},
+            .blocks = {line_atoms, line_atoms / size.width * (size.width - last_block), last_block},
             .writer = Client::cdp,
             .writes = cdp_blocks(config, op, op.output),
             .depth = cdp::depth(config) + (op.sum_squares ? cdp::sum_depth : 0) +
@@ -218,6 +219,11 @@ EnginePlan plan_pipeline(const arch::Config& config, const arch::Job& job) {
 }
 
 }  // namespace
+
+Count Blocks::place_of(Count atom) const {
+    const Count in_line = atom % line_atoms;
+    return in_line < wide_atoms ? in_line % cdp::block_positions : (in_line - wide_atoms) % last_width;
+}
 
 Count EnginePlan::atoms() const {
     Count total = 0;

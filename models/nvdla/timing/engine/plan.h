@@ -15,6 +15,15 @@ struct Phase {
     Count repeats = 1;
 };
 
+/// CDP takes a block of positions one channel after another, so it can do little until the whole block is there.
+struct Blocks {
+    Count line_atoms = 0;  ///< It is 0 for the other engines.
+    Count wide_atoms = 0;  ///< So many of a line's are in blocks of the full width.
+    Count last_width = 1;
+
+    Count place_of(Count atom) const;
+};
+
 struct StreamPlan {
     Client client = Client::sdp;
     Regions regions{};
@@ -28,6 +37,7 @@ struct StreamPlan {
 struct EnginePlan {
     std::vector<Phase> phases{};
     std::vector<StreamPlan> reads{};
+    Blocks blocks{};
     Client writer = Client::sdp;
     Regions writes{};
     Time depth = 0;       ///< The last write request comes so long after the end of the input.

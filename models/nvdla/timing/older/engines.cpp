@@ -54,7 +54,8 @@ void adapt_sdp(const arch::Job& job, EnginePlan& plan) {
         const PortCost cost =
             sdp_cost(stream.regions, one_position || stream.per_channel, op.winograd ? 2 * position_atoms : 0);
         const bool wide = stream.client == Client::sdp_bs || stream.client == Client::sdp_bn;
-        set_stream(stream, cost, wide ? operand_fifo_beats : sdp_fifo_beats, stream.buffer_beats / 2);
+        set_stream(stream, cost, wide ? operand_fifo_beats : sdp_fifo_beats,
+                   std::min(stream.buffer_beats, sdp::unpacked_beats));
     }
     if (!job.sdp_feeds_pdp() && !plan.writes.empty()) set_writes(plan, sdp_write_cost(op, plan.writes));
 }

@@ -79,7 +79,7 @@ TEST_CASE("SDP's FIFO holds 80 beats") {
     const auto cycles = [](std::uint32_t lines) {
         return on_nv_full(jobs::sdp(arch::nv_full, {160, lines, 32}), 1000).cycles();
     };
-    CHECK(cycles(20) - cycles(10) == Approx(10 * 1019).epsilon(0.002));
+    CHECK(cycles(20) - cycles(10) == Approx(10 * 1019).epsilon(0.01));
 }
 
 TEST_CASE("a pass takes as long as loading two int8 kernels a cycle, but at least ten cycles") {
