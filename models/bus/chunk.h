@@ -22,6 +22,8 @@ struct ChunkShape {
     /// The initiator learnt of these beats so much after it would have asked for them, and takes that off their times.
     /// A target may serve them as if they had come then, so that they are not in the way of what comes now.
     Time overdue = 0;
+    /// The requests run so far ahead of the pace, which only the answers keep. That hides a target's short delays.
+    Time lead = 0;
 };
 
 /// When a chunk's transfers happen. A target reserves them on arrival and never moves them, so they lie in the future.

@@ -247,18 +247,38 @@ DramTiming::Served DramTiming::serve_by_stretch(Stream& stream, const bus::Chunk
     return served;
 }
 
-bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
-    const bus::Time overdue = std::min(chunk.shape.overdue, chunk.start);
-    if (overdue == 0) return serve(chunk, now);
-    bus::Chunk on_time = chunk;
-    on_time.start -= overdue;
-    const bus::ChunkTimes times = serve(on_time, now);
-    return {times.first_beat + overdue, times.last_beat + overdue,
-            times.occupancy - std::min(times.occupancy, overdue)};
+inline bus::Time DramTiming::work_of(const Stream& stream, const bus::Chunk& chunk) const {
+    const std::uint64_t bursts = map_.burst_of(chunk.address + chunk.bytes - 1) + 1 - first_new(stream, chunk.address);
+    return clock_.duration(static_cast<Tick>(bursts) * burst_ticks_) >> std::countr_zero(spec_.channels);
 }
 
-bus::ChunkTimes DramTiming::serve(const bus::Chunk& chunk, bus::Time now) {
+bus::ChunkTimes DramTiming::reserve(const bus::Chunk& chunk, bus::Time now) {
     Stream& stream = stream_of(chunk);
+    return (chunk.shape.overdue | chunk.shape.lead) == 0 ? serve(stream, chunk, now)
+                                                         : serve_earlier(stream, chunk, now);
+}
+
+bus::ChunkTimes DramTiming::serve_earlier(Stream& stream, bus::Chunk chunk, bus::Time now) {
+    const bus::Time overdue = std::min(chunk.shape.overdue, chunk.start);
+    const bus::Time earlier = std::min(overdue + chunk.shape.lead, chunk.start);
+    // However early it was asked for, no beat is answered sooner than a row hit on its schedule would be.
+    const bus::Time soonest = chunk.start - overdue + (chunk.write ? 0 : read_delay_) + controller_delay_;
+    const bool leads = earlier != overdue;
+    chunk.start -= earlier;
+    if (leads) {
+        // The requests before this one went faster than their pace too, or the lead could not have grown.
+        stream.last_request = std::min(stream.last_request, chunk.start);
+        stream.last_answer = std::max(stream.last_answer + chunk.shape.beat_time, soonest) - chunk.shape.beat_time;
+    }
+    const bus::Time work = work_of(stream, chunk);
+    const bus::ChunkTimes times = serve(stream, chunk, now);
+    if (leads) stream.last_answer = std::max(times.last_beat, soonest + (chunk.beats() - 1) * chunk.shape.pace);
+    // A lead only moves all of a stream's work, so the arbiter must still count it.
+    const bus::Time occupancy = std::max(times.occupancy - std::min(times.occupancy, chunk.shape.lead), work);
+    return {times.first_beat + overdue, stream.last_answer + overdue, occupancy - std::min(occupancy, overdue)};
+}
+
+bus::ChunkTimes DramTiming::serve(Stream& stream, const bus::Chunk& chunk, bus::Time now) {
     const Tick tick = clock_.tick(now);
     for (std::uint32_t channel = 0; channel < spec_.channels; ++channel) {
         channels_[channel].advance(tick);
@@ -272,20 +292,15 @@ bus::ChunkTimes DramTiming::serve(const bus::Chunk& chunk, bus::Time now) {
         const bus::Time follows = std::min(chunk.start, stream.last_answer + chunk.shape.turnaround);
         if (loss != 0) stream.last_request = std::max(stream.last_request, follows) + loss;
     }
-    const std::uint64_t end = chunk.address + chunk.bytes;
-    const std::uint64_t bursts = map_.burst_of(end - 1) + 1 - first_new(stream, chunk.address);
-    const bus::Time backlog = backlog_at(chunk);
+    const bus::Time occupancy = backlog_at(chunk) + work_of(stream, chunk);
     const std::uint32_t stretch = stretch_beats(chunk);
     const Served served = stretch != 0                        ? serve_by_stretch(stream, chunk, stretch)
                           : chunk.beat_bytes() == chunk.bytes ? serve_whole(stream, chunk)
                                                               : serve_by_beat(stream, chunk);
-    stream.next_address = end;
+    stream.next_address = chunk.address + chunk.bytes;
     count(chunk, served.summed_latency);
     stay_awake(chunk.start, stream.last_answer);
-
-    const bus::Time work =
-        clock_.duration(static_cast<Tick>(bursts) * burst_ticks_) >> std::countr_zero(spec_.channels);
-    return {served.first_answer, stream.last_answer, backlog + work};
+    return {served.first_answer, stream.last_answer, occupancy};
 }
 
 inline bus::Time DramTiming::backlog_at(const bus::Chunk& chunk) {

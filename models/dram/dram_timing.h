@@ -51,13 +51,17 @@ private:
         bus::Time summed_latency = 0;
     };
 
-    bus::ChunkTimes serve(const bus::Chunk& chunk, bus::Time now);
+    bus::ChunkTimes serve(Stream& stream, const bus::Chunk& chunk, bus::Time now);
+    /// Serves a chunk whose requests were made before its start.
+    bus::ChunkTimes serve_earlier(Stream& stream, bus::Chunk chunk, bus::Time now);
     void add_stream(std::uint64_t key, bool write);
     Stream& stream_of(const bus::Chunk& chunk);
     /// Gives the first burst from the address on that the stream has not just moved.
     std::uint64_t first_new(const Stream& stream, std::uint64_t address) const;
     /// How long the data bus is taken already, which an arbiter should know.
     bus::Time backlog_at(const bus::Chunk& chunk);
+    /// How long the chunk takes the data buses, if they share it evenly.
+    bus::Time work_of(const Stream& stream, const bus::Chunk& chunk) const;
     std::uint32_t stretch_beats(const bus::Chunk& chunk) const;
     Served serve_whole(Stream& stream, const bus::Chunk& chunk);
     Served serve_by_beat(Stream& stream, const bus::Chunk& chunk);

@@ -30,7 +30,8 @@ void DmaBridge::issue(const timing::Chunk& chunk, timing::Cycles now) {
                                 .pace = static_cast<bus::Time>(chunk.pace * static_cast<double>(clock_.period)),
                                 .turnaround = clock_.time(chunk.turnaround),
                                 .beat_time = clock_.period,
-                                .overdue = clock_.time(chunk.overdue)};
+                                .overdue = clock_.time(chunk.overdue),
+                                .lead = clock_.time(chunk.lead)};
     port(chunk.at.ram)
         .time({.address = chunk.at.address,
                .bytes = static_cast<std::uint32_t>(chunk.bytes()),

@@ -33,6 +33,7 @@ struct Chunk {
     Cycles turnaround = 0;     ///< An answer frees its place in the window this much later.
     double pace = 1;           ///< Beats are so many cycles apart, and at least 1.
     Cycles overdue = 0;  ///< It would have left so much earlier, had its job been known. The reply counts from now.
+    Cycles lead = 0;     ///< Its requests have run so far ahead of this schedule, which its answers still keep.
 
     constexpr std::uint64_t bytes() const { return std::uint64_t{beats} * beat_bytes; }
 };

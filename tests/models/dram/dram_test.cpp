@@ -411,6 +411,38 @@ TEST_CASE("an overdue chunk takes as long as any, but is out of the way of the n
     CHECK(times(0).second > 2 * hit_latency);
 }
 
+TEST_CASE("requests that run ahead of their pace hide a row miss, and gain no more than that") {
+    const auto times = [](Time lead) {
+        DramTiming memory(distinct);
+        const bus::ChunkShape shape{.beat_bytes = 8, .pace = 2 * nanosecond, .beat_time = nanosecond, .lead = lead};
+        return memory.reserve({0, 1024, false, 1000 * nanosecond, shape}, 1000 * nanosecond);
+    };
+    const Time on_schedule = 1000 * nanosecond + hit_latency;
+    CHECK(times(0).first_beat == on_schedule + distinct.t_rcd * nanosecond);
+    CHECK(times(200 * nanosecond).first_beat == on_schedule);
+    CHECK(times(200 * nanosecond).last_beat == on_schedule + 127 * 2 * nanosecond);
+}
+
+TEST_CASE("a lead that grows from chunk to chunk hides the row misses of a stream at the port's full rate") {
+    const auto last_answer = [](Time most) {
+        DramTiming memory(*find_dram_preset("lpddr4-3200"));
+        Time last = 0;
+        for (std::uint64_t beat = 0; beat < 3072; beat += 32) {
+            const Time now = beat * nanosecond;
+            const bus::ChunkShape shape{.beat_bytes = 8,
+                                        .window = 256,
+                                        .pace = nanosecond,
+                                        .beat_time = nanosecond,
+                                        .lead = std::min(now / 2, most)};
+            last =
+                memory.reserve({beat * 8 + beat / 1024 * ((1 << 18) + (1 << 15) - 8192), 256, false, now, shape}, now)
+                    .last_beat;
+        }
+        return last;
+    };
+    CHECK(last_answer(200 * nanosecond) + 15 * nanosecond < last_answer(0));
+}
+
 TEST_CASE("a queue of reads holds queue_depth bursts however slowly they leave") {
     const auto last_answer = [](std::uint32_t beat_bytes) {
         DramTiming memory(*find_dram_preset("lpddr4-4266"));

@@ -45,7 +45,8 @@ Chunk DmaClient::issue(Cycles now, const Grant& grant) {
                       .window = static_cast<std::uint32_t>(transfer.window),
                       .turnaround = static_cast<Cycles>(transfer.turnaround),
                       .pace = transfer.pace,
-                      .overdue = std::max<Cycles>(0, now - static_cast<Cycles>(start))};
+                      .overdue = std::max<Cycles>(0, now - static_cast<Cycles>(start)),
+                      .lead = static_cast<Cycles>(transfer.lead)};
     in_flight_.push_back(transfer);
     requested_ += transfer.beats;
     if (port_ == arch::Ram::sram) sram_beats_ += transfer.beats;

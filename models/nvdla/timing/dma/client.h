@@ -79,6 +79,7 @@ protected:
         Time pace = 1;
         Time queue = 0;
         Time queue_ends = unknown;
+        Time lead = 0;
         Time issued = 0;
         Time first = unknown;
         Time last = unknown;

@@ -116,6 +116,7 @@ BufferReader::Transfer BufferReader::plan(Time start, Count most, const Grant& g
     window_ = std::clamp(grant.window, burst_beats(), full_window_);
     Transfer transfer = reserve(start, std::min(most, end - requested_), window_, grant);
     transfer.turnaround = mcif::outstanding_turnaround;
+    transfer.lead = ahead_ * transfer.pace;
     note_offers(start, transfer, grant);
     return transfer;
 }
