@@ -16,7 +16,7 @@ public:
     void begin(JobId id, const arch::Convolution& conv, Cycles now, const EarlyEnables& early) {
         auto layer = std::make_unique<LayerTimer>(config_, options_);
         layer->begin(conv, 0, now, early, units_);
-        for (DmaClient* client : layer->clients()) interface_.add(*client);
+        for (DmaClient* client : layer->clients()) interface_.add(*client, id);
         jobs_.push_back({id, std::move(layer)});
         note_job(now);
     }
@@ -28,15 +28,17 @@ public:
             place = jobs_.insert(place, {id, std::make_unique<LayerTimer>(config_, options_)});
         }
         place->layer->complete(job, now, early, units_);
-        for (DmaClient* client : place->layer->clients()) interface_.add(*client);
+        for (DmaClient* client : place->layer->clients()) interface_.add(*client, id);
         note_job(now);
     }
 
     void set_ports(const Ports& ports) { options_.ports = ports; }
 
     void reply(std::uint64_t tag, const Reply& reply) {
-        interface_.reply(tag, reply);
-        stale_ = new_input_ = true;
+        const JobId id = interface_.reply(tag, reply);
+        const auto job = std::ranges::find(jobs_, id, &Job::id);
+        first_informed_ = std::min(first_informed_, static_cast<std::size_t>(job - jobs_.begin()));
+        stale_ = true;
     }
 
     Cycles next_event() {
@@ -71,6 +73,8 @@ public:
     bool awaits_memory() const { return interface_.awaits_replies(); }
 
 private:
+    static constexpr std::size_t nobody = SIZE_MAX;
+
     struct Job {
         JobId id = 0;
         std::unique_ptr<LayerTimer> layer{};
@@ -78,12 +82,13 @@ private:
 
     void note_job(Cycles now) {
         now_ = std::max(now_, now);
-        stale_ = new_input_ = true;
+        first_informed_ = 0;
+        stale_ = true;
     }
 
     void look_ahead() {
-        if (std::exchange(new_input_, false)) {
-            for (const Job& job : jobs_) job.layer->advance();
+        for (std::size_t index = std::exchange(first_informed_, nobody); index < jobs_.size(); ++index) {
+            jobs_[index].layer->advance();
         }
         // A chunk leaves in the cycle in which it falls due, and a milestone shows at the end of its cycle.
         const Time chunk = interface_.schedule();
@@ -128,8 +133,9 @@ private:
     Units units_;
     std::vector<Job> jobs_;
     Cycles now_ = 0;
-    bool stale_ = false;      ///< Something has happened since the last look ahead.
-    bool new_input_ = false;  ///< It was a job or a reply, which may let the layers see further.
+    bool stale_ = false;  ///< Something has happened since the last look ahead.
+    /// A job or a reply may let this layer see further, and with it those after it.
+    std::size_t first_informed_ = nobody;
     Cycles next_ = never;
     std::size_t next_job_ = 0;  ///< Its milestone is next. If a chunk is, this is the number of jobs.
 };

@@ -27,7 +27,7 @@ public:
     Count size() const { return size_; }
     /// The time of the newest item.
     Time last() const { return newest_.at(size_ - 1); }
-    Time at(Count index) const { return run_of(index).at(index); }
+    [[gnu::always_inline]] Time at(Count index) const { return run_of(index).at(index); }
     /// The end of the evenly spaced run that holds `index`.
     Count even_until(Count index) const { return run_of(index).end; }
 
@@ -44,10 +44,10 @@ public:
         return within(run == runs_.end() ? newest_ : *run);
     }
 
-    void append(Count count, Time first, Time spacing) {
+    [[gnu::always_inline]] void append(Count count, Time first, Time spacing) {
         if (count <= 0) return;
         if (size_ == 0 || !continues(newest_, count, first, spacing)) {
-            if (size_ != 0) runs_.push_back(newest_);
+            if (size_ != 0) keep(newest_);
             newest_ = {size_, size_, first, spacing};
         }
         newest_.end = size_ += count;
@@ -74,11 +74,17 @@ private:
 
         Time at(Count index) const { return first + static_cast<Time>(index - begin) * spacing; }
     };
+    static constexpr std::size_t first_runs = 32;
     static constexpr std::size_t worth_erasing = 64;
     static constexpr Time same_time = 1e-6;
 
     static bool continues(const Run& run, Count count, Time first, Time spacing) {
         return std::abs(run.at(run.end) - first) < same_time && (count == 1 || spacing == run.spacing);
+    }
+
+    void keep(const Run& run) {
+        if (runs_.empty()) runs_.reserve(first_runs);
+        runs_.push_back(run);
     }
 
     [[gnu::always_inline]] const Run& run_of(Count index) const {

@@ -5,21 +5,24 @@ namespace dlavp::timing {
 void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader& reader, Time now, Grant& grant) {
     const Time cycles = std::max<Time>(0, now - given_until_);
     given_until_ += cycles;
-    if (eager.empty()) return;
-
-    double turns = 0;
     double answer_rate = 0;
     double request_rate = 0;
+    for (const BufferReader* cdma : eager) {
+        answer_rate += cdma->full_demand();
+        request_rate = std::max(request_rate, cdma->request_rate());
+    }
+    answer_rate = std::min(1.0, answer_rate);
+    const bool grows = request_rate > answer_rate;
+    if (!grows && !queued_) return;
+
+    double turns = 0;
     Time latency = unknown;
     Time asking = 0;
     for (const BufferReader* cdma : eager) {
         turns += cdma->weight();
-        answer_rate = std::min(1.0, answer_rate + cdma->full_demand());
-        request_rate = std::max(request_rate, cdma->request_rate());
         latency = std::min(latency, cdma->least_latency());
         asking = std::max(asking, cdma->asking_for(now));
     }
-    const bool grows = request_rate > answer_rate;
     double ahead = 0;
     for (BufferReader* cdma : eager) ahead += cdma->ask_ahead(now, grows ? cycles * cdma->weight() / turns : unknown);
     const double room =
@@ -28,6 +31,7 @@ void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader
         for (BufferReader* cdma : eager) cdma->keep_ahead(room / ahead);
         ahead = room;
     }
+    queued_ = ahead > 0;
     if (reader.is_cdma()) {
         grant.ask_rate = reader.request_rate() * reader.weight() / turns;
         grant.spare = grows ? (room - ahead) * reader.weight() / turns : 0;

@@ -19,6 +19,7 @@ public:
 
 private:
     Time given_until_ = 0;
+    bool queued_ = false;
 };
 
 }  // namespace dlavp::timing

@@ -2,12 +2,25 @@
 
 namespace dlavp::timing {
 
-void MemoryInterface::add(DmaClient& client) {
-    if (std::ranges::find(clients_, &client, &Entry::client) == clients_.end()) clients_.push_back({&client, added_++});
+void MemoryInterface::add(DmaClient& client, JobId job) {
+    if (std::ranges::find(clients_, &client, &Entry::client) == clients_.end())
+        clients_.push_back({&client, added_++, job});
 }
 
 void MemoryInterface::remove(const DmaClient& client) {
     std::erase_if(clients_, [&](const Entry& entry) { return entry.client == &client; });
+}
+
+/// A client whose last answer has come can affect no other, and would only lengthen every search.
+void MemoryInterface::retire_before(Time now) {
+    retirement_ = unknown;
+    std::erase_if(clients_, [&](const Entry& entry) {
+        const DmaClient& client = *entry.client;
+        if (!client.finished()) return false;
+        if (client.beats() == 0 || client.answers().last() < now) return true;
+        retirement_ = std::min(retirement_, client.answers().last());
+        return false;
+    });
 }
 
 Time MemoryInterface::schedule() {
@@ -110,6 +123,7 @@ void MemoryInterface::charge_contenders(const Contender& requester, Time now, Ti
 
 void MemoryInterface::issue(Cycles now) {
     DmaClient& client = *next_.client;
+    if (retirement_ < static_cast<Time>(now)) retire_before(static_cast<Time>(now));
     Chunk chunk;
     if (client.writes()) {
         chunk = client.issue(now, {});
@@ -126,12 +140,14 @@ void MemoryInterface::issue(Cycles now) {
     memory_.issue(chunk, now);
 }
 
-void MemoryInterface::reply(std::uint64_t tag, const Reply& reply) {
+JobId MemoryInterface::reply(std::uint64_t tag, const Reply& reply) {
     const auto owner =
         std::find_if(clients_.begin(), clients_.end(), [&](const Entry& entry) { return entry.number == tag >> 32; });
     assert(owner != clients_.end());
     --unanswered_;
     owner->client->reply(static_cast<std::uint32_t>(tag), reply);
+    if (owner->client->finished()) retirement_ = std::min(retirement_, owner->client->answers().last());
+    return owner->job;
 }
 
 }  // namespace dlavp::timing

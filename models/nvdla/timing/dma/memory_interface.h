@@ -14,20 +14,22 @@ public:
     explicit MemoryInterface(MemoryPort& memory) : memory_(memory) {}
 
     /// The client must stay where it is until it is removed. Adding it again does nothing.
-    void add(DmaClient& client);
+    void add(DmaClient& client, JobId job);
     void remove(const DmaClient& client);
 
     /// Finds the client whose chunk is due first, and returns the time. Call it after anything has changed.
     Time schedule();
     /// Issues the chunk that `schedule` found.
     void issue(Cycles now);
-    void reply(std::uint64_t tag, const Reply& reply);
+    /// Returns the job that it is for.
+    JobId reply(std::uint64_t tag, const Reply& reply);
     bool awaits_replies() const { return unanswered_ != 0; }
 
 private:
     struct Entry {
         DmaClient* client = nullptr;
         std::uint32_t number = 0;  ///< This is the upper half of its chunks' tags.
+        JobId job = 0;
     };
     struct Contender {
         Reader* reader = nullptr;
@@ -37,6 +39,7 @@ private:
         double rate(double grants) const { return std::min(demand, grants * reader->turn()); }
     };
 
+    void retire_before(Time now);
     Grant arbitrate(Reader& reader, Time now);
     AddressChannel& channel_of(arch::Ram port) { return channels_[static_cast<std::size_t>(port)]; }
     Count places_for(Reader& reader, Time now);
@@ -52,6 +55,7 @@ private:
     Entry next_{};
     std::uint32_t added_ = 0;
     Count unanswered_ = 0;
+    Time retirement_ = unknown;  ///< A client can be retired after this time.
 };
 
 }  // namespace dlavp::timing

@@ -84,8 +84,11 @@ void BufferReader::add_to(LayerReport& report) const {
 // CDMA offers requests from when it has room until the port has taken all but the few that can wait before the arbiter.
 void BufferReader::note_offers(Time start, const Transfer& transfer, const Grant& grant) {
     const Count first = requested_;
+    const Count left = room_.even_until(first) - first;
+    // Only the last estimate counts, and another follows while so much is left.
+    if (left > transfer.beats + outstanding() + mcif::queued_requests * cdma::request_atoms) return;
     const double waiting = static_cast<double>(mcif::queued_requests * beats()) / static_cast<double>(requests_);
-    const double unasked = static_cast<double>(room_.even_until(first) - first) - ahead_ - waiting;
+    const double unasked = static_cast<double>(left) - ahead_ - waiting;
     if (unasked <= 0) return;
     const Time trip = least_latency_ == unknown ? 0 : least_latency_ + transfer.turnaround;
     const Time pace = std::max(transfer.pace, trip / static_cast<Time>(transfer.window));
