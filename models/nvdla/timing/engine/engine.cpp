@@ -34,6 +34,7 @@ Engine::Engine(const DmaSetup& setup, EnginePlan plan, Time start, Delivery* del
       counter_(start),
       phase_end_(plan_.phases.front().atoms) {
     add_feeds(setup);
+    spread_results();
 }
 
 // Streams that share a port can go no faster than all their beats together allow.
@@ -95,7 +96,7 @@ Count Engine::step_end() const {
         end = std::min(end, std::max(done_ + 1, feed.scale.served(feed.reader->arrivals().even_until(needed - 1))));
     }
     if (writer_.produced() >= writer_.horizon()) return done_;
-    return std::min(end, std::max(done_ + 1, output_.served(writer_.horizon())));
+    return std::min(end, std::max(done_ + 1, output_atom_ + output_.served(writer_.horizon() - output_beat_)));
 }
 
 void Engine::step(Count end) {
@@ -124,8 +125,9 @@ void Engine::step(Count end) {
         const Time last_beat = phase.cycles_per_atom / std::max(1.0, feed.scale.items_per_atom());
         counter_.wait_until(feed.reader->available(feed.scale.touched(end) - 1) + last_beat, feed.cause);
     }
-    const Count results = output_.used(end) - writer_.produced();
-    await_write_room(output_.used(end) - 1);
+    const Count produced = output_beat_ + output_.used(end - output_atom_);
+    const Count results = produced - writer_.produced();
+    await_write_room(produced - 1);
     cycles = counter_.now() - first;
 
     for (const Feed& feed : feeds_) {
@@ -160,11 +162,19 @@ void Engine::drain(Count end, Time offered, Time first, Time last) {
     delivery_->ready.forget_before(gone);
 }
 
+void Engine::spread_results() {
+    output_beat_ += output_.used(done_ - output_atom_);
+    output_atom_ = done_;
+    const Phase& phase = plan_.phases[phase_];
+    output_ = phase.results > 0 ? Scale(phase.results, phase.atoms * phase.repeats)
+                                : Scale(writer_.beats() - output_beat_, atoms_ - done_);
+}
+
 void Engine::end_phase() {
     counter_.stall(Stall::pipeline, plan_.phases[phase_].pause);
     if (++repeat_ == plan_.phases[phase_].repeats) {
         repeat_ = 0;
-        ++phase_;
+        if (plan_.phases[phase_++].results > 0 && !finished()) spread_results();
     }
     if (!finished()) phase_end_ += plan_.phases[phase_].atoms;
 }

@@ -68,13 +68,14 @@ private:
     void step(Count end);
     void await_write_room(Count beat);
     void drain(Count end, Time offered, Time first, Time last);
+    void spread_results();
     void end_phase();
 
     EnginePlan plan_;
     Count atoms_;
     std::vector<Feed> feeds_;
     Writer writer_;
-    Scale output_;
+    Scale output_;  ///< It counts from `output_atom_` and `output_beat_`.
     Delivery* delivery_;
     Scale delivered_;
     StallCounter counter_;
@@ -83,6 +84,8 @@ private:
     std::size_t phase_ = 0;
     Count repeat_ = 0;
     Count phase_end_;
+    Count output_atom_ = 0;
+    Count output_beat_ = 0;
     Time cacc_free_ = 0;
     Time backed_up_ = 0;
     Time input_done_ = 0;

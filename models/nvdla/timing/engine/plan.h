@@ -13,6 +13,8 @@ struct Phase {
     Time cycles_per_atom = 1;
     Time pause = 0;
     Count repeats = 1;
+    /// The beats that it writes. If that is 0, the rest are spread evenly over this phase and all that follow.
+    Count results = 0;
 };
 
 /// CDP takes a block of positions one channel after another, so it can do little until the whole block is there.

@@ -12,6 +12,7 @@ struct Block {
     Time in = 0;     ///< It enters the register file in so many cycles.
     Time out = 0;    ///< It leaves in so many, unless the write path holds it up.
     Time write = 0;
+    Time results = 0;  ///< It is written in so many beats.
 };
 
 /// So many atoms, from the atom `first` on, of `count` of the region's lines, if they are read and if they are written.
@@ -21,10 +22,13 @@ Block piece_of_lines(arch::Region region, Count first, Count atoms, Count count 
     const PortCost cost = port_cost(region);
     const Time share = static_cast<Time>(count) / region.lines / region.surfaces;
     const Time words = static_cast<Time>(cost.words) * share;
-    return {static_cast<Time>(cost.beats) * share, words, words, cost.write_cycles * share};
+    const Time beats = static_cast<Time>(cost.beats) * share;
+    return {beats, words, words, cost.write_cycles * share, beats};
 }
 
-Block joined(const Block& read, const Block& written) { return {read.beats, read.in, written.out, written.write}; }
+Block joined(const Block& read, const Block& written) {
+    return {read.beats, read.in, written.out, written.write, written.results};
+}
 
 /// RUBIK's work on one output line of one surface, which it does in blocks.
 class RubikLine {
@@ -42,6 +46,9 @@ public:
     Block last_block(Count planes) const { return block(before_last(), width() - before_last(), planes); }
 
     Time beats(Count planes) const { return whole_blocks() * first_block(planes).beats + last_block(planes).beats; }
+    Time results(Count planes) const {
+        return whole_blocks() * first_block(planes).results + last_block(planes).results;
+    }
     /// One block enters while the one before it leaves.
     Time cycles(Count planes) const {
         const Block whole = first_block(planes);
@@ -69,10 +76,12 @@ private:
                           piece_of_lines(output_, first, count));
         }
         // A position's atoms leave two at a time, and one request writes the whole line.
-        const Time line = piece_of_lines(output_, 0, op_.output.size.width).write;
+        const Block line = piece_of_lines(output_, 0, op_.output.size.width);
+        const Time share = static_cast<Time>(count) / static_cast<Time>(width());
         return joined(piece_of_lines(input_, first, count, op_.stride.x),
                       {.out = static_cast<Time>(count * divide_up(op_.stride.x, 2)),
-                       .write = line * static_cast<Time>(count) / static_cast<Time>(width())});
+                       .write = line.write * share,
+                       .results = line.results * share});
     }
 
     const arch::Rubik& op_;
@@ -128,12 +137,14 @@ void adapt_rubik(const arch::Rubik& op, EnginePlan& plan) {
     const Count beats = std::min<Count>(in.beats - 1, std::llround(lines * line.beats(lanes)));
     const auto last_beats = static_cast<Time>(in.beats - beats);
     const Time last_cycles = size.height * line.cycles(last_planes);
-    // An engine spreads its results evenly over its input, so the last surface borrows the time for its share.
-    const Time borrowed =
-        std::max<Time>(0, last_beats * static_cast<Time>(out.beats) / static_cast<Time>(in.beats) - last_cycles);
     plan.phases.clear();
-    if (beats > 0) plan.phases.push_back({beats, (lines * line.cycles(lanes) - borrowed) / static_cast<Time>(beats)});
-    plan.phases.push_back({in.beats - beats, (last_cycles + borrowed) / last_beats});
+    if (beats > 0) {
+        const Count results = std::min<Count>(out.beats - 1, std::llround(lines * line.results(lanes)));
+        plan.phases.push_back({.atoms = beats,
+                               .cycles_per_atom = lines * line.cycles(lanes) / static_cast<Time>(beats),
+                               .results = results});
+    }
+    plan.phases.push_back({in.beats - beats, last_cycles / last_beats});
 
     const Block first = line.first_block(before_last > 0 ? lanes : last_planes);
     set_stream(plan.reads.front(), in, rubik::fifo_beats, rubik::blocks * std::llround(first.beats));

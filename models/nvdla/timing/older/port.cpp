@@ -1,6 +1,6 @@
 #include "dlavp/models/nvdla/timing/older/port.h"
 
-#include <numeric>
+#include <array>
 
 #include "dlavp/models/nvdla/timing/hardware.h"
 
@@ -12,27 +12,37 @@ constexpr std::uint32_t beat_bytes = design.bus_bytes();
 
 constexpr Count beats_of(Count offset, Count atoms) { return (offset % 2 + atoms + 1) / 2; }
 
-/// Of so many places, `stride` bytes apart, those that are an odd number of atoms from the first.
-constexpr Count odd_steps(Count places, std::uint64_t stride) { return stride / atom_bytes % 2 == 0 ? 0 : places / 2; }
+/// The number of requests that start at each atom of a burst.
+using Offsets = std::array<Count, burst_atoms>;
 
-Count odd_lines(const arch::Region& region) {
-    const Count lines = odd_steps(region.lines, region.line_stride);
-    const Count surfaces = odd_steps(region.surfaces, region.surface_stride);
-    const Count from_first = lines * (region.surfaces - surfaces) + (region.lines - lines) * surfaces;
-    return region.at.address / atom_bytes % 2 == 0 ? from_first : Count{region.lines} * region.surfaces - from_first;
+/// Repeats the requests so many times, each time `stride` atoms further on.
+Offsets repeated(const Offsets& offsets, Count times, Count stride) {
+    Offsets all{};
+    for (Count offset = 0; offset < burst_atoms; ++offset) {
+        if (offsets[offset] == 0) continue;
+        for (Count step = 0; step < std::min(times, burst_atoms); ++step)
+            all[(offset + step * stride) % burst_atoms] += offsets[offset] * divide_up(times - step, burst_atoms);
+    }
+    return all;
 }
 
-/// The bursts and the write cycles of one request, as a mean over the offsets at which the region's can start.
-PortCost mean_request(const arch::Region& region, Count atoms, Count longest) {
-    Count step = std::gcd(burst_atoms, longest);
-    if (region.lines > 1) step = std::gcd(step, static_cast<Count>(region.line_stride / atom_bytes));
-    if (region.surfaces > 1) step = std::gcd(step, static_cast<Count>(region.surface_stride / atom_bytes));
-    const Time share = static_cast<Time>(step) / burst_atoms;
+/// For a request in each of the region's lines, from its atom `first` on.
+Offsets line_offsets(const arch::Region& region, Count first) {
+    const auto atoms = [](std::uint64_t bytes) { return static_cast<Count>(bytes / atom_bytes % burst_atoms); };
+    Offsets offsets{};
+    offsets[(atoms(region.at.address) + first) % burst_atoms] = 1;
+    offsets = repeated(offsets, region.lines, atoms(region.line_stride));
+    return repeated(offsets, region.surfaces, atoms(region.surface_stride));
+}
+
+PortCost cost_of(const Offsets& offsets, Count atoms) {
     PortCost cost;
-    const Count first = static_cast<Count>(region.at.address / atom_bytes) % step;
-    for (Count offset = first; offset < burst_atoms; offset += step) {
-        cost.bursts += share * static_cast<Time>(divide_up(offset + atoms, burst_atoms));
-        cost.write_cycles += share * write_cycles(offset, atoms);
+    for (Count offset = 0; offset < burst_atoms; ++offset) {
+        const Count requests = offsets[offset];
+        if (requests == 0) continue;
+        cost += {requests * beats_of(offset, atoms), requests * beats_of(0, atoms),
+                 static_cast<Time>(requests * divide_up(offset + atoms, burst_atoms)),
+                 static_cast<Time>(requests) * write_cycles(offset, atoms)};
     }
     return cost;
 }
@@ -58,19 +68,9 @@ Time write_cycles(Count offset, Count atoms) {
 PortCost port_cost(const arch::Region& region, Count longest) {
     const auto line_atoms = static_cast<Count>(arch::divide_up(region.line_bytes, atom_bytes));
     if (line_atoms == 0) return {};
-    if (longest >= line_atoms) longest = 0;
-    const Count lines = Count{region.lines} * region.surfaces;
-    const Count odd = odd_lines(region);
-    PortCost cost;
-    const auto add = [&](Count requests, Count atoms) {
-        if (atoms == 0) return;
-        const PortCost one = mean_request(region, atoms, longest);
-        const auto all = static_cast<Time>(requests * lines);
-        cost += {requests * (odd * beats_of(1, atoms) + (lines - odd) * beats_of(0, atoms)),
-                 requests * lines * beats_of(0, atoms), all * one.bursts, all * one.write_cycles};
-    };
-    if (longest != 0) add(line_atoms / longest, longest);
-    add(1, longest == 0 ? line_atoms : line_atoms % longest);
+    const Count whole = longest == 0 ? 0 : (line_atoms - 1) / longest;
+    PortCost cost = cost_of(line_offsets(region, whole * longest), line_atoms - whole * longest);
+    if (whole > 0) cost += cost_of(repeated(line_offsets(region, 0), whole, longest), longest);
     return cost;
 }
 
