@@ -15,7 +15,7 @@ Fetcher::Fetcher(const DmaSetup& setup, const arch::Convolution& conv, const Inp
                  const ConvHandover& before, ConvHandover& after)
     : before_(before),
       after_(after),
-      input_(setup, Client::cdma_data, fetch.regions, fetch.pace, fetch.window, fetch.burst),
+      input_(setup, Client::cdma_data, fetch.regions, fetch.pace, fetch.window, fetch.asking),
       weights_(setup, Client::cdma_weight, conv.buffer.reuse_weights ? Regions{} : weight_regions(setup.config, conv),
                1, mcif::outstanding_beats),
       input_path_(fetch.path),

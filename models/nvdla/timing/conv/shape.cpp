@@ -36,8 +36,11 @@ InputFetch feature_fetch(const arch::Config& config, const arch::Convolution& co
     const Count surfaces = arch::surface_count(config, conv.input_precision, size.channels);
     fetch.pace =
         1 + static_cast<Time>(pauses_per_slice(size.width, surfaces)) / static_cast<Time>(size.width * surfaces);
-    fetch.window =
-        std::min(fetch.window, cdma::request_queue * std::min(cdma::request_atoms, size.width * fetch.grain));
+    // A grain takes a cycle for each request, one to end each surface, and one for each four surfaces.
+    const Count atoms = size.width * fetch.grain;
+    const Count asking = surfaces * (divide_up(atoms, cdma::request_atoms) + 1) + divide_up(surfaces, 4);
+    fetch.asking.pace = static_cast<Time>(asking) / static_cast<Time>(atoms * surfaces);
+    fetch.window = std::min(fetch.window, cdma::request_queue * std::min(cdma::request_atoms, atoms));
     return fetch;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dlavp/models/nvdla/timing/dma/walk.h"
+#include "dlavp/models/nvdla/timing/dma/reader.h"
 
 namespace dlavp::timing {
 
@@ -42,9 +42,9 @@ struct InputFetch {
     Regions regions{};
     Time pace = 1;  ///< A beat takes so many cycles on average.
     Count window = 1;
-    Count grain = 1;   ///< CBUF must have room for so many slices before they are fetched.
-    Time path = 0;     ///< A beat takes this long from the port to CBUF.
-    double burst = 0;  ///< This is the mean of its bursts' beats, or 0 if that follows from the regions.
+    Count grain = 1;  ///< CBUF must have room for so many slices before they are fetched.
+    Time path = 0;    ///< A beat takes this long from the port to CBUF.
+    Asking asking{};
 };
 
 InputFetch input_fetch(const arch::Config& config, const arch::Convolution& conv);

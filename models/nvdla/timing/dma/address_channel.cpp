@@ -1,6 +1,23 @@
 #include "dlavp/models/nvdla/timing/dma/address_channel.h"
 
 namespace dlavp::timing {
+namespace {
+
+/// A reader that has no request ready leaves its turns to the others.
+Time cycles_per_turn(const std::vector<BufferReader*>& eager, Time cycles, double turns) {
+    const Time even = cycles / turns;
+    if (eager.size() == 1) return even;
+    Time left = cycles;
+    for (const BufferReader* cdma : eager) {
+        const Time used = cdma->usable(cycles);
+        if (used >= even * cdma->weight()) continue;
+        left -= used;
+        turns -= cdma->weight();
+    }
+    return turns > 0 ? left / turns : even;
+}
+
+}  // namespace
 
 void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader& reader, Time now, Grant& grant) {
     const Time cycles = std::max<Time>(0, now - given_until_);
@@ -9,7 +26,7 @@ void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader
     double request_rate = 0;
     for (const BufferReader* cdma : eager) {
         answer_rate += cdma->full_demand();
-        request_rate = std::max(request_rate, cdma->request_rate());
+        request_rate = std::max(request_rate, cdma->request_rate() * cdma->readiness());
     }
     answer_rate = std::min(1.0, answer_rate);
     const bool grows = request_rate > answer_rate;
@@ -23,8 +40,10 @@ void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader
         latency = std::min(latency, cdma->least_latency());
         asking = std::max(asking, cdma->asking_for(now));
     }
+    const Time turn = grows ? cycles_per_turn(eager, cycles, turns) : unknown;
     double ahead = 0;
-    for (BufferReader* cdma : eager) ahead += cdma->ask_ahead(now, grows ? cycles * cdma->weight() / turns : unknown);
+    for (BufferReader* cdma : eager)
+        ahead += cdma->ask_ahead(now, grows ? std::min(turn * cdma->weight(), cycles * cdma->readiness()) : unknown);
     const double room =
         std::max(0.0, static_cast<double>(reader.outstanding()) - std::min(latency, asking) * answer_rate);
     if (ahead > room) {

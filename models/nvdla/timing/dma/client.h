@@ -51,6 +51,8 @@ public:
     /// The beats that the arbiter grants it in one turn. A busy port is shared in proportion to this.
     double turn() const { return mean_burst_ * weight_; }
     double weight() const { return weight_; }
+    /// It has asked for nothing yet.
+    bool is_fresh() const { return requested_ == 0; }
     /// Beats a cycle that it can ask the port for.
     double request_rate() const {
         return port_ == arch::Ram::dram && dram_burst_ > port_burst_ ? port_burst_ : mean_burst_;

@@ -56,7 +56,30 @@ double MemoryInterface::grant_rate(const Contender& requester, const std::vector
     return grants;
 }
 
+/// Empty FIFOs ask for a burst a cycle. If CDMA starts after them, its answers come behind all that they asked for.
+void MemoryInterface::give_head_start(const Reader& reader, Time now) {
+    const auto beside = [&](const Entry& entry) {
+        const bool reads_port = !entry.client->writes() && entry.client->port() == reader.port();
+        return reads_port && entry.client->is_fresh() ? static_cast<Reader*>(entry.client) : nullptr;
+    };
+    Count wanted = 0;
+    for (const Entry& entry : clients_) {
+        if (const Reader* fifo = beside(entry); fifo && !fifo->is_cdma()) wanted += fifo->places_wanted(now + 1);
+    }
+    const auto most = static_cast<Time>(std::min(wanted, reader.outstanding()));
+    Time cycles = unknown;
+    for (const Entry& entry : clients_) {
+        if (const Reader* cdma = beside(entry); cdma && cdma->is_cdma()) cycles = std::min(cycles, cdma->due() - now);
+    }
+    if (cycles <= 0 || cycles >= most) return;
+    for (const Entry& entry : clients_) {
+        if (Reader* cdma = beside(entry); cdma && cdma->is_cdma())
+            static_cast<BufferReader*>(cdma)->hold(now + std::min(most, cycles * reader.request_rate()));
+    }
+}
+
 Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
+    if (reader.is_fresh() && !reader.is_cdma() && reader.request_rate() > 1) give_head_start(reader, now);
     contenders_.clear();
     eager_.clear();
     Grant grant{.rate = reader.full_demand(), .window = places_for(reader, now)};

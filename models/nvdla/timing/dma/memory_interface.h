@@ -40,6 +40,7 @@ private:
     };
 
     void retire_before(Time now);
+    void give_head_start(const Reader& reader, Time now);
     Grant arbitrate(Reader& reader, Time now);
     AddressChannel& channel_of(arch::Ram port) { return channels_[static_cast<std::size_t>(port)]; }
     Count places_for(Reader& reader, Time now);

@@ -61,11 +61,23 @@ void Reader::settle(const Transfer& transfer) {
 }
 
 BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window,
-                           double burst)
+                           Asking asking)
     : Reader(setup, id, regions, pace, window),
       window_(std::min(window, outstanding())),
       requests_(requests_in(regions, setup.config.bus_bytes(), cdma::request_atoms)) {
-    if (burst > 0) mean_burst_ = burst;
+    if (asking.burst > 0) mean_burst_ = asking.burst;
+    readiness_ = 1 / std::max(1.0, asking.pace * request_rate());
+}
+
+void BufferReader::hold(Time time) {
+    if (time <= due() || held_until_ > 0) return;
+    held_until_ = paced_until_ = time;
+    forget_due();
+}
+
+Time BufferReader::usable(Time cycles) const {
+    const double unasked = static_cast<double>(requested_ + backlog()) - position_ - ahead_;
+    return std::clamp(unasked / request_rate(), 0.0, cycles * readiness_);
 }
 
 double BufferReader::ask_ahead(Time now, Time cycles) {

@@ -63,21 +63,32 @@ private:
     Time lost_until_ = 0;
 };
 
+/// How one of CDMA's readers makes its requests.
+struct Asking {
+    double burst = 0;  ///< This is the mean of its bursts' beats, or 0 if that follows from the regions.
+    Time pace = 0;     ///< It takes at least so many cycles to ask for a beat.
+};
+
 /// CDMA's readers. They write straight into CBUF, so the port's count of outstanding beats is their window.
 class BufferReader final : public Reader {
 public:
-    /// `burst` is the mean of its bursts' beats, or 0 if that follows from the regions.
-    BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window, double burst = 0);
+    BufferReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count window, Asking asking = {});
 
     Count permitted() const { return room_.size(); }
     /// CBUF has room for `beats` more from `time` on.
     void permit(Count beats, Time time) { make_room(std::min(beats, this->beats() - permitted()), time, 0); }
-    bool is_eager(Time now) const { return mid_chunk(now) || has_room(now); }
+    /// Its first chunk waits until `time`, behind requests that others made earlier.
+    void hold(Time time);
+    bool is_eager(Time now) const { return mid_chunk(now) || (has_room(now) && now >= held_until_); }
     /// So long it has had room for its latest beats.
     Time asking_for(Time now) const { return now - room_.at(mid_chunk(now) ? requested_ - 1 : requested_); }
     /// Returns the beats that the hardware has asked for ahead of the chunks, after `cycles` more of the address
     /// channel. With `unknown`, it has only kept up with them.
     double ask_ahead(Time now, Time cycles);
+    /// The share of the address channel's cycles in which it can have a burst ready.
+    double readiness() const { return readiness_; }
+    /// Of so many cycles of the address channel, those that it has a use for.
+    Time usable(Time cycles) const;
     /// Takes back all but this share of those beats, which had no places.
     void keep_ahead(double share) { ahead_ *= share; }
     Count places_wanted(Time now) const override;
@@ -97,8 +108,10 @@ private:
     Count window_;
     Time offering_ = 0;  ///< So long it has offered the port a request.
     Time offered_until_ = 0;
+    Time held_until_ = 0;
     Time offered_room_ = unknown;  ///< The latest offers were for the room that it got then.
     Count requests_;
+    double readiness_ = 1;
     double ahead_ = 0;
     double position_ = 0;  ///< The chunks had got so far when it was last so far ahead.
     Time idle_ = 0;        ///< So long it had nothing in flight, for want of room.

@@ -106,7 +106,7 @@ void pace_fetch(const arch::Convolution& conv, InputFetch& fetch) {
     if (effort.port.beats == 0) return;
     add_shared_beats(fetch.regions, effort.port.beats);
     fetch.pace = static_cast<Time>(effort.cycles) / static_cast<Time>(effort.port.beats);
-    fetch.burst = static_cast<Time>(effort.port.beats) / effort.port.bursts;
+    fetch.asking = {.burst = static_cast<Time>(effort.port.beats) / effort.port.bursts};
     if (conv.winograd) fetch.path = winograd_path;
 }
 

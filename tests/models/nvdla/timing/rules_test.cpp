@@ -208,6 +208,16 @@ TEST_CASE("different engines run side by side, and one engine's jobs in turn") {
     CHECK(back_to_back(scale, scale)[1].stall(Stall::earlier_layer) > 16 * 16 * 16);
 }
 
+TEST_CASE("CDMA's input counts as refused while the weights take their turns on its port") {
+    const auto refused = [](arch::Ram weights) {
+        arch::Job job = jobs::conv(nv_large, {32, 32, 64}, 3, 128);
+        job.conv.weights.at.ram = weights;
+        return estimate(nv_large, job).refused_reads[static_cast<std::size_t>(Client::cdma_data)];
+    };
+    constexpr Cycles input_beats = 32 * 32 * 64 / nv_large.bus_bytes();
+    CHECK(refused(arch::Ram::dram) - refused(arch::Ram::sram) == Approx(input_beats).epsilon(0.1));
+}
+
 TEST_CASE("Winograd mode saves operations, and compression beats") {
     const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
     const LayerReport plain = estimate(nv_full, direct);

@@ -49,6 +49,16 @@ TEST_CASE("small FIFOs with bursts of four are within 5% of the RTL behind a slo
     for (const Comparison& row : rows) CHECK((std::abs(row.difference()) < 5 && row.beats_equal()));
 }
 
+// These are random layers without their data. Each of nv_full's engines and modes has one, and so has each way in which
+// readers compete for a port.
+TEST_CASE("nv_full's layers, and engines that share a port, are within 2% of the RTL") {
+    const std::string table = testing::source_path("tests/platform/traces/validate/measured/cycles.csv");
+    for (const Comparison& row : compare_with_rtl({.table = table})) {
+        INFO(row.trace << " took " << row.model.cycles);
+        CHECK((std::abs(row.difference()) < 2 && row.beats_equal()));
+    }
+}
+
 TEST_CASE("each accuracy target can be missed on its own") {
     using Catch::Contains;
     CHECK(missed_by(0, {row_with(100, 129)}).empty());
