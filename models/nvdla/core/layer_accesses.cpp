@@ -112,7 +112,7 @@ LayerRecord make_record(const arch::Config& config, std::uint32_t core, const En
     record.sram = bytes(report.sram);
     record.issued_macs = issued_macs(layer.job);
     record.macs = layer.label.macs.value_or(record.issued_macs);
-    if (outcome.has_stalls) record.unvalidated = timing::unvalidated_features(layer.job, layer.ports);
+    if (outcome.has_stalls) record.unvalidated = timing::unvalidated_features(config, layer.job, layer.ports);
     record.validated = !record.unvalidated.any();
     record.rtl_cycles = outcome.rtl_cycles;
     return record;

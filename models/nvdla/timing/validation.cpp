@@ -37,6 +37,7 @@ constexpr ComparedConfiguration compared_configurations[] = {
     {arch::nv_medium_512, 32, 32, false},
     {arch::nv_medium_1024_full, 2, 300, true},
     {arch::nv_large, 1, 200, false},
+    {arch::nv_full, 2, 300, false},
     {narrow_array, 2, 300, false},
     {wide_array, 2, 300, false},
 };
@@ -86,20 +87,23 @@ std::vector<std::string> feature_names(UnvalidatedFeatures features) {
     return names;
 }
 
-UnvalidatedFeatures unvalidated_features(const arch::Job& job, const Ports& ports) {
+UnvalidatedFeatures unvalidated_features(const arch::Config& config, const arch::Job& job, const Ports& ports) {
     using enum UnvalidatedFeature;
     UnvalidatedFeatures features;
     const auto note = [&](UnvalidatedFeature feature, bool used) {
         if (used) features.bits |= 1U << static_cast<unsigned>(feature);
     };
-    note(int16, uses_precision(job, arch::Precision::int16));
-    note(fp16, uses_precision(job, arch::Precision::fp16));
-    note(batches, job.has_sdp() && job.sdp.batches > 1);
-    note(winograd, job.has_conv() && job.conv.winograd);
-    note(compression, job.has_conv() && job.conv.weights.compressed);
+    // Only nv_full's RTL has these.
+    if (!config.older_design) {
+        note(int16, uses_precision(job, arch::Precision::int16));
+        note(fp16, uses_precision(job, arch::Precision::fp16));
+        note(batches, job.has_sdp() && job.sdp.batches > 1);
+        note(winograd, job.has_conv() && job.conv.winograd);
+        note(compression, job.has_conv() && job.conv.weights.compressed);
+        note(bdma, job.pipeline == arch::Pipeline::bdma);
+        note(rubik, job.pipeline == arch::Pipeline::rubik);
+    }
     note(equality, job.has_sdp() && job.sdp.compares());
-    note(bdma, job.pipeline == arch::Pipeline::bdma);
-    note(rubik, job.pipeline == arch::Pipeline::rubik);
     note(depthwise, job.has_pdp() && job.pdp.is_depthwise());
     note(int4, job.has_conv() && job.conv.weights.packing == arch::Packing::int4);
     note(sparsity, job.has_conv() && job.conv.weights.packing == arch::Packing::two_of_four);

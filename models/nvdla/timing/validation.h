@@ -13,8 +13,7 @@
 
 namespace dlavp::timing {
 
-/// No RTL run has confirmed the cycles of these features. Most are timed from NVIDIA's documents and sources, or are
-/// not in the RTL at all.
+/// No RTL run has confirmed the cycles of these features, or only on nv_full. Some are not in the RTL at all.
 enum class UnvalidatedFeature : std::uint8_t {
     int16,
     fp16,
@@ -38,7 +37,7 @@ struct UnvalidatedFeatures {
     void operator|=(UnvalidatedFeatures other) { bits |= other.bits; }
 };
 
-UnvalidatedFeatures unvalidated_features(const arch::Job& job, const Ports& ports = {});
+UnvalidatedFeatures unvalidated_features(const arch::Config& config, const arch::Job& job, const Ports& ports = {});
 
 /// Returns phrases such as "Winograd mode".
 std::vector<std::string> feature_names(UnvalidatedFeatures features);

@@ -10,8 +10,7 @@ TEST_CASE("only the configurations and latencies that ran on RTL count as valida
     wider.atomic_c = 128;
     CHECK_THAT(unvalidated_configuration(wider).value_or(""),
                Catch::StartsWith("this configuration was not compared with RTL; these presets were: nv_small, ") &&
-                   Catch::EndsWith(", nv_large"));
-    CHECK_THAT(unvalidated_configuration(arch::nv_full).value_or(""), Catch::StartsWith("nv_full was not"));
+                   Catch::EndsWith(", nv_large, nv_full"));
 
     CHECK_FALSE(unvalidated_latency(arch::nv_small, 300));
     CHECK(unvalidated_latency(arch::nv_small, 301) ==
@@ -22,20 +21,23 @@ TEST_CASE("only the configurations and latencies that ran on RTL count as valida
 }
 
 TEST_CASE("a port with fewer beats in flight than after reset does not count as validated") {
-    CHECK_FALSE(unvalidated_features({}, {.dram = {.read_weights = {4, 2}}}).has(UnvalidatedFeature::few_outstanding));
-    CHECK(unvalidated_features({}, {.sram = {.outstanding_writes = 255}}).has(UnvalidatedFeature::few_outstanding));
+    CHECK_FALSE(unvalidated_features(arch::nv_small, {}, {.dram = {.read_weights = {4, 2}}})
+                    .has(UnvalidatedFeature::few_outstanding));
+    CHECK(unvalidated_features(arch::nv_small, {}, {.sram = {.outstanding_writes = 255}})
+              .has(UnvalidatedFeature::few_outstanding));
 }
 
 TEST_CASE("a layer names those of its features that no RTL run has measured") {
     using Names = std::vector<std::string>;
     arch::Job job;
     job.pdp.precision = arch::Precision::int16;
-    CHECK_FALSE(unvalidated_features(job).any());
+    CHECK_FALSE(unvalidated_features(arch::nv_large, job).any());
     job.conv.winograd = true;
     job.conv.precision = arch::Precision::fp16;
-    CHECK(feature_names(unvalidated_features(job)) == Names{"fp16", "Winograd mode"});
+    CHECK(feature_names(unvalidated_features(arch::nv_large, job)) == Names{"fp16", "Winograd mode"});
+    CHECK_FALSE(unvalidated_features(arch::nv_full, job).any());
     job.pipeline = arch::Pipeline::pdp;
-    CHECK(feature_names(unvalidated_features(job)) == Names{"int16"});
+    CHECK(feature_names(unvalidated_features(arch::nv_large, job)) == Names{"int16"});
 }
 
 }  // namespace dlavp::timing
