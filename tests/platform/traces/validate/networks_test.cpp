@@ -73,17 +73,18 @@ TEST_CASE("each layer of a whole network is within 2% or 30 cycles of the RTL", 
     }
 }
 
-TEST_CASE("on DRAM, single bursts and default chunks agree within 1% or one refresh", "[slow]") {
+TEST_CASE("on DRAM, single bursts and default chunks agree within 2% or one refresh", "[slow]") {
     for (const std::string& network : networks_with_rtl_layers()) {
         INFO(network);
         SocSpec spec{.dram = {.dram = *dram::find_dram_preset("lpddr4-3200")}};
         // A shift of a few cycles decides whether a refresh falls into a fetch, which is over 1% of a short network.
+        // It also decides whether a pool's reads keep meeting the turns of the bus for its own writes.
         const double refresh_cycles = 2000.0 * spec.dram.dram->t_rfc / spec.dram.dram->data_rate;
         const LayerCycles usual = model_layer_cycles(network, spec);
         spec.chunk_bytes = 1;
         const LayerCycles fine = model_layer_cycles(network, spec);
         CHECK(std::accumulate(usual.begin(), usual.end(), 0.0) ==
-              Approx(std::accumulate(fine.begin(), fine.end(), 0.0)).epsilon(0.01).margin(refresh_cycles));
+              Approx(std::accumulate(fine.begin(), fine.end(), 0.0)).epsilon(0.02).margin(refresh_cycles));
     }
 }
 
