@@ -49,7 +49,7 @@ public:
     virtual void add_to(LayerReport& report) const;
 
     /// The beats that the arbiter grants it in one turn. A busy port is shared in proportion to this.
-    double turn() const { return mean_burst_ * weight_; }
+    double turn() const { return mean_burst_ * weight_ * turns_taken_; }
     double weight() const { return weight_; }
     /// It has asked for nothing yet.
     bool is_fresh() const { return requested_ == 0; }
@@ -108,6 +108,7 @@ protected:
     Time longest_chunk_;
     Count chunk_beats_;
     double mean_burst_ = 1;
+    double turns_taken_ = 1;  ///< It has a request ready for this share of its turns.
 
 private:
     bool writes_;

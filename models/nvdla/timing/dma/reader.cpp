@@ -67,6 +67,11 @@ BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regi
       requests_(requests_in(regions, setup.config.bus_bytes(), cdma::request_atoms)) {
     if (asking.burst > 0) mean_burst_ = asking.burst;
     readiness_ = 1 / std::max(1.0, asking.pace * request_rate());
+    if (readiness_ == 1 || request_rate() == 1) return;
+    // Until the port's places run out, the weights take each cycle in which the input has no request ready.
+    const double early = std::min(1.0, static_cast<double>(outstanding()) * readiness_ / static_cast<double>(beats()));
+    const double taken = std::min(1.0, readiness_ / (1 - readiness_));
+    turns_taken_ = 1 / (early / taken + 1 - early);
 }
 
 void BufferReader::hold(Time time) {
@@ -185,6 +190,12 @@ Time FifoReader::permitted_at() const {
     // BDMA turns to the other port only when its FIFO is empty.
     if (requested_ == port_changed_at_) return taken() < requested_ ? unknown : room_.at(room_.size() - 1);
     return place_at(follows_bursts() ? burst_end(requested_) - 1 : requested_);
+}
+
+// A reader that follows its bursts stops when their places run out. Any other goes on with its engine.
+Count FifoReader::backlog() const {
+    if (!follows_bursts() || due() == unknown) return 0;
+    return placed_beats(std::min(full_window_, beats() - requested_), due());
 }
 
 Time FifoReader::place_at(Count beat) const {

@@ -140,6 +140,7 @@ private:
     Transfer plan(Time start, Count most, const Grant& grant) override;
     void answered(const Transfer& transfer) override;
     Time permitted_at() const override;
+    Count backlog() const override;
     Time catch_up_pace(Time start, Count beats) const;
     void extend_arrivals();
     Time asked_at(Count beat) const;

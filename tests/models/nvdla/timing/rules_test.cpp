@@ -218,6 +218,15 @@ TEST_CASE("CDMA's input counts as refused while the weights take their turns on 
     CHECK(refused(arch::Ram::dram) - refused(arch::Ram::sram) == Approx(input_beats).epsilon(0.1));
 }
 
+TEST_CASE("a bias that comes in single bursts takes only its own beats from a stream of weights") {
+    constexpr const arch::Config& config = arch::nv_small_256_full;
+    arch::Job job = jobs::conv(config, {1, 1, 128}, 1, 640);
+    const Cycles latency = GENERATE(50, 200);
+    const Cycles plain = cycles_of(config, job, latency);
+    jobs::add_operand(config, job, &arch::Sdp::bs, false, 2);
+    CHECK(cycles_of(config, job, latency) - plain == Approx(640 * 2 / config.bus_bytes()).margin(80));
+}
+
 TEST_CASE("Winograd mode saves operations, and compression beats") {
     const arch::Job direct = jobs::conv(nv_full, {16, 16, 64}, 3, 64);
     const LayerReport plain = estimate(nv_full, direct);
