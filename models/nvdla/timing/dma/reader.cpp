@@ -151,8 +151,25 @@ void BufferReader::answered(const Transfer& transfer) {
     if (replaced >= 0 && replaced < begin) {
         last = std::max(last, answers_.at(replaced) + transfer.turnaround + least_latency_);
     }
-    answers_.append_between(transfer.beats, transfer.beats == 1 ? last : first, last);
+    spread_answers(transfer, first, last);
     settle(transfer);
+}
+
+// Where round trips set the pace, the last window's answers come together, and the next chunk waits for those.
+void BufferReader::spread_answers(const Transfer& transfer, Time first, Time last) {
+    Count beats = transfer.beats;
+    const Time trip = least_latency_ + transfer.turnaround;
+    if (beats > transfer.window && trip > static_cast<Time>(transfer.window) * transfer.pace) {
+        const Count trips = (beats - 1) / transfer.window;
+        const auto early = static_cast<Time>(trips * transfer.window);
+        const Time length = std::min(static_cast<Time>(trips) * trip, last - first);
+        if (length / early > (last - first) / static_cast<Time>(beats - 1)) {
+            answers_.append(trips * transfer.window, first, length / early);
+            beats -= trips * transfer.window;
+            first += length;
+        }
+    }
+    answers_.append_between(beats, beats == 1 ? last : first, last);
 }
 
 FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Count buffer,

@@ -103,6 +103,7 @@ private:
     void answered(const Transfer& transfer) override;
 
     bool has_room(Time now) const { return requested_ < permitted() && room_.at(requested_) <= now; }
+    void spread_answers(const Transfer& transfer, Time first, Time last);
     void note_offers(Time start, const Transfer& transfer, const Grant& grant);
 
     Count window_;
