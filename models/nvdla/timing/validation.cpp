@@ -37,7 +37,7 @@ constexpr ComparedConfiguration compared_configurations[] = {
     {arch::nv_medium_512, 32, 32, false},
     {arch::nv_medium_1024_full, 2, 300, true},
     {arch::nv_large, 1, 200, false},
-    {arch::nv_full, 2, 300, false},
+    {arch::nv_full, 2, 300, true},
     {narrow_array, 2, 300, false},
     {wide_array, 2, 300, false},
 };
