@@ -26,7 +26,7 @@ void AddressChannel::share(const std::vector<BufferReader*>& eager, const Reader
     double request_rate = 0;
     for (const BufferReader* cdma : eager) {
         answer_rate += cdma->full_demand();
-        request_rate = std::max(request_rate, cdma->request_rate() * cdma->readiness());
+        request_rate = std::max(request_rate, cdma->ready_rate());
     }
     answer_rate = std::min(1.0, answer_rate);
     const bool grows = request_rate > answer_rate;

@@ -82,7 +82,9 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
     if (reader.is_fresh() && !reader.is_cdma() && reader.request_rate() > 1) give_head_start(reader, now);
     contenders_.clear();
     eager_.clear();
-    Grant grant{.rate = reader.full_demand(), .window = places_for(reader, now)};
+    Grant grant{.rate = reader.full_demand(), .window = reader.outstanding()};
+    if (reader.least_latency() + mcif::outstanding_turnaround > static_cast<Time>(grant.window))
+        grant.window = places_for(reader, now);
     for (const Entry& entry : clients_) {
         if (entry.client->writes() || entry.client->port() != reader.port()) continue;
         auto& other = static_cast<Reader&>(*entry.client);
@@ -116,7 +118,6 @@ Grant MemoryInterface::arbitrate(Reader& reader, Time now) {
 /// Where a round trip is longer than the port has places in flight, the arbiter's turns share those out.
 Count MemoryInterface::places_for(Reader& reader, Time now) {
     const auto places = static_cast<double>(reader.outstanding());
-    if (reader.least_latency() + mcif::outstanding_turnaround <= places) return reader.outstanding();
     holders_.clear();
     double engines_rate = reader.is_cdma() ? 0 : reader.full_demand();
     for (const Entry& entry : clients_) {

@@ -67,6 +67,7 @@ BufferReader::BufferReader(const DmaSetup& setup, Client id, const Regions& regi
       requests_(requests_in(regions, setup.config.bus_bytes(), cdma::request_atoms)) {
     if (asking.burst > 0) mean_burst_ = asking.burst;
     readiness_ = 1 / std::max(1.0, asking.pace * request_rate());
+    ready_rate_ = readiness_ * request_rate();
     if (readiness_ == 1 || request_rate() == 1) return;
     // Until the port's places run out, the weights take each cycle in which the input has no request ready.
     const double early = std::min(1.0, static_cast<double>(outstanding()) * readiness_ / static_cast<double>(beats()));
@@ -99,11 +100,8 @@ void BufferReader::add_to(LayerReport& report) const {
 }
 
 // CDMA offers requests from when it has room until the port has taken all but the few that can wait before the arbiter.
-void BufferReader::note_offers(Time start, const Transfer& transfer, const Grant& grant) {
+void BufferReader::note_offers(Time start, Count left, const Transfer& transfer, const Grant& grant) {
     const Count first = requested_;
-    const Count left = room_.even_until(first) - first;
-    // Only the last estimate counts, and another follows while so much is left.
-    if (left > transfer.beats + outstanding() + mcif::queued_requests * cdma::request_atoms) return;
     const double waiting = static_cast<double>(mcif::queued_requests * beats()) / static_cast<double>(requests_);
     const double unasked = static_cast<double>(left) - ahead_ - waiting;
     if (unasked <= 0) return;
@@ -137,39 +135,40 @@ BufferReader::Transfer BufferReader::plan(Time start, Count most, const Grant& g
     Transfer transfer = reserve(start, std::min(most, end - requested_), window_, grant);
     transfer.turnaround = mcif::outstanding_turnaround;
     transfer.lead = ahead_ * transfer.pace;
-    note_offers(start, transfer, grant);
+    // Only the last estimate counts, and another follows while so much is left.
+    const Count left = room_.even_until(requested_) - requested_;
+    if (left <= transfer.beats + outstanding() + mcif::queued_requests * cdma::request_atoms)
+        note_offers(start, left, transfer, grant);
     return transfer;
 }
 
 void BufferReader::answered(const Transfer& transfer) {
     least_latency_ = std::min(least_latency_, transfer.first - transfer.issued);
     const Count begin = answers_.size();
-    const Time first = begin == 0 ? transfer.first : std::max(transfer.first, answers_.last() + pace_);
+    Time first = begin == 0 ? transfer.first : std::max(transfer.first, answers_.last() + pace_);
     Time last = std::max(transfer.last, first + static_cast<Time>(transfer.beats - 1) * pace_);
     // The memory sees one chunk at a time, but the window slides across them.
     const Count replaced = begin + transfer.beats - 1 - transfer.window;
     if (replaced >= 0 && replaced < begin) {
         last = std::max(last, answers_.at(replaced) + transfer.turnaround + least_latency_);
     }
-    spread_answers(transfer, first, last);
+    if (transfer.beats > transfer.window) first = answer_early_windows(transfer, first, last);
+    const Count beats = begin + transfer.beats - answers_.size();
+    answers_.append_between(beats, beats == 1 ? last : first, last);
     settle(transfer);
 }
 
-// Where round trips set the pace, the last window's answers come together, and the next chunk waits for those.
-void BufferReader::spread_answers(const Transfer& transfer, Time first, Time last) {
-    Count beats = transfer.beats;
+// Where round trips set the pace, the last window's answers come together, and the next chunk waits for those. This
+// records the windows before it, and returns when the rest start to come.
+Time BufferReader::answer_early_windows(const Transfer& transfer, Time first, Time last) {
     const Time trip = least_latency_ + transfer.turnaround;
-    if (beats > transfer.window && trip > static_cast<Time>(transfer.window) * transfer.pace) {
-        const Count trips = (beats - 1) / transfer.window;
-        const auto early = static_cast<Time>(trips * transfer.window);
-        const Time length = std::min(static_cast<Time>(trips) * trip, last - first);
-        if (length / early > (last - first) / static_cast<Time>(beats - 1)) {
-            answers_.append(trips * transfer.window, first, length / early);
-            beats -= trips * transfer.window;
-            first += length;
-        }
-    }
-    answers_.append_between(beats, beats == 1 ? last : first, last);
+    if (trip <= static_cast<Time>(transfer.window) * transfer.pace) return first;
+    const Count trips = (transfer.beats - 1) / transfer.window;
+    const Time length = std::min(static_cast<Time>(trips) * trip, last - first);
+    const Time spacing = length / static_cast<Time>(trips * transfer.window);
+    if (spacing <= (last - first) / static_cast<Time>(transfer.beats - 1)) return first;
+    answers_.append(trips * transfer.window, first, spacing);
+    return first + length;
 }
 
 FifoReader::FifoReader(const DmaSetup& setup, Client id, const Regions& regions, Time pace, Count depth, Count buffer,

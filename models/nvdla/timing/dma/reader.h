@@ -87,6 +87,8 @@ public:
     double ask_ahead(Time now, Time cycles);
     /// The share of the address channel's cycles in which it can have a burst ready.
     double readiness() const { return readiness_; }
+    /// The beats a cycle that it asks for when it has the channel to itself.
+    double ready_rate() const { return ready_rate_; }
     /// Of so many cycles of the address channel, those that it has a use for.
     Time usable(Time cycles) const;
     /// Takes back all but this share of those beats, which had no places.
@@ -103,8 +105,8 @@ private:
     void answered(const Transfer& transfer) override;
 
     bool has_room(Time now) const { return requested_ < permitted() && room_.at(requested_) <= now; }
-    void spread_answers(const Transfer& transfer, Time first, Time last);
-    void note_offers(Time start, const Transfer& transfer, const Grant& grant);
+    Time answer_early_windows(const Transfer& transfer, Time first, Time last);
+    void note_offers(Time start, Count left, const Transfer& transfer, const Grant& grant);
 
     Count window_;
     Time offering_ = 0;  ///< So long it has offered the port a request.
@@ -113,6 +115,7 @@ private:
     Time offered_room_ = unknown;  ///< The latest offers were for the room that it got then.
     Count requests_;
     double readiness_ = 1;
+    double ready_rate_ = 1;
     double ahead_ = 0;
     double position_ = 0;  ///< The chunks had got so far when it was last so far ahead.
     Time idle_ = 0;        ///< So long it had nothing in flight, for want of room.
