@@ -155,8 +155,10 @@ void Channel::hold_groups(std::span<const Run> batch, Tick from) {
     const std::uint32_t turns = spec_.t_rtw + spec_.write_to_read() + spec_.read_latency();
     const std::uint32_t length = std::max(bursts * burst_ticks_, longest - write_gap_ + burst_ticks_) + turns;
     const Tick last_read = from + spec_.t_cwl - spec_.t_rtw - spec_.read_latency();
-    for (Group& group : groups_)
-        group.commands.take(last_read, length - std::min(length, std::exchange(group.load, 0)));
+    for (Group& group : groups_) {
+        const std::uint32_t own = group.load != 0 ? length + spec_.t_wtr - spec_.write_to_read() : length;
+        group.commands.take(last_read, own - std::min(own, std::exchange(group.load, 0)));
+    }
 }
 
 inline Channel::Plan Channel::open_row(const Place& place, Tick arrival) {

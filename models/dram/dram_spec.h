@@ -48,7 +48,9 @@ struct DramSpec {
     /// Counts the clocks from a read command to its data.
     constexpr std::uint32_t read_latency() const { return t_cl + t_dqsck; }
     /// Counts the clocks from the end of write data to a read of any bank group that allows it first.
-    constexpr std::uint32_t write_to_read() const { return t_wtr_s != 0 && t_wtr_s < t_wtr ? t_wtr_s : t_wtr; }
+    constexpr std::uint32_t write_to_read() const {
+        return bank_groups > 1 && t_wtr_s != 0 && t_wtr_s < t_wtr ? t_wtr_s : t_wtr;
+    }
     constexpr std::uint32_t refresh_interval() const { return per_bank_refresh != 0 ? t_refi_pb : t_refi; }
     /// Counts the clocks for which a refresh stops the whole DRAM, with the precharge of all banks before it. That of
     /// some banks holds up the others only until those are closed.

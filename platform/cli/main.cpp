@@ -15,7 +15,7 @@ extern "C" void stop_on_interrupt(int signal) {
     std::raise(signal);
 }
 
-/// Page faults would be a third of a small run. This comes before the libraries' constructors, as SystemC's fill 3 MiB.
+/// Page faults would be a tenth of a run. This comes before the libraries' constructors, as SystemC's fill 3 MiB.
 [[gnu::section(".preinit_array"), gnu::used]] void (*const prepare_heap)() = dlavp::start_heap_in_huge_pages;
 
 }  // namespace

@@ -390,6 +390,7 @@ std::vector<cpu_host::FunctionCost> Soc::profile() const { return parts_->host->
 cpu_host::KernelTime Soc::kernel_time() const { return parts_->host->kernel_time(); }
 bus::EventLog& Soc::events() { return parts_->events; }
 dram::Statistics Soc::dram_statistics() const { return parts_->card_or_only_dram().statistics(); }
+
 std::vector<std::uint64_t> Soc::traffic_bytes() const {
     std::vector<std::uint64_t> bytes(parts_->spec.traffic.size());
     for (std::size_t index = 0; index < parts_->generators.size(); ++index) {

@@ -257,6 +257,26 @@ TEST_CASE("reads cannot use the gaps between the writes of one bank group") {
     CHECK(commands.read(at(1, 0, 0), 1050) >= last + spec.t_cwl + burst_ticks + spec.t_wtr);
 }
 
+TEST_CASE("a read that arrives during a batch of writes to its own bank group waits for t_wtr") {
+    DramSpec spec = distinct;
+    spec.t_ccd_l_wr = 40;
+    spec.t_wtr = 60;
+    spec.t_wtr_s = 4;
+    Commands commands{.channel = {spec, commands.statistics}};
+    with_open_rows(commands);
+    const Run run{at(0, 0, 0), 8};
+    Tick last = 0;
+    commands.channel.write_between_reads({&run, 1}, 1000, {&last, 1});
+    CHECK(commands.read(at(0, 0, 0), 1050) >= last + spec.t_cwl + burst_ticks + spec.t_wtr);
+}
+
+TEST_CASE("t_wtr_s does not count where there is one bank group") {
+    DramSpec spec = distinct;
+    spec.t_wtr_s = 4;
+    spec.bank_groups = 1;
+    CHECK(spec.write_to_read() == spec.t_wtr);
+}
+
 TEST_CASE("writes in one group are t_ccd_l_wr apart") {
     DramSpec spec = distinct;
     spec.t_ccd_l_wr = 29;

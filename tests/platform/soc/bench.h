@@ -28,6 +28,7 @@ public:
     testing::TemporaryFolder folder{};
     cpu_host::ElfImage image{};
     SocSpec spec{};
+    bool untimed = false;
     std::optional<Soc> system{};
     std::vector<std::uint64_t> marks{};
 

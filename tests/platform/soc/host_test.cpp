@@ -53,6 +53,14 @@ TEST_CASE("an ideal host pays only for the cores' registers", "[slow]") {
     CHECK(warm_cycles("div a0, a1, a1; li t0, DLAVP_CORE_BASE + 0x1004; sw zero, (t0); lw a0, (t0)", ideal) == 4 + 18);
 }
 
+TEST_CASE("a host that is untimed pays for neither its work nor its cache misses") {
+    Bench bench("la s1, data; mark; div a0, a1, a1; lw a0, (s1); mark; exit zero; .balign 64; data: .zero 64");
+    bench.spec.dram.latency = 100;
+    bench.untimed = true;
+    bench.run();
+    CHECK(bench.marks == std::vector<std::uint64_t>{0, 0});
+}
+
 TEST_CASE("the operator speed-up divides the time between an operator's markers") {
     Bench bench(R"(mark; poke DLAVP_CONTROL_BASE + DLAVP_CONTROL_OPERATOR_START, 0
         li a0, 100000; 1: addi a0, a0, -1; bnez a0, 1b
