@@ -55,6 +55,10 @@ TEST_CASE_METHOD(Project, "past a limit comes a quick refusal that names it", "[
     for (const auto& [arguments, message] : cases) CHECK_THAT(expect(2, capped + arguments), Catch::Contains(message));
 }
 
+TEST_CASE_METHOD(Project, "a small run needs no reserve of addresses", "[slow]") {
+    expect(0, "ulimit -v 250000; dlavp run timing.yaml --set platform.dram.size=16MiB --jobs 1");
+}
+
 TEST_CASE_METHOD(Project, "runaway firmware is stopped with the function that it was in", "[slow]") {
     write("app.c", R"(
         #include "dlavp/firmware/start/host.h"

@@ -45,7 +45,10 @@ Bench::Bench(const std::string& assembly, cpu_host::Isa isa) {
     image = cpu_host::ElfImage::parse(read_file(elf_path()), "program.elf", isa);
 }
 
-std::uint32_t Bench::run() { return system.emplace(spec, static_cast<ControlListener&>(*this)).run(image, 0); }
+std::uint32_t Bench::run() {
+    system.emplace(spec, static_cast<ControlListener&>(*this)).set_host_untimed(untimed);
+    return system->run(image, 0);
+}
 
 std::string Bench::fault() {
     try {
