@@ -46,8 +46,8 @@ public:
 
     struct Entry {
         uint32_t bits;
-        uint32_t
-            writer;  ///< This is the latest operation that needed the bits, or `nobody` if they have to be written.
+        /// This is the latest operation that needed the bits, or `nobody` if they have to be written.
+        uint32_t writer;
     };
 
     void forget() {
@@ -96,12 +96,15 @@ public:
     Array<driver::Operation> add(const loadable::AcceleratorTask& task, uint32_t stage) {
         const auto operations = make_array<driver::Operation>(task.operations());
         for (PreparedLut& lut : luts_) lut = {};
+        uint32_t unfed = 0;  // So many convolutions have yet to meet their SDP operations.
         for (uint32_t index = 0; index < operations.count; ++index) {
             const loadable::Operation described = task.read(index, job);
             driver::Operation& operation = operations[index];
             operation.order = order_++;
             operation.stage = stage;
-            if (described.engine == Engine::conv && job.conv.batches > 1) read_fed_sdp(task, index);
+            if (described.engine == Engine::conv && job.conv.batches > 1) read_fed_sdp(task, index, unfed);
+            unfed += described.engine == Engine::conv;
+            unfed -= described.engine == Engine::sdp && described.fed;
             encode(described, operation);
             if (described.lut != loadable::wire::none) operation.lut = lut(task, described);
             link(described, operation, operations);
@@ -130,10 +133,17 @@ private:
         const Array<Write>* writes = nullptr;
     };
 
-    /// Reads ahead to the SDP operation that a convolution feeds.
-    static void read_fed_sdp(const loadable::AcceleratorTask& task, uint32_t convolution) {
-        require(convolution + 1 < task.operations() && task.read(convolution + 1, job).engine == Engine::sdp,
-                "a convolution with batches is not followed by its SDP operation");
+    /// Reads ahead to the SDP operation that a convolution feeds. Both engines keep their order, so `earlier` others
+    /// come before it.
+    static void read_fed_sdp(const loadable::AcceleratorTask& task, uint32_t convolution, uint32_t earlier) {
+        for (uint32_t index = convolution + 1;; ++index) {
+            require(index < task.operations(), "a convolution with batches is not followed by its SDP operation");
+            const loadable::Operation next = task.read(index, job);
+            if (next.engine != Engine::sdp || !next.fed || earlier-- > 0) continue;
+            // Another convolution on the way has replaced this one's descriptor.
+            if (index > convolution + 1) task.read(convolution, job);
+            return;
+        }
     }
 
     void encode(const loadable::Operation& described, driver::Operation& operation) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "dlavp/models/nvdla/arch/layout.h"
 #include "dlavp/support/table.h"
 
 namespace dlavp::loadable {
@@ -75,9 +76,19 @@ bool binds_whole_entries(const Loadable& loadable) {
 
 }  // namespace
 
+bool has_unpacked_batch(const arch::Config& config, const arch::Job& job) {
+    if (!config.older_design || !job.has_conv() || job.conv.batches == 1 || job.conv.output.width == 1) return false;
+    const arch::Cube& output = job.sdp.output;
+    const arch::Cube packed = arch::packed_cube(config, job.conv.precision, job.conv.output);
+    const std::uint64_t differences =
+        output.at.address | (output.line_stride ^ packed.line_stride) | (output.surface_stride ^ packed.surface_stride);
+    return (differences & config.memory_atom) != 0;
+}
+
 const char* obstacle_for_nvidia(const arch::Config& config, const arch::Job& job) {
     if (has_any_packing(config) || config.depthwise_macs != 0) return "is for engines that NVIDIA's hardware lacks";
     if (const char* obstacle = refinement_obstacle(job)) return obstacle;
+    if (has_unpacked_batch(config, job)) return "has a batch whose output that driver would describe wrongly to CACC";
     const bool moves = job.pipeline == arch::Pipeline::bdma || job.pipeline == arch::Pipeline::rubik;
     if (!config.older_design && (moves || (job.has_conv() && job.conv.weights.compressed))) {
         return "uses BDMA, RUBIK or compressed weights, which that driver allows only on nv_full";

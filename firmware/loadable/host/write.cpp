@@ -9,6 +9,7 @@
 #include "dlavp/firmware/loadable/host/dependencies.h"
 #include "dlavp/firmware/loadable/host/describe.h"
 #include "dlavp/firmware/loadable/host/manifest.h"
+#include "dlavp/firmware/loadable/host/nvidia_driver.h"
 #include "dlavp/firmware/loadable/host/read.h"
 #include "dlavp/firmware/loadable/host/serialise.h"
 #include "dlavp/support/error.h"
@@ -33,11 +34,12 @@ Bytes bytes_from(const Record& record) {
     return bytes;
 }
 
-template <typename Predicate>
-bool has_step(const Program& program, Predicate holds) {
+/// Tells whether any task has such a step or layer.
+template <typename Items, typename Predicate>
+bool has_any(const Program& program, Items Task::*items, Predicate holds) {
     for (const Stage& stage : program.stages) {
         for (const Task& task : stage) {
-            if (std::ranges::any_of(task.steps, holds)) return true;
+            if (std::ranges::any_of(task.*items, holds)) return true;
         }
     }
     return false;
@@ -48,15 +50,16 @@ std::uint32_t oldest_reader(const Program& program) {
     const auto has_addend = [](const StoredTensor& tensor) {
         return !tensor.views.empty() && tensor.views.back().layout.is_addend();
     };
-    if (has_step(program, [](const HostStep& step) { return step.kind == StepKind::look_up; }) ||
-        std::ranges::any_of(program.outputs, has_addend))
+    const auto is_unpacked = [&](const HardwareLayer& layer) { return has_unpacked_batch(program.config, layer.job); };
+    if (has_any(program, &Task::steps, [](const HostStep& step) { return step.kind == StepKind::look_up; }) ||
+        has_any(program, &Task::layers, is_unpacked) || std::ranges::any_of(program.outputs, has_addend))
         return 3;
     return abi::from_version_1(abi::to_version_1(program.config)) == program.config ? 1 : 2;
 }
 
 std::uint32_t operators_version(const Program& program) {
     const auto is_new = [](const HostStep& step) { return step.opcode >= operators::first_opcode_of_version_2; };
-    return has_step(program, is_new) ? 2 : 1;
+    return has_any(program, &Task::steps, is_new) ? 2 : 1;
 }
 
 Bytes target_of(const Program& program) {

@@ -190,6 +190,24 @@ TEST_CASE("every parameter survives, and version 1's firmware is let in only whe
     }
 }
 
+TEST_CASE("a batch on nv_full shuts earlier firmware out if its output does not pair as a packed cube does") {
+    const auto oldest_reader = [](std::uint32_t line_stride) {
+        Program program = counting_program(1);
+        program.config = arch::nv_full;
+        arch::Job& job = program.stages[0][0].layers[0].job;
+        job.pipeline = arch::Pipeline::conv_sdp;
+        job.conv.batches = job.sdp.batches = 2;
+        job.conv.output = job.sdp.input.size = {2, 2, 1};
+        job.sdp.output = {job.sdp.output.at, job.conv.output, line_stride, 2 * line_stride};
+        job.conv.input = job.sdp.output;
+        job.conv.weights.at = job.sdp.output.at;
+        Bytes file = write(program);
+        return target_words(file)[0];
+    };
+    CHECK(oldest_reader(64) == 1);
+    CHECK(oldest_reader(96) == 3);
+}
+
 TEST_CASE("a loadable of a later release is refused") {
     Program program = counting_program(1);
     program.config.int16 = 1;

@@ -32,6 +32,8 @@ TEST_CASE_METHOD(Project, "the firmware tells CACC where SDP writes a batch") {
           "a,5,5,3,3,64,72,1,2,\n");
     write("t.yaml", "workload: {layers: t.csv}\nplatform: {nvdla: {config: nv_full}}\ncompile: {search: off}\n");
     CHECK(json("dlavp run t.yaml")["layers"].size() == 1);
+    CHECK_THAT(expect(0, "dlavp compile t.yaml -o t.nvdla && dlavp inspect t.nvdla"),
+               Catch::Contains("wrongly to CACC"));
 }
 
 TEST_CASE_METHOD(Project, "compiling for NVIDIA's driver blames an engine beyond the RTL, and no layer") {
