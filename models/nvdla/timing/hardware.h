@@ -186,6 +186,7 @@ inline constexpr Count block_positions = 64;
 
 /// What only the older design has.
 namespace older {
+/// A rule in config_rules.h allows that design with no other parameters.
 inline constexpr const arch::Config& design = arch::nv_full;
 /// Its memory interface cuts every request at multiples of so many atoms, and moves two atoms a beat.
 inline constexpr Count burst_atoms = 8;

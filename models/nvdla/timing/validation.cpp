@@ -42,6 +42,8 @@ constexpr ComparedConfiguration compared_configurations[] = {
     {wide_array, 2, 300, false},
 };
 
+constexpr std::uint32_t widest_compared_contraction = 8;
+
 const ComparedConfiguration* find_compared(const arch::Config& config) {
     const auto* found = std::ranges::find(compared_configurations, config, &ComparedConfiguration::config);
     return found == std::end(compared_configurations) ? nullptr : found;
@@ -54,6 +56,13 @@ bool is_lowered(const PortSettings& settings) {
 std::string name_of(const arch::Config& config) {
     const char* name = arch::preset_name(config);
     return name != nullptr ? name : "this configuration";
+}
+
+bool has_element_operands(const arch::Sdp& sdp) {
+    const auto streams = [](const arch::SdpStage& stage) {
+        return stage.enabled && stage.stream.enabled && stage.stream.per_element;
+    };
+    return streams(sdp.bs) || streams(sdp.bn) || streams(sdp.ew);
 }
 
 bool uses_precision(const arch::Job& job, arch::Precision precision) {
@@ -79,7 +88,9 @@ std::vector<std::string> feature_names(UnvalidatedFeatures features) {
                                    "the depthwise engine",
                                    "int4 weights",
                                    "2:4 sparsity",
-                                   "a lowered CFG_OUTSTANDING_CNT"};
+                                   "a lowered CFG_OUTSTANDING_CNT",
+                                   "a batch with operands for each element",
+                                   "a contraction by more than 8 in x"};
     std::vector<std::string> names;
     for (std::size_t i = 0; i < std::size(all); ++i) {
         if (features.has(static_cast<UnvalidatedFeature>(i))) names.emplace_back(all[i]);
@@ -102,6 +113,10 @@ UnvalidatedFeatures unvalidated_features(const arch::Config& config, const arch:
         note(compression, job.has_conv() && job.conv.weights.compressed);
         note(bdma, job.pipeline == arch::Pipeline::bdma);
         note(rubik, job.pipeline == arch::Pipeline::rubik);
+    } else {
+        note(batch_operands, job.has_sdp() && job.sdp.batches > 1 && has_element_operands(job.sdp));
+        note(wide_contraction, job.pipeline == arch::Pipeline::rubik && job.rubik.mode == arch::RubikMode::contract &&
+                                   job.rubik.stride.x > widest_compared_contraction);
     }
     note(equality, job.has_sdp() && job.sdp.compares());
     note(depthwise, job.has_pdp() && job.pdp.is_depthwise());

@@ -26,7 +26,9 @@ enum class UnvalidatedFeature : std::uint8_t {
     depthwise,
     int4,
     sparsity,
-    few_outstanding
+    few_outstanding,
+    batch_operands,
+    wide_contraction
 };
 
 struct UnvalidatedFeatures {

@@ -38,6 +38,16 @@ TEST_CASE("a layer names those of its features that no RTL run has measured") {
     CHECK_FALSE(unvalidated_features(arch::nv_full, job).any());
     job.pipeline = arch::Pipeline::pdp;
     CHECK(feature_names(unvalidated_features(arch::nv_large, job)) == Names{"int16"});
+
+    job.pipeline = arch::Pipeline::rubik;
+    job.rubik = {.mode = arch::RubikMode::contract, .stride = {8, 1}};
+    CHECK_FALSE(unvalidated_features(arch::nv_full, job).any());
+    job.rubik.stride.x = 9;
+    CHECK(feature_names(unvalidated_features(arch::nv_full, job)) == Names{"a contraction by more than 8 in x"});
+    job.pipeline = arch::Pipeline::conv_sdp;
+    job.sdp.batches = 2;
+    job.sdp.bn.enabled = job.sdp.bn.stream.enabled = job.sdp.bn.stream.per_element = true;
+    CHECK(feature_names(unvalidated_features(arch::nv_full, job)) == Names{"a batch with operands for each element"});
 }
 
 }  // namespace dlavp::timing
