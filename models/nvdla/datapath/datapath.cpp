@@ -35,7 +35,10 @@ void run_sdp_batch(Context& context, const arch::Job& job, const Captured& captu
     const double largest_element = 1U << (element_bits(job.sdp.input_precision) - 1);
     SdpLayer layer(context, job.sdp, job.has_conv() ? largest_sum(job.conv) : largest_element, statistics.sdp,
                    kept.sdp);
+    const arch::Region stored = sdp_output_region(context.config, job.sdp, batch);
     if (job.has_conv()) {
+        // The input is padded before the first surface is delivered.
+        if (job.sdp_writes_memory() && captured.weights->in_memory == nullptr) layer.store_at_once(stored);
         const auto deliver = [&](std::uint32_t surface, const std::int32_t* sums) {
             layer.process_surface(surface, sums);
         };
@@ -50,8 +53,8 @@ void run_sdp_batch(Context& context, const arch::Job& job, const Captured& captu
         statistics.unequal |= std::any_of(output.begin(), output.end(), [](std::uint8_t byte) { return byte != 0; });
     } else if (job.sdp_feeds_pdp()) {
         statistics.pdp = run_pdp(context, job.pdp, output);
-    } else {
-        write_region(context.memory, sdp_output_region(context.config, job.sdp, batch), output.data());
+    } else if (!output.empty()) {
+        write_region(context.memory, stored, output.data());
     }
 }
 

@@ -13,7 +13,9 @@ SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, E
       lanes_(atom_channels(context.config, sdp.precision)),
       positions_(sdp.input.size.positions()),
       program_(kept != nullptr ? *kept : nullptr),
-      output_(context.output.take(sdp_output_region(context.config, sdp).bytes())) {
+      output_(context.output.take(sdp_output_region(context.config, sdp).bytes())),
+      first_surface_(output_.data()),
+      surface_step_(positions_ * lanes_) {
     if (program_) return;
     const std::array streams{sdp.bs.stream, sdp.bn.stream, sdp.ew.stream};
     for (std::size_t stage = 0; stage < streams.size(); ++stage) {
@@ -27,10 +29,20 @@ SdpLayer::SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, E
     if (kept != nullptr && program_ && program_->self_contained && !program_->lut) *kept = program_;
 }
 
+void SdpLayer::store_at_once(const arch::Region& region) {
+    const bool is_one_run = region.lines == 1 || region.line_stride == region.line_bytes;
+    if (!program_ || !is_one_run || positions_ * lanes_ % simd::SdpSurface::batch != 0) return;
+    std::uint8_t* const first = context_.memory.direct(region.at, region.extent(), true);
+    if (first == nullptr) return;
+    first_surface_ = first;
+    surface_step_ = region.surface_stride;
+    output_ = {};
+}
+
 simd::SdpSurface SdpLayer::vector_task(std::uint32_t surface) const {
     const std::size_t elements = positions_ * lanes_;
     return {program_->steps,    surface * lanes_, lanes_,
-            surface * elements, elements,         output_.data() + surface * elements,
+            surface * elements, elements,         first_surface_ + surface * surface_step_,
             &program_->estimate};
 }
 

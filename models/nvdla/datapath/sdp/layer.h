@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "dlavp/models/nvdla/arch/footprint.h"
 #include "dlavp/models/nvdla/datapath/context.h"
 #include "dlavp/models/nvdla/datapath/sdp/program.h"
 
@@ -15,6 +16,10 @@ public:
     /// carries the program from one run of the layer to the next, and the operands must not have changed.
     SdpLayer(Context& context, const arch::Sdp& sdp, double input_bound, EngineCounts& counts,
              std::shared_ptr<const SdpProgram>* kept);
+
+    /// Has each surface stored in memory as soon as it is processed, if the vector kernel can. Then `output` is empty.
+    /// Nothing that the layer has yet to read may lie in memory.
+    void store_at_once(const arch::Region& region);
 
     /// `values` holds each position's atom of channels in turn.
     void process_surface(std::uint32_t surface, const std::int32_t* values);
@@ -37,6 +42,8 @@ private:
     std::shared_ptr<const SdpProgram> program_{};
     bool native_floats_ = false;
     std::span<std::uint8_t> output_{};
+    std::uint8_t* first_surface_;  ///< It is in `output_`, or in memory.
+    std::size_t surface_step_;
 };
 
 }  // namespace dlavp::datapath

@@ -167,9 +167,11 @@ struct SdpEstimate {
     std::uint32_t certain = 0;
 };
 
-/// The steps leave 32-bit integers plus `rounder`, which are saturated to int8. Inputs and output are overrun by up to
-/// 31 elements.
+/// The steps leave 32-bit integers plus `rounder`, which are saturated to int8. Inputs and output are overrun up to a
+/// whole batch.
 struct SdpSurface {
+    static constexpr std::size_t batch = 32;
+
     std::span<const SdpStep> steps{};
     std::size_t first_channel = 0;
     std::size_t lanes = 0;

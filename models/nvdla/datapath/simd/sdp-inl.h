@@ -25,7 +25,7 @@ using Values = hn::Vec<Tag>;
 
 constexpr std::size_t lanes = hn::MaxLanes(Tag());
 /// A batch of elements stays in registers through all the steps. The least is a whole number of atoms of any size.
-constexpr std::size_t least_batch = 32;
+constexpr std::size_t least_batch = SdpSurface::batch;
 constexpr std::size_t longest_batch = lanes == 8 ? 128 : least_batch;
 
 template <typename T>

@@ -41,6 +41,14 @@ void require_same_result(const arch::Config& config, const FlatMemory& before, c
             REQUIRE(same_bytes);
             REQUIRE(same_counts);
         }
+        if (!job.has_conv()) continue;
+        // With its operands in CBUF, it may store each surface at once.
+        FlatMemory memory = before;
+        datapath::Datapath core(config, memory);
+        core.execute(job, {core.capture_input(job.conv), core.capture_weights(job.conv)});
+        const bool same_bytes = memory.bytes == expected.bytes;
+        CAPTURE(target);
+        REQUIRE(same_bytes);
     }
     limit_vectors(Vectors::avx512);
 }
