@@ -48,7 +48,7 @@ std::uint64_t all_macs(const loadable::Program& program) {
 
 }  // namespace
 
-TEST_CASE("each node's layers carry its own multiply-adds on any hardware", "[macs]") {
+TEST_CASE("each node's layers carry its own multiply-adds on any hardware", "[macs][slow]") {
     Sketch s;
     const ValueId stem = s.conv(s.input({1, 6, 32, 32}), 32, square(7, 2, 3));
     const ValueId dense = s.conv(s.relu(stem), 32, square(3, 1, 1));

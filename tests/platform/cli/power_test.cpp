@@ -41,7 +41,7 @@ TEST_CASE_METHOD(Powered, "a voltage sets the clock or bounds it, and a clock fi
     CHECK_THAT(run("nvdla.clock=3GHz")["warnings"].dump(), Contains("extrapolated"));
 }
 
-TEST_CASE_METHOD(Powered, "a process node is the table that dlavp technology prints for it") {
+TEST_CASE_METHOD(Powered, "a process node is the table that dlavp technology prints for it", "[slow]") {
     expect(0, "dlavp technology 7nm >7nm.yaml; echo 'lowest_volts: 0.1' >broken.yaml");
     for (const char* field : {"area_mm2", "chip_power_mw", "voltage"}) {
         const double at_7nm = estimate("process=7nm", field);
@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Powered, "a DRAM's printed table runs as its preset does, and a
     CHECK_THAT(refusal("dram.model=ddr4-2400 dram.per_bank_refresh=true"), Contains("does not have"));
 }
 
-TEST_CASE_METHOD(Powered, "a cache that holds the network saves time and DRAM power, and costs area") {
+TEST_CASE_METHOD(Powered, "a cache that holds the network saves time and DRAM power, and costs area", "[slow]") {
     const Json plain = run();
     const Json cached = run("cache.size=1MiB");
     CHECK(number_at(cached, "frames.mean_latency_ms") < number_at(plain, "frames.mean_latency_ms"));

@@ -48,7 +48,7 @@ TEST_CASE_METHOD(SharedCore, "a higher priority takes a shared core between laye
     CHECK_THAT(text("dlavp-out/report.html"), Contains("Who delayed whom") && Contains("by urgent"));
 }
 
-TEST_CASE_METHOD(SharedCore, "among equal priorities the earlier deadline goes first") {
+TEST_CASE_METHOD(SharedCore, "among equal priorities the earlier deadline goes first", "[slow]") {
     const std::string keys =
         "--set mode=timing --set workloads.1.priority=0 --set workloads.0.rate=100Hz --set workloads.1.rate=100Hz ";
     for (const int first : {0, 1}) {

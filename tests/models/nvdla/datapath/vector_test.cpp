@@ -78,6 +78,16 @@ void require_same_for_3x3(std::uint32_t layers) {
     }
 }
 
+void require_same_for_fp16_winograd(std::uint32_t layers) {
+    for (std::uint32_t seed = 0; seed < layers; ++seed) {
+        RandomLayer layer(arch::nv_full, arch::Precision::fp16, seed);
+        arch::Job job = layer.winograd();
+        job.conv.nan_to_zero = true;
+        CAPTURE(seed);
+        require_same_result(arch::nv_full, layer.memory, job);
+    }
+}
+
 /// Writes to `changed` before each of three runs.
 void require_same_when_repeated(FlatMemory& memory, const std::vector<arch::Job>& jobs, arch::Location changed) {
     const arch::Region changing[] = {{changed, 64}};
@@ -104,13 +114,7 @@ TEST_CASE("vector int8 convolution equals plain on every instruction set") {
 }
 
 TEST_CASE("vector fp16 Winograd convolution equals plain on every instruction set") {
-    for (std::uint32_t seed = 0; seed < 8; ++seed) {
-        RandomLayer layer(arch::nv_full, arch::Precision::fp16, seed);
-        arch::Job job = layer.winograd();
-        job.conv.nan_to_zero = true;
-        CAPTURE(seed);
-        require_same_result(arch::nv_full, layer.memory, job);
-    }
+    require_same_for_fp16_winograd(2);
 }
 
 TEST_CASE("vector int8 Winograd convolution equals plain on every instruction set") {
@@ -212,6 +216,7 @@ TEST_CASE("vector fp16 convolution equals plain on every instruction set") {
 TEST_CASE("vector kernels equal plain ones on thousands of layers", "[slow]") {
     require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::int8, 1400);
     require_same_for_3x3(140);
+    require_same_for_fp16_winograd(24);
     require_same_on_every_target(arch::Pipeline::sdp, arch::Precision::int8, 2800);
     require_same_on_every_target(arch::Pipeline::conv_sdp, arch::Precision::fp16, 200);
 }

@@ -45,7 +45,7 @@ std::vector<std::uint64_t> searched(std::size_t budget, std::uint64_t seed, cons
     return all;
 }
 
-TEST_CASE("a search finds nearly the whole hypervolume, where as many random points do not") {
+TEST_CASE("a search finds nearly the whole hypervolume, where as many random points do not", "[slow]") {
     std::mt19937_64 random(1);
     const double whole = hypervolume(designs.draw(UINT64_MAX, random));
     const std::vector<std::uint64_t> found = searched(60, 1, [](std::uint64_t) { return true; });
