@@ -2,21 +2,19 @@
 #include <bit>
 #include <utility>
 
+#include "dlavp/models/nvdla/datapath/arithmetic/fp16_mac.h"
 #include "dlavp/models/nvdla/datapath/convolution/methods.h"
 
 namespace dlavp::datapath {
 namespace {
 
-/// This is `mac_factor` without a branch, as zeros come at random.
 simd::FloatFactor vector_factor(std::int16_t bits) {
-    const Fp16 value = Fp16::from_bits(bits);
-    const int exponent = value.exponent();
-    const int negative = static_cast<int>(value.negative());
-    const int significand = static_cast<int>(value.mantissa() | static_cast<unsigned>(exponent != 0) * Fp16::hidden_bit)
-                            << std::max(exponent, 1) % 4;
-    return {static_cast<std::uint16_t>(significand), static_cast<std::int16_t>((significand ^ -negative) + negative),
-            static_cast<std::int16_t>(exponent / 4 + static_cast<int>(significand == 0) * simd::FloatFactor::absent),
-            static_cast<std::uint16_t>(negative)};
+    const MacFactor factor = mac_factor(Fp16::from_bits(bits));
+    const int significand = static_cast<int>(factor.significand);
+    const int exponent = significand == 0 ? simd::FloatFactor::absent : static_cast<int>(factor.coarse_exponent);
+    return {static_cast<std::uint16_t>(significand),
+            static_cast<std::int16_t>(factor.negative ? -significand : significand),
+            static_cast<std::int16_t>(exponent), static_cast<std::uint16_t>(factor.negative)};
 }
 
 /// FloatAccumulator's result for a sum that the vector kernel has kept: ties round away from zero.
